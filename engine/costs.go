@@ -1,0 +1,68 @@
+package engine
+
+import "time"
+
+// Costs are what the runtime itself charges around a task's own work. Without
+// them the smallest chunk and the largest pool would always win. The zero
+// Costs make everything free.
+type Costs struct {
+	YieldImmediate time.Duration // CPU for setImmediate, and for setting a timer
+	YieldMicrotask time.Duration // CPU for await or process.nextTick
+	YieldTimeout   time.Duration // the delay that setTimeout(0) really asks for
+
+	Request       Warmth // on the loop: parsing a request and writing its answer
+	HandOff       Warmth // on the loop: a message to a worker and its reply
+	HandOffWorker Warmth // the worker's side of the same
+	// CoolDown is the gap between two uses of a path at which it costs halfway
+	// between warm and cold.
+	CoolDown time.Duration
+
+	// Per megabyte. The sender pays for Send and the receiver for Receive.
+	ObjectSend, ObjectReceive time.Duration
+	BufferSend, BufferReceive time.Duration
+	Transfer                  time.Duration
+
+	Spawn       time.Duration // on the loop, for new Worker
+	SpawnHelper time.Duration // on V8's helper threads, while a worker starts
+
+	// The kernel's part, which package virtual models. Package live has a real
+	// kernel and ignores these.
+	TimerGrain time.Duration // a sleep for a timer lasts a whole number of these
+	TimerSlack time.Duration // and this much more
+	TimeSlice  time.Duration // the longest a running thread keeps a waking one off its core
+}
+
+// Warmth is the cost of a code path, which depends on whether the processor's
+// caches still hold it.
+type Warmth struct {
+	Warm time.Duration // when it runs back to back
+	Cold time.Duration // after a long gap
+}
+
+// NodeCosts returns the costs measured with Node 20.20.2 and Piscina 5.4.0 on
+// Linux x86-64.
+func NodeCosts() Costs {
+	const ns, µs, ms = time.Nanosecond, time.Microsecond, time.Millisecond
+	return Costs{
+		YieldImmediate: 1300 * ns,
+		YieldMicrotask: 70 * ns,
+		YieldTimeout:   ms,
+
+		// The curve through 15µs saturated, 110µs at 430/s and 250µs at 50/s.
+		Request:       Warmth{Warm: 15 * µs, Cold: 305 * µs},
+		CoolDown:      4700 * µs,
+		HandOff:       Warmth{Warm: 35 * µs, Cold: 200 * µs},
+		HandOffWorker: Warmth{Warm: 35 * µs, Cold: 110 * µs},
+
+		ObjectSend: 4300 * µs, ObjectReceive: 6100 * µs,
+		BufferSend: 60 * µs, BufferReceive: 500 * µs,
+		Transfer: 20 * µs,
+
+		Spawn:       850 * µs,
+		SpawnHelper: 4 * ms,
+
+		TimerGrain: ms,
+		TimerSlack: 120 * µs,
+		TimeSlice:  4 * ms,
+	}
+}

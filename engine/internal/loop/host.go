@@ -1,0 +1,42 @@
+package loop
+
+import "time"
+
+// A Host is the machine that a loop runs on: a clock and some threads.
+//
+// The loop's state is only ever touched by one goroutine at a time. Anything
+// else that touches it, such as Work.Done or a snapshot, happens while the loop
+// is inside Compute or Wait. Those two are also where a host ends a run, by
+// calling Halt.
+type Host interface {
+	Now() time.Duration
+	// Compute occupies the loop's thread for that much CPU time.
+	Compute(cpu time.Duration)
+	// Wait sleeps until a timer is due, an event is ready, or Wake is called.
+	// It returns when the sleep ended, which is before Now if the thread then
+	// had to wait for a core.
+	Wait(timer, event time.Duration) (woke time.Duration)
+	// Wake ends a Wait that is in progress.
+	Wake()
+	// Start runs w on another thread.
+	Start(w *Work)
+	// Cancel stops w if it is running. Its Done is then not called.
+	Cancel(w *Work)
+}
+
+// Work is something for another thread to do: compute, then wait.
+type Work struct {
+	CPU, Wait time.Duration
+	// Done stands for what that thread does next, so it runs even while the loop
+	// is blocked. It may start more work or Post to the loop, but not Compute.
+	Done func()
+	// Handle is the host's own.
+	Handle any
+}
+
+type halted struct{}
+
+// Halt abandons the current callback and makes Run return. It unwinds the
+// stack, so that no callback need check for the end of the run after each
+// piece of work.
+func Halt() { panic(halted{}) }

@@ -1,0 +1,168 @@
+// Package loop is Node's event loop: libuv's six phases, with the nextTick and
+// microtask queues drained after every callback.
+//
+// It has no clock, goroutine, lock or random source of its own; a [Host]
+// supplies time and threads. The order is that of libuv 1.45 and later
+// (Node 20), where timers run once in a turn, between close and pending.
+package loop
+
+import (
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/engine/internal/deadline"
+)
+
+// maxEvents is how many events one poll takes from the kernel.
+const maxEvents = 1024
+
+// A Loop runs callbacks.
+type Loop struct {
+	// Prepare is the prepare phase's callback.
+	Prepare func()
+	// Breakpoint, if set, is called before each phase and before the nextTick
+	// and microtask queues are drained.
+	Breakpoint func()
+
+	host                         Host
+	timers, events               deadline.Queue[*Callback]
+	pending, immediates, closing fifo
+	nextTicks, microtasks        fifo
+	phase                        engine.Phase
+	draining                     bool
+	began                        time.Duration // of the current callback
+	asleep                       bool
+	sleptAt, slept               time.Duration
+}
+
+// New returns a loop with nothing to do.
+func New(host Host) *Loop { return &Loop{host: host, Prepare: func() {}} }
+
+// Run turns the loop until something calls Halt.
+func (l *Loop) Run() {
+	defer func() {
+		if r := recover(); r != nil && r != (halted{}) {
+			panic(r)
+		}
+	}()
+	for {
+		l.turn()
+	}
+}
+
+// turn runs each phase once. What a phase queues for itself waits for the next
+// turn.
+func (l *Loop) turn() {
+	l.enter(engine.PhaseTimers)
+	l.runDue(&l.timers, l.timers.Len())
+
+	l.enter(engine.PhasePending)
+	l.runQueued(&l.pending)
+
+	l.enter(engine.PhasePrepare)
+	l.began = l.host.Now()
+	l.Prepare()
+	l.drain()
+
+	l.enter(engine.PhasePoll)
+	l.sleep()
+	l.runDue(&l.events, maxEvents)
+
+	l.enter(engine.PhaseCheck)
+	l.runQueued(&l.immediates)
+
+	l.enter(engine.PhaseClose)
+	l.runQueued(&l.closing)
+}
+
+func (l *Loop) enter(phase engine.Phase) {
+	l.phase = phase
+	if l.Breakpoint != nil {
+		l.Breakpoint()
+	}
+}
+
+// sleep is the loop's only idle wait.
+func (l *Loop) sleep() {
+	if !l.pending.empty() || !l.immediates.empty() || !l.closing.empty() {
+		return
+	}
+	now, timer, event := l.host.Now(), l.timers.Next(), l.events.Next()
+	if min(timer, event) <= now {
+		return
+	}
+	l.asleep, l.sleptAt = true, now
+	l.slept += l.host.Wait(timer, event) - now
+	l.asleep = false
+}
+
+// runDue runs up to limit callbacks that were due when the phase began.
+func (l *Loop) runDue(q *deadline.Queue[*Callback], limit int) {
+	for now := l.host.Now(); limit > 0 && q.Next() <= now; limit-- {
+		l.call(q.Pop())
+	}
+}
+
+func (l *Loop) runQueued(q *fifo) {
+	if q.empty() {
+		return
+	}
+	for batch := q.take(); !batch.empty(); {
+		l.call(batch.pop())
+	}
+}
+
+func (l *Loop) call(c *Callback) {
+	l.began = l.host.Now()
+	c.run()
+	l.drain()
+}
+
+// drain empties the nextTick queue, then the microtask queue, until both stay
+// empty. Work that keeps refilling either holds the whole loop.
+func (l *Loop) drain() {
+	if l.nextTicks.empty() && l.microtasks.empty() {
+		return
+	}
+	l.draining = true
+	l.enter(l.phase)
+	for !l.nextTicks.empty() || !l.microtasks.empty() {
+		for !l.nextTicks.empty() {
+			l.nextTicks.pop().run()
+		}
+		for !l.microtasks.empty() {
+			l.microtasks.pop().run()
+		}
+	}
+	l.draining = false
+}
+
+// SetTimer runs c in the first timers phase at or after the given instant.
+func (l *Loop) SetTimer(c *Callback, at time.Duration) { l.timers.Push(&c.item, at) }
+
+// Expect runs c in the first poll phase at or after the given instant, as for
+// data that reaches a socket then.
+func (l *Loop) Expect(c *Callback, at time.Duration) { l.events.Push(&c.item, at) }
+
+// Post wakes the loop to run c in its poll phase. It is how other threads
+// report back.
+func (l *Loop) Post(c *Callback) {
+	l.Expect(c, l.host.Now())
+	l.host.Wake()
+}
+
+// Pend runs c in the next pending phase, where libuv reports failed I/O.
+func (l *Loop) Pend(c *Callback) { l.pending.push(c) }
+
+// SetImmediate runs c in the next check phase.
+func (l *Loop) SetImmediate(c *Callback) { l.immediates.push(c) }
+
+// Close runs c in the next close phase, before those closed earlier.
+func (l *Loop) Close(c *Callback) { l.closing.pushFront(c) }
+
+// NextTick runs c when the current callback returns.
+func (l *Loop) NextTick(c *Callback) { l.nextTicks.push(c) }
+
+// QueueMicrotask runs c when the current callback returns, after the nextTick
+// queue.
+func (l *Loop) QueueMicrotask(c *Callback) { l.microtasks.push(c) }

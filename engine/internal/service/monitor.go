@@ -1,0 +1,75 @@
+package service
+
+import (
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/engine/internal/loop"
+)
+
+// The monitor measures lag in two ways.
+//
+// The probe answers for every instant of a fixed grid, so a long block yields a
+// sample for each instant it covered. Node's monitorEventLoopDelay records the
+// gap between two firings of a repeating timer, so the same block is one sample
+// among many, and an idle loop reads the timer's own interval.
+type monitor struct {
+	s      *Service
+	probe  loop.Callback
+	due    time.Duration // the first grid instant without a sample
+	alerts int
+
+	second    [time.Second / engine.LagInterval]time.Duration // the latest samples
+	secondSum time.Duration
+
+	nodeTimer loop.Callback
+	nodeFired time.Duration
+}
+
+func (m *monitor) init(s *Service) {
+	m.s, m.due = s, engine.LagInterval
+	m.probe.Init("lag probe", func() {
+		m.sample(s.host.Now())
+		s.loop.SetTimer(&m.probe, m.due)
+	})
+	m.nodeTimer.Init("Node's monitor", func() {
+		now := s.host.Now()
+		s.observer.NodeDelay(now, now-m.nodeFired)
+		m.nodeFired = now
+		s.loop.SetTimer(&m.nodeTimer, now+engine.LagInterval)
+	})
+	s.loop.SetTimer(&m.probe, m.due)
+	s.loop.SetTimer(&m.nodeTimer, m.due)
+}
+
+// sample answers for each grid instant up to now.
+func (m *monitor) sample(now time.Duration) {
+	if worst := now - m.due; m.tooLong(worst) {
+		m.alerts++
+		m.s.observer.Event(engine.Event{At: now, Kind: engine.EventLagAlert, Took: worst, Cause: "timers waited"})
+	}
+	for ; m.due <= now; m.due += engine.LagInterval {
+		lag := now - m.due
+		m.s.observer.Lag(m.due, lag)
+		oldest := &m.second[int(m.due/engine.LagInterval)%len(m.second)]
+		m.secondSum += lag - *oldest
+		*oldest = lag
+	}
+}
+
+func (m *monitor) tooLong(d time.Duration) bool {
+	threshold := m.s.settings.Loop.LagThreshold
+	return threshold > 0 && d > threshold
+}
+
+// shedding compares the mean, not a percentile, as Fastify's under-pressure does.
+func (m *monitor) shedding() bool {
+	limit := m.s.settings.Loop.ShedLag
+	return limit > 0 && m.secondSum > limit*time.Duration(len(m.second))
+}
+
+func (m *monitor) describe(snap *engine.Snapshot) {
+	snap.Loop.Lag = max(0, snap.Now-m.due)
+	snap.Loop.Alerts = m.alerts
+	snap.Loop.Shedding = m.shedding()
+}

@@ -1,0 +1,206 @@
+package service
+
+import (
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+)
+
+// maxSpawned bounds the threads of Spawn tasks. At 8.6 MB each, this many
+// would have ended most real processes.
+const maxSpawned = 256
+
+// The pool is the loop's side of worker threads, after Piscina: it decides
+// which worker gets which request, and how many workers there are.
+type pool struct {
+	s        *Service
+	workers  []*worker // by ID; those past the pool's size are retiring or stopped
+	waiting  queue
+	deferred queue
+	handOffs path
+	messages recycler[message]
+	loners   recycler[worker] // for Spawn
+}
+
+func (p *pool) init(s *Service) {
+	p.s = s
+	p.messages.init = (*message).init
+	p.loners.init = func(w *worker) { w.init(s, 0) }
+	p.addPlaces()
+	for _, w := range p.workers[:s.settings.Pool.MinSize] {
+		w.life = ready
+	}
+}
+
+func (p *pool) addPlaces() {
+	for len(p.workers) < p.s.settings.Pool.Size {
+		w := new(worker)
+		w.init(p.s, len(p.workers)+1)
+		p.workers = append(p.workers, w)
+	}
+}
+
+// active is the workers that may take new requests.
+func (p *pool) active() []*worker { return p.workers[:min(p.s.settings.Pool.Size, len(p.workers))] }
+
+func (p *pool) submit(j *job) {
+	j.spawn = j.task().Run == engine.Spawn
+	if timeout := p.s.settings.Pool.Timeout; timeout > 0 {
+		if j.Due+timeout <= p.s.host.Now() {
+			j.finish(engine.TimedOut, "too late when the loop read it")
+			return
+		}
+		p.s.loop.SetTimer(&j.timeout, j.Due+timeout)
+	}
+	p.place(j)
+}
+
+// place finds j a worker, a place in the queue, or its overflow.
+func (p *pool) place(j *job) {
+	if j.spawn {
+		p.spawn(j)
+		return
+	}
+	limit := p.s.settings.Pool.QueueLimit
+	if p.waiting.len == 0 {
+		w := p.freeWorker()
+		if w == nil && limit == 0 {
+			w = p.comingWorker()
+		}
+		if w != nil {
+			w.send(p.messages.get().add(j))
+			return
+		}
+	}
+	if p.waiting.len >= limit {
+		p.overflow(j)
+		return
+	}
+	p.waiting.push(j, p.s.host.Now())
+	p.grow()
+}
+
+func (p *pool) spawn(j *job) {
+	if p.spawned() >= maxSpawned {
+		j.finish(engine.Rejected, "too many threads")
+		return
+	}
+	w := p.loners.get()
+	w.boot(booting)
+	w.send(p.messages.get().add(j))
+}
+
+func (p *pool) spawned() int { return len(p.loners.all) - len(p.loners.free) }
+
+// freeWorker is the ready worker with the fewest messages, if it has room.
+func (p *pool) freeWorker() *worker {
+	var best *worker
+	fewest := p.s.settings.Pool.TasksPerWorker
+	for _, w := range p.active() {
+		if w.life == ready && len(w.messages) < fewest {
+			if best, fewest = w, len(w.messages); fewest == 0 {
+				break
+			}
+		}
+	}
+	return best
+}
+
+// comingWorker is a worker that is starting, or can be, and has no request yet.
+// Without it a pool with no queue could never grow.
+func (p *pool) comingWorker() *worker {
+	for _, w := range p.active() {
+		if w.life == stopped {
+			w.boot(booting)
+		}
+		if w.starting() && len(w.messages) == 0 {
+			return w
+		}
+	}
+	return nil
+}
+
+// dispatch refills each worker that has room, then sizes the pool to what is
+// left.
+func (p *pool) dispatch() {
+	for {
+		from := &p.waiting
+		if from.len == 0 {
+			from = &p.deferred
+		}
+		if from.len == 0 {
+			return
+		}
+		w := p.freeWorker()
+		if w == nil {
+			p.grow()
+			return
+		}
+		m := p.messages.get()
+		for from.len > 0 && len(m.jobs) < p.s.settings.Pool.Batch {
+			m.add(from.pop(p.s.host.Now(), p.s.settings.Aging))
+		}
+		w.send(m)
+	}
+}
+
+// grow starts a worker for each waiting request that has none coming.
+func (p *pool) grow() {
+	settings := &p.s.settings.Pool
+	if settings.MinSize == settings.Size {
+		return
+	}
+	wanted := p.waiting.len + p.deferred.len
+	for _, w := range p.active() {
+		if w.starting() {
+			wanted--
+		}
+	}
+	for _, w := range p.active() {
+		if wanted > 0 && w.life == stopped {
+			w.boot(booting)
+			wanted--
+		}
+	}
+}
+
+// reconfigure brings the pool to its new size and queue limit. A busy worker
+// that is no longer wanted finishes first.
+func (p *pool) reconfigure() {
+	settings := &p.s.settings.Pool
+	var excess []*job
+	for p.waiting.len > settings.QueueLimit {
+		excess = append(excess, p.waiting.remove(p.waiting.last(), p.s.host.Now()))
+	}
+	p.addPlaces()
+	for _, w := range p.workers {
+		if w.life == stopped && w.id <= settings.MinSize {
+			w.boot(booting)
+		}
+	}
+	p.dispatch()
+	for _, w := range p.workers {
+		w.rest()
+	}
+	for _, j := range excess {
+		p.overflow(j)
+	}
+}
+
+func (p *pool) describe(snap *engine.Snapshot) {
+	running := 0
+	snap.Workers = make([]engine.Worker, len(p.workers))
+	for i, w := range p.workers {
+		snap.Workers[i] = w.describe(snap.Now)
+		running += snap.Workers[i].Holding
+	}
+	snap.Pool = p.waiting.stage(snap.Now, running, p.s.settings.Pool.QueueLimit)
+	snap.Spawned, snap.Deferred = p.spawned(), p.deferred.len
+}
+
+// handOff is what the loop and a worker each pay for one message and its reply.
+func (p *pool) handOff() (onLoop, onWorker time.Duration) {
+	costs := &p.s.settings.Costs
+	coldness := p.handOffs.coldness(p.s.host.Now(), costs.CoolDown)
+	return cost(costs.HandOff, coldness), cost(costs.HandOffWorker, coldness)
+}

@@ -1,0 +1,194 @@
+package service
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/engine/internal/loop"
+)
+
+// life is a worker's state as the loop knows it.
+type life uint8
+
+const (
+	stopped life = iota
+	booting
+	rebooting
+	ready
+	dead // until the close phase buries it
+)
+
+// A worker is a worker thread. The methods here run on the loop; those in
+// thread.go run on the thread itself.
+type worker struct {
+	thread
+	s        *Service
+	id       int // 0 for a Spawn task's, which serves one request
+	life     life
+	messages []*message // sent, and the reply not yet read
+	cause    string     // of death
+
+	online, crash, idle, burial loop.Callback
+
+	completed, restarts, starts int
+}
+
+func (w *worker) init(s *Service, id int) {
+	w.s, w.id = s, id
+	w.initThread()
+	w.online.Init("worker online", w.onOnline)
+	w.crash.Init("worker error", w.onCrash)
+	w.idle.Init("idle timeout", w.stop)
+	w.burial.Init("worker exit", w.bury)
+}
+
+func (w *worker) starting() bool { return w.life == booting || w.life == rebooting }
+
+func (w *worker) retiring() bool { return w.id == 0 || w.id > w.s.settings.Pool.Size }
+
+func (w *worker) boot(as life) {
+	w.life = as
+	w.starts++
+	w.s.host.Compute(w.s.settings.Costs.Spawn)
+	w.startThread()
+}
+
+func (w *worker) onOnline() {
+	w.life = ready
+	w.s.pool.dispatch()
+	w.rest()
+}
+
+// send clones m's payloads, on the loop, and gives it to the thread.
+func (w *worker) send(m *message) {
+	w.idle.Cancel()
+	w.messages = append(w.messages, m)
+	m.pack(w)
+	w.receive(m)
+}
+
+// onReply reads m's results, on the loop, and settles its requests.
+func (w *worker) onReply(m *message) {
+	m.timeout.Cancel()
+	m.unpack()
+	w.messages = slices.DeleteFunc(w.messages, func(sent *message) bool { return sent == m })
+
+	failed := m.jobs[:0]
+	for _, j := range m.jobs {
+		if j.throws() {
+			failed = append(failed, j)
+			continue
+		}
+		w.completed++
+		j.finish(engine.Completed, "")
+	}
+	w.s.pool.dispatch()
+	w.rest()
+	for _, j := range failed {
+		w.s.pool.retry(j, "the task threw")
+	}
+	m.recycle()
+}
+
+// rest decides the future of a worker that may have nothing to do.
+func (w *worker) rest() {
+	settings := &w.s.settings.Pool
+	switch {
+	case w.life == stopped || w.life == dead || len(w.messages) > 0:
+	case w.retiring():
+		w.stop()
+	case w.id <= settings.MinSize:
+		w.idle.Cancel()
+	case w.life == ready:
+		w.s.loop.SetTimer(&w.idle, w.s.host.Now()+settings.IdleTimeout)
+	}
+}
+
+func (w *worker) stop() {
+	w.halt()
+	w.life = stopped
+	if w.id == 0 {
+		w.s.pool.loners.put(w)
+	}
+}
+
+// halt ends the thread, and withdraws whatever it had yet to tell the loop.
+func (w *worker) halt() {
+	w.stopThread()
+	w.online.Cancel()
+	w.crash.Cancel()
+	w.idle.Cancel()
+	for _, m := range w.messages {
+		m.reply.Cancel()
+		m.timeout.Cancel()
+	}
+}
+
+func (w *worker) onCrash() {
+	w.s.observer.Event(engine.Event{At: w.s.host.Now(), Kind: engine.EventCrashed, Request: w.crash.Request, Worker: w.id, Cause: "it killed its worker"})
+	w.kill("its worker crashed")
+}
+
+// kill may be called for several reasons at once, as Node fires both error and
+// exit; the worker is buried, and replaced, only once.
+func (w *worker) kill(cause string) {
+	if w.life == dead {
+		return
+	}
+	w.halt()
+	w.life, w.cause = dead, cause
+	w.s.loop.Close(&w.burial)
+}
+
+// bury replaces a dead worker, and retries or fails every request it held.
+func (w *worker) bury() {
+	lost, cause := w.messages, w.cause
+	w.messages = nil
+	if w.retiring() {
+		w.stop()
+	} else {
+		w.restarts++
+		w.boot(rebooting)
+	}
+	for _, m := range lost {
+		for _, j := range m.jobs {
+			w.s.pool.retry(j, cause)
+		}
+		m.recycle()
+	}
+}
+
+func (w *worker) describe(now time.Duration) engine.Worker {
+	d := engine.Worker{
+		ID: w.id, State: w.state(), Retiring: w.retiring() && w.life != stopped,
+		Busy: w.busyAt(now), Completed: w.completed, Restarts: w.restarts, Starts: w.starts,
+	}
+	for _, m := range w.messages {
+		if d.Holding == 0 || m == w.current {
+			d.Request = m.reply.Request
+		}
+		d.Holding += len(m.jobs)
+	}
+	return d
+}
+
+func (w *worker) state() engine.WorkerState {
+	switch {
+	case w.life == stopped:
+		return engine.WorkerStopped
+	case w.life == dead || w.crashed:
+		return engine.WorkerRestarting
+	case w.current != nil:
+		return engine.WorkerBusy
+	case w.life == rebooting:
+		return engine.WorkerRestarting
+	case w.life == booting:
+		return engine.WorkerStarting
+	case w.unfinished > 0:
+		return engine.WorkerWaiting
+	case len(w.messages) > 0:
+		return engine.WorkerReplied
+	}
+	return engine.WorkerIdle
+}

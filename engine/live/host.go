@@ -1,0 +1,160 @@
+package live
+
+import (
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/engine/internal/loop"
+)
+
+// oversleep is how late an undisturbed sleep may end. Like libuv, Go's runtime
+// gives epoll whole milliseconds. Any more than this was a wait for a core.
+const oversleep = 1200 * time.Microsecond
+
+// The host gives the loop this machine.
+type host struct {
+	// mu guards the scheduler. The loop holds it except inside Compute and Wait,
+	// which is where a loop spends its time.
+	mu     sync.Mutex
+	clock  *clock
+	alarm  *time.Timer // the loop's
+	wake   chan struct{}
+	asleep bool
+	wokeAt time.Duration
+
+	threads errgroup.Group
+	stopped atomic.Bool
+	done    chan struct{}
+}
+
+// A thread is one Work in progress.
+type thread struct {
+	cancelled atomic.Bool
+	cancel    chan struct{} // closed along with it, if the work has a wait
+}
+
+func newHost() *host {
+	return &host{clock: newClock(), alarm: time.NewTimer(engine.Never), wake: make(chan struct{}, 1), done: make(chan struct{})}
+}
+
+func (h *host) stop() {
+	if h.stopped.CompareAndSwap(false, true) {
+		h.clock.pause()
+		close(h.done)
+	}
+}
+
+// goThread runs f on a goroutine whose panic ends the run rather than the
+// program, which may have a terminal to restore.
+func (h *host) goThread(f func()) {
+	h.threads.Go(func() (err error) {
+		defer func() {
+			if r := recover(); r != nil {
+				err = fmt.Errorf("the engine panicked: %v\n\n%s", r, debug.Stack())
+				h.stop()
+			}
+		}()
+		f()
+		return nil
+	})
+}
+
+func (h *host) locked(f func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	f()
+}
+
+// unlocked lets others at the scheduler while the loop does f, and halts the
+// loop if the run has ended by then.
+func (h *host) unlocked(f func()) {
+	h.mu.Unlock()
+	defer h.mu.Lock()
+	if f(); h.stopped.Load() {
+		loop.Halt()
+	}
+}
+
+func (h *host) Now() time.Duration { return h.clock.now() }
+
+func (h *host) Compute(cpu time.Duration) {
+	h.unlocked(func() { h.burn(cpu, &h.stopped) })
+}
+
+func (h *host) Wait(timer, event time.Duration) time.Duration {
+	until := min(timer, event)
+	h.asleep, h.wokeAt = true, until+oversleep
+	h.unlocked(func() { h.sleep(until, h.alarm, h.wake) })
+	h.asleep = false
+	select {
+	case <-h.wake: // it came too late to be needed
+	default:
+	}
+	return min(h.wokeAt, h.Now())
+}
+
+func (h *host) Wake() {
+	if h.asleep {
+		h.asleep, h.wokeAt = false, min(h.wokeAt, h.Now())
+		h.wake <- struct{}{}
+	}
+}
+
+func (h *host) Start(w *loop.Work) {
+	t, cpu, wait := new(thread), w.CPU, w.Wait
+	if wait > 0 {
+		t.cancel = make(chan struct{})
+	}
+	w.Handle = t
+	h.goThread(func() {
+		h.burn(cpu, &t.cancelled)
+		if wait > 0 {
+			h.sleep(h.Now()+wait, time.NewTimer(wait), t.cancel)
+		}
+		h.locked(func() {
+			if !t.cancelled.Load() && !h.stopped.Load() {
+				w.Done()
+			}
+		})
+	})
+}
+
+func (h *host) Cancel(w *loop.Work) {
+	if t, ok := w.Handle.(*thread); ok && !t.cancelled.Swap(true) && t.cancel != nil {
+		close(t.cancel)
+	}
+}
+
+// sleep returns when the run's clock reaches until, or sooner if it is
+// interrupted or the run ends.
+func (h *host) sleep(until time.Duration, alarm *time.Timer, interrupt <-chan struct{}) {
+	for h.clock.await(h.done) {
+		left := until - h.Now()
+		if left <= 0 {
+			return
+		}
+		alarm.Reset(left)
+		select {
+		case <-alarm.C:
+		case <-interrupt:
+			return
+		case <-h.done:
+			return
+		}
+	}
+}
+
+// burn uses that much CPU time on the calling goroutine, unless it is cancelled
+// or the run ends. It looks for either every burnSlice.
+func (h *host) burn(cpu time.Duration, cancelled *atomic.Bool) {
+	if !h.clock.await(h.done) || cpu <= 0 {
+		return
+	}
+	burnCPU(cpu, func() bool { return !cancelled.Load() && h.clock.await(h.done) })
+}

@@ -1,0 +1,92 @@
+package engine
+
+import "time"
+
+// A Request is one call to a task.
+type Request struct {
+	ID       uint64 // from 1, unique within a run
+	Task     int    // index into Settings.Tasks
+	Priority Priority
+	Due      time.Duration // when the client sends it, however busy the loop is
+	CPU      time.Duration
+	Wait     time.Duration // I/O time, after the CPU time
+	// Luck is a random number that decides, with the task's error and crash
+	// rates, how each attempt goes. The scheduler draws none of its own.
+	Luck uint64
+}
+
+// Priority orders waiting requests. A smaller value goes first.
+type Priority uint8
+
+// The priorities, most urgent first.
+const (
+	Critical Priority = iota
+	High
+	Normal
+	Low
+)
+
+// Priorities is how many priorities there are.
+const Priorities = 4
+
+func (p Priority) String() string {
+	return [...]string{"critical", "high", "normal", "low"}[p]
+}
+
+// An Outcome is how a request ended. Every one but Completed is a miss.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Completed  Outcome = iota
+	Rejected           // refused, evicted or shed
+	TimedOut           // past Pool.Timeout or Pool.RunTimeout
+	Failed             // an error or a crash, with no retry left
+	Degraded           // answered from cache, approximately, or with "later"
+	Unfinished         // still open when the run stopped
+)
+
+func (o Outcome) String() string {
+	return [...]string{"completed", "rejected", "timed_out", "failed", "degraded", "unfinished"}[o]
+}
+
+// A Result is the end of one request. Its latency is At - Due.
+type Result struct {
+	Request
+	Outcome Outcome
+	At      time.Duration
+	Started bool          // whether any of its work began
+	Waited  time.Duration // from Due until it began, plus any wait for an I/O slot
+	Held    time.Duration // the longest it kept the loop from anything else
+}
+
+// An Event is something that happened to a request, a worker or the loop.
+type Event struct {
+	At      time.Duration
+	Kind    EventKind
+	Request Ref           // zero if it concerns no one request
+	Worker  int           // a pool worker's ID, or 0
+	Took    time.Duration // how long the loop was held, for EventBlocked and EventLagAlert
+	Cause   string        // a short phrase for people
+}
+
+// EventKind classifies events.
+type EventKind string
+
+// The kinds of event. The first four accompany the outcome of the same name.
+const (
+	EventRejected EventKind = "rejected"
+	EventTimedOut EventKind = "timed_out"
+	EventFailed   EventKind = "failed"
+	EventDegraded EventKind = "degraded"
+	EventRetried  EventKind = "retried"
+	EventCrashed  EventKind = "crashed"
+	EventBlocked  EventKind = "blocked"
+	EventLagAlert EventKind = "lag_alert"
+)
+
+// A Ref names a request. The zero Ref names none.
+type Ref struct {
+	ID   uint64
+	Task int
+}

@@ -1,0 +1,117 @@
+package engine
+
+import "time"
+
+// A Snapshot is the state of a run at one instant. It shares no memory with
+// the run. Totals count from the start, so a rate is the difference between
+// two snapshots.
+type Snapshot struct {
+	Now     time.Duration
+	Pending bool // new settings are waiting for the loop to reach its prepare phase
+	Loop    LoopState
+	Workers []Worker // every place the pool has ever had, by ID
+
+	Pool       Stage
+	Chunked    Stage
+	Threadpool Stage
+	IO         Stage
+	Spawned    int // Spawn threads alive
+	Deferred   int // answered requests whose work is yet to start
+
+	Throttled time.Duration // total time frozen by a CPU quota, on the virtual clock
+}
+
+// LoopState is what the event loop is doing.
+type LoopState struct {
+	Phase    Phase
+	Idle     bool          // asleep in poll
+	Request  Ref           // whose work is on the loop
+	Held     time.Duration // how long the current callback has run, microtasks included
+	Lag      time.Duration // how overdue the lag probe is
+	Busy     time.Duration // total time not asleep
+	Alerts   int           // total stalls longer than the lag threshold
+	Shedding bool
+}
+
+// A Phase is one step of a turn of the loop.
+type Phase uint8
+
+// The phases, in libuv's order.
+const (
+	PhaseTimers Phase = iota
+	PhasePending
+	PhasePrepare
+	PhasePoll
+	PhaseCheck
+	PhaseClose
+)
+
+func (p Phase) String() string {
+	return [...]string{"timers", "pending", "prepare", "poll", "check", "close"}[p]
+}
+
+// A Worker is one place in the pool. A replacement keeps the place's ID and
+// totals.
+type Worker struct {
+	ID        int // from 1
+	State     WorkerState
+	Retiring  bool // the pool has shrunk, and this worker ends when it is done
+	Request   Ref  // the first request it holds
+	Holding   int  // how many it holds
+	Busy      time.Duration
+	Completed int
+	Restarts  int // after a crash or a timeout
+	Starts    int // every cold start, restarts included
+}
+
+// WorkerState is what a worker is doing.
+type WorkerState uint8
+
+// The worker states.
+const (
+	WorkerStopped WorkerState = iota
+	WorkerStarting
+	WorkerRestarting
+	WorkerIdle
+	WorkerBusy
+	WorkerWaiting // held by I/O
+	WorkerReplied // done, but the loop has not read the result
+)
+
+func (s WorkerState) String() string {
+	return [...]string{"stopped", "starting", "restarting", "idle", "busy", "waiting", "replied"}[s]
+}
+
+// A Stage is a place where requests wait for a limited resource.
+type Stage struct {
+	Running int
+	Waiting [Priorities]int
+	Oldest  [Priorities]time.Duration // the longest current wait
+	Limit   int                       // the most that may wait
+	Peak    int                       // the most that have waited at once
+	Area    float64                   // the queue's length summed over time, in request-seconds
+}
+
+// Len is how many requests are waiting.
+func (s Stage) Len() int {
+	n := 0
+	for _, waiting := range s.Waiting {
+		n += waiting
+	}
+	return n
+}
+
+// A CallbackQueue is one of the lists that the loop runs callbacks from.
+type CallbackQueue struct {
+	Name    string // a phase, "nextTick" or "microtask"
+	Current bool   // the loop is at this queue
+	Len     int
+	Next    []Callback // the first few, in the order they will run
+}
+
+// A Callback is something the loop has yet to run.
+type Callback struct {
+	Name    string
+	Request Ref
+	In      time.Duration // until it is ready; 0 if it is
+}

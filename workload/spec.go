@@ -1,0 +1,70 @@
+// Package workload generates the requests for a run.
+//
+// Arrival times, tasks, priorities, costs and luck each come from their own
+// seeded stream, and none depends on the scheduler. Two sets of settings can
+// therefore be compared on identical requests. The exception is by definition:
+// Closed clients wait for their answers.
+package workload
+
+import (
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+)
+
+// A Spec describes traffic.
+type Spec struct {
+	Arrivals  Arrivals
+	Rate      float64 // requests a second, on average
+	BurstSize int     // for Burst
+	Clients   int     // for Closed
+	Mix       Mix     // for tasks with no priority of their own
+	Tasks     []Task  // in the order of engine.Settings.Tasks
+}
+
+// Arrivals is how requests are spread over time.
+type Arrivals uint8
+
+// The arrival processes.
+const (
+	Poisson Arrivals = iota // independently, as from many users
+	Steady                  // evenly spaced
+	Burst                   // BurstSize at once, the bursts evenly spaced
+	Closed                  // each of Clients asks again as soon as it is answered
+)
+
+func (a Arrivals) String() string { return [...]string{"poisson", "steady", "burst", "closed"}[a] }
+
+// A Mix is a weight for each priority. The zero Mix is all Normal.
+type Mix [engine.Priorities]float64
+
+// A Task is one kind of request, as its clients see it.
+type Task struct {
+	Share        float64       // its weight in the traffic
+	CPU          time.Duration // the mean
+	Distribution Distribution
+	Sigma        float64 // for Lognormal: the standard deviation of the logarithm
+	Wait         time.Duration
+	Priority     *engine.Priority // nil: drawn from the mix
+}
+
+// Distribution is how a task's CPU time varies around its mean.
+type Distribution uint8
+
+// The distributions.
+const (
+	Fixed Distribution = iota
+	Exponential
+	Lognormal
+)
+
+func (d Distribution) String() string { return [...]string{"fixed", "exponential", "lognormal"}[d] }
+
+// A Row is one recorded request. What it leaves out comes from its task.
+type Row struct {
+	At                           time.Duration
+	CPU, Wait                    time.Duration
+	Task                         int
+	Priority                     engine.Priority
+	HasCPU, HasWait, HasPriority bool
+}
