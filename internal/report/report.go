@@ -1,0 +1,44 @@
+// Package report is the account of a finished run, as JSON and as text.
+package report
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/tuneloop/tuneloop/internal/stats"
+)
+
+// Version is the report's format. Fields may be added without changing it.
+const Version = 1
+
+// A Report is what run --json prints.
+type Report struct {
+	Version int     `json:"version"`
+	Name    string  `json:"name"`
+	Clock   string  `json:"clock"`
+	Machine Machine `json:"machine"`
+	stats.Figures
+	Advice   []Advice       `json:"advice"`
+	Notes    []string       `json:"notes"` // what a reader must know to trust the figures
+	Settings map[string]any `json:"settings"`
+}
+
+// Machine is what the run really had, or was modelled with.
+type Machine struct {
+	Cores int     `json:"cores"`
+	Quota float64 `json:"cpu_quota"`
+}
+
+// Advice is one thing to change.
+type Advice struct {
+	ID   string `json:"id"`
+	Text string `json:"text"`
+}
+
+// WriteJSON writes v as every command's --json does.
+func WriteJSON(w io.Writer, v any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}

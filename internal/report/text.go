@@ -1,0 +1,168 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/show"
+	"github.com/tuneloop/tuneloop/internal/stats"
+)
+
+func (m Machine) String() string {
+	if m.Quota > 0 {
+		return fmt.Sprintf("%s, quota %g", show.Count(m.Cores, "core"), m.Quota)
+	}
+	return show.Count(m.Cores, "core")
+}
+
+// Title names the run in one line.
+func (r *Report) Title() string {
+	return fmt.Sprintf("%s · %s clock · %v · %v", show.Text(r.Name), r.Clock, r.Machine, r.Duration)
+}
+
+// Text is the report for a person.
+func (r *Report) Text() string {
+	sections := []string{
+		r.Title() + "\n",
+		show.Table(r.DistRows(), 1),
+		r.summary(),
+		show.Table(r.TaskRows(), 2),
+		show.Table(r.priorityRows(), 1),
+		r.verdict(),
+		r.remarks(),
+	}
+	return strings.Join(slices.DeleteFunc(sections, func(s string) bool { return s == "" }), "\n")
+}
+
+// DistRows is the table of lag and latency, with a header.
+func (r *Report) DistRows() [][]string {
+	row := func(name string, d stats.Dist) []string {
+		return []string{name, d.Mean.String(), d.P50.String(), d.P90.String(), d.P99.String(), d.Max.String()}
+	}
+	return [][]string{
+		{"", "mean", "p50", "p90", "p99", "max"},
+		row("event-loop lag", r.Lag),
+		row("as Node reports it", r.NodeDelay),
+		row("latency", r.Latency),
+	}
+}
+
+func (r *Report) summary() string {
+	text := show.Paragraph("Requests  ", outcomes(r.Requests)+"; "+show.Number(r.Throughput)+" completed a second")
+	loop := show.Percent(r.LoopUtilization) + " busy, " + show.Count(r.LagAlerts, "lag alert")
+	if r.Throttled > 0 {
+		loop += ", frozen by the CPU quota " + show.Percent(r.Throttled) + " of the time"
+	}
+	text += show.Paragraph("Loop      ", loop)
+	if workers := r.workers(); workers != "" {
+		text += show.Paragraph("Workers   ", workers)
+	}
+	var queues []string
+	names := []string{"pool", "chunked", "libuv", "I/O"}
+	for i, q := range []stats.Queue{r.Queue, r.ChunkedQueue, r.ThreadpoolQueue, r.IOQueue} {
+		if q.Max > 0 {
+			queues = append(queues, fmt.Sprintf("%s mean %s, max %d", names[i], show.Number(q.Mean), q.Max))
+		}
+	}
+	if queues != nil {
+		text += show.Paragraph("Queues    ", strings.Join(queues, "; "))
+	}
+	return text
+}
+
+func outcomes(c stats.Counts) string {
+	text := fmt.Sprintf("%d offered, %d completed", c.Offered, c.Completed)
+	names := []string{"rejected", "timed out", "failed", "degraded", "unfinished"}
+	for i, n := range []int{c.Rejected, c.TimedOut, c.Failed, c.Degraded, c.Unfinished} {
+		if n > 0 {
+			text += fmt.Sprintf(", %d %s", n, names[i])
+		}
+	}
+	return text
+}
+
+func (r *Report) workers() string {
+	var busy float64
+	var starts int
+	for _, w := range r.Workers {
+		busy, starts = busy+w.Utilization, starts+w.Starts
+	}
+	if busy == 0 && r.Crashes == 0 {
+		return ""
+	}
+	text := fmt.Sprintf("%d, %s busy on average", len(r.Workers), show.Percent(busy/float64(len(r.Workers))))
+	names := []string{"cold starts", "crashes", "retries"}
+	for i, n := range []int{starts, r.Crashes, r.Retries} {
+		if n > 0 {
+			text += fmt.Sprintf("; %s: %d", names[i], n)
+		}
+	}
+	return text
+}
+
+var groupHeader = []string{"offered", "missed", "p50", "p99", "max", "wait p99"}
+
+func groupCells(g stats.Group) []string {
+	cells := []string{strconv.Itoa(g.Requests.Offered), strconv.Itoa(g.Requests.Missed())}
+	if g.Requests.Completed == 0 {
+		return append(cells, show.None, show.None, show.None, show.None)
+	}
+	return append(cells, g.Latency.P50.String(), g.Latency.P99.String(), g.Latency.Max.String(), g.Wait.P99.String())
+}
+
+// TaskRows is the table of tasks, with a header.
+func (r *Report) TaskRows() [][]string {
+	rows := [][]string{append([]string{"Task", "run"}, groupHeader...)}
+	for _, name := range slices.Sorted(maps.Keys(r.Tasks)) {
+		run, _ := r.Settings["task."+name+".run"].(string)
+		rows = append(rows, append([]string{name, run}, groupCells(r.Tasks[name])...))
+	}
+	return rows
+}
+
+// priorityRows is empty unless there are priorities to compare.
+func (r *Report) priorityRows() [][]string {
+	rows := [][]string{append([]string{"Priority"}, groupHeader...)}
+	for p := range engine.Priority(engine.Priorities) {
+		if g := r.Priorities[p.String()]; g.Requests.Offered > 0 {
+			rows = append(rows, append([]string{p.String()}, groupCells(g)...))
+		}
+	}
+	if len(rows) <= 2 {
+		return nil
+	}
+	return rows
+}
+
+func (r *Report) verdict() string {
+	if len(r.SLO.Checks) == 0 {
+		return ""
+	}
+	text := "SLO met\n"
+	if !r.SLO.Met {
+		text = "SLO missed\n"
+	}
+	for _, check := range r.SLO.Checks {
+		mark := "  ✓ "
+		if !check.Met {
+			mark = "  ✗ "
+		}
+		text += show.Paragraph(mark, check.String())
+	}
+	return text
+}
+
+func (r *Report) remarks() string {
+	var text strings.Builder
+	for _, advice := range r.Advice {
+		text.WriteString(show.Paragraph("Advice: ", advice.Text))
+	}
+	for _, note := range r.Notes {
+		text.WriteString(show.Paragraph("Note: ", note))
+	}
+	return text.String()
+}

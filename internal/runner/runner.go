@@ -1,0 +1,221 @@
+// Package runner runs a scenario on either clock: it connects the traffic, the
+// engine and the statistics, and plays the scenario's steps.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/report"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/stats"
+	"github.com/tuneloop/tuneloop/internal/trace"
+	"github.com/tuneloop/tuneloop/workload"
+)
+
+// Options say how to run a scenario. Only Clock is required.
+type Options struct {
+	Clock Clock
+	// Until is when arrivals stop, instead of the scenario's duration or the end
+	// of its trace. With engine.Never, a trace repeats.
+	Until time.Duration
+	// Trace is the scenario's trace, if it is already open.
+	Trace *trace.Trace
+	// Totals is a collector to reuse.
+	Totals *stats.Collector
+	// Observer is told everything too.
+	Observer engine.Observer
+	// OnStep is called after each of the scenario's steps.
+	OnStep func(step scenario.Step, before *scenario.Scenario)
+}
+
+// A Runner is one run in progress. It is not safe for concurrent use.
+type Runner struct {
+	options  Options
+	scenario *scenario.Scenario
+	steps    []scenario.Step // still to come
+	traffic  *workload.Generator
+	replay   *replay
+	engine   driver
+	until    time.Duration // when arrivals stop
+	deadline time.Duration // when the drain does
+}
+
+// OpenTrace checks and returns a scenario's trace, or nil if it has none.
+func OpenTrace(s *scenario.Scenario) (*trace.Trace, error) {
+	if s.Load.Trace == "" {
+		return nil, nil
+	}
+	return trace.Open(s.TracePath(), s.TaskNames())
+}
+
+// Start begins a run, which Stop must end. Its only error is a bad trace.
+func Start(s *scenario.Scenario, options Options) (r *Runner, err error) {
+	if options.Trace == nil {
+		if options.Trace, err = OpenTrace(s); err != nil {
+			return nil, err
+		}
+	}
+	if options.Totals == nil {
+		options.Totals = stats.NewCollector(len(s.Tasks))
+	}
+	options.Totals.Reset()
+	r = &Runner{options: options, scenario: s, steps: s.Steps}
+	r.startTraffic()
+
+	cfg := engine.Config{Settings: s.Settings(), Source: r.traffic, Observer: options.Totals}
+	if options.Observer != nil {
+		cfg.Observer = tee{options.Totals, options.Observer}
+	}
+	r.engine = options.Clock.start(cfg, s)
+	return r, nil
+}
+
+func (r *Runner) startTraffic() {
+	s, until := r.scenario, r.options.Until
+	if t := r.options.Trace; t == nil {
+		r.until = cmp.Or(until, s.Load.Duration)
+		r.traffic = workload.New(s.Traffic(), uint64(s.Seed), r.until)
+	} else {
+		r.replay = newReplay(t, until == engine.Never)
+		r.traffic = workload.Replay(s.Traffic(), uint64(s.Seed), cmp.Or(until, engine.Never), r.replay.next)
+		if r.until = until; until == 0 || until > t.End && until != engine.Never {
+			r.until = t.End
+		}
+	}
+	r.deadline = r.until + min(s.Load.Drain, engine.Never-r.until)
+}
+
+// Scenario is the settings as they now are.
+func (r *Runner) Scenario() *scenario.Scenario { return r.scenario }
+
+// Until is when arrivals stop.
+func (r *Runner) Until() time.Duration { return r.until }
+
+// Now is the time on the run's clock.
+func (r *Runner) Now() time.Duration { return r.engine.now() }
+
+// Advance carries the run to the given instant, and reports whether it is still
+// going. On the live clock it waits for that instant, or for ctx.
+func (r *Runner) Advance(ctx context.Context, to time.Duration) bool {
+	to = min(to, r.deadline)
+	for len(r.steps) > 0 && r.steps[0].At <= to {
+		step, before := r.steps[0], r.scenario
+		if !r.engine.runUntil(ctx, step.At) {
+			return false
+		}
+		r.steps = r.steps[1:]
+		// The steps were rehearsed when the file was read. One that fails now
+		// contradicts a knob turned since, which wins.
+		if next, err := before.With(step.Set...); err == nil {
+			r.Set(next)
+		}
+		if r.options.OnStep != nil {
+			r.options.OnStep(step, before)
+		}
+	}
+	return r.engine.runUntil(ctx, to) && to < r.deadline
+}
+
+// Set changes the settings and the traffic, from now on. s has the same tasks.
+func (r *Runner) Set(s *scenario.Scenario) {
+	r.scenario = s
+	r.engine.inspect(func(snap engine.Snapshot) { r.traffic.Change(snap.Now, s.Traffic()) })
+	r.engine.apply(s)
+}
+
+// Inspect calls f with the engine's state, at a moment when the observers are
+// not in use. f must be quick.
+func (r *Runner) Inspect(f func(engine.Snapshot)) { r.engine.inspect(f) }
+
+// Requests counts the requests that have ended so far.
+func (r *Runner) Requests() (counts stats.Counts) {
+	r.Inspect(func(engine.Snapshot) { counts = r.options.Totals.Requests() })
+	return counts
+}
+
+// SetPaused stops or restarts a live run. A virtual one moves only by Advance.
+func (r *Runner) SetPaused(paused bool) { r.engine.setPaused(paused) }
+
+// Step moves a virtual run on by one phase, and Queues shows where it stands.
+// On the live clock they do nothing.
+func (r *Runner) Step() {
+	if v, ok := r.engine.(*virtualDriver); ok {
+		v.Step()
+	}
+}
+
+// Queues describes the callbacks that a virtual run's loop has yet to run.
+func (r *Runner) Queues() []engine.CallbackQueue {
+	if v, ok := r.engine.(*virtualDriver); ok {
+		return v.Queues()
+	}
+	return nil
+}
+
+// Stop ends the run where it stands.
+func (r *Runner) Stop() error {
+	err := r.engine.stop()
+	if r.replay != nil {
+		err = errors.Join(err, r.replay.close())
+	}
+	return err
+}
+
+// Figures summarises a run that has stopped.
+func (r *Runner) Figures() (f stats.Figures) {
+	r.Inspect(func(end engine.Snapshot) { f = r.options.Totals.Figures(end, r.scenario.Targets()) })
+	return f
+}
+
+// Report is the account of a run that has stopped.
+func (r *Runner) Report() *report.Report {
+	s, clock := r.scenario, r.options.Clock
+	rep := &report.Report{
+		Version: report.Version, Name: s.Name, Clock: string(clock), Machine: clock.Machine(s),
+		Figures: r.Figures(), Advice: []report.Advice{}, Notes: []string{}, Settings: s.Values(),
+	}
+	if note := clock.Caveat(s); note != "" {
+		rep.Notes = append(rep.Notes, note)
+	}
+	return rep
+}
+
+// Run runs a scenario to its end, or until ctx is done, and reports on it.
+func Run(ctx context.Context, s *scenario.Scenario, options Options) (*report.Report, error) {
+	r, err := Start(s, options)
+	if err != nil {
+		return nil, err
+	}
+	r.Advance(ctx, engine.Never)
+	if err := r.Stop(); err != nil {
+		return nil, err
+	}
+	return r.Report(), nil
+}
+
+// tee tells two observers everything.
+type tee [2]engine.Observer
+
+func (t tee) Ended(r engine.Result)             { t[0].Ended(r); t[1].Ended(r) }
+func (t tee) Lag(at, lag time.Duration)         { t[0].Lag(at, lag); t[1].Lag(at, lag) }
+func (t tee) NodeDelay(at, delay time.Duration) { t[0].NodeDelay(at, delay); t[1].NodeDelay(at, delay) }
+func (t tee) Event(e engine.Event)              { t[0].Event(e); t[1].Event(e) }
+
+// OnEvent is an observer that cares only for events.
+type OnEvent func(engine.Event)
+
+// Event implements [engine.Observer].
+func (f OnEvent) Event(e engine.Event) { f(e) }
+
+// Ended implements [engine.Observer].
+func (OnEvent) Ended(engine.Result) {}
+
+// Lag implements [engine.Observer].
+func (OnEvent) Lag(_, _ time.Duration) {}
+
+// NodeDelay implements [engine.Observer].
+func (OnEvent) NodeDelay(_, _ time.Duration) {}

@@ -1,0 +1,184 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// A document is a TOML file flattened to dotted keys that remember their lines,
+// however the file spelled its tables.
+type document struct {
+	top          block
+	tasks, steps []*block
+
+	parser   unstable.Parser
+	newlines []int // their offsets
+}
+
+// A block is the top level, or one [[task]] or [[step]].
+type block struct {
+	line    int
+	entries []entry
+}
+
+type entry struct {
+	key  string
+	line int
+	kind unstable.Kind // Table for the opening of one, inline or not
+	text string
+}
+
+// A lineError is a problem with one place in a file.
+type lineError struct {
+	line int
+	key  string
+	err  error
+}
+
+func (e *lineError) Error() string {
+	if e.key == "" {
+		return e.err.Error()
+	}
+	return e.key + ": " + e.err.Error()
+}
+
+func (e entry) fail(err error) error { return &lineError{e.line, e.key, err} }
+
+func parseDocument(data []byte) (*document, error) {
+	// The decoder knows all of TOML's rules but forgets lines; the parser keeps
+	// lines but checks only the grammar.
+	var syntax *toml.DecodeError
+	if err := toml.Unmarshal(data, new(map[string]any)); errors.As(err, &syntax) {
+		line, _ := syntax.Position()
+		return nil, syntaxError(data, line, strings.TrimPrefix(syntax.Error(), "toml: "))
+	} else if err != nil {
+		return nil, &lineError{line: 1, err: err}
+	}
+
+	d := &document{top: block{line: 1}}
+	for i, c := range data {
+		if c == '\n' {
+			d.newlines = append(d.newlines, i)
+		}
+	}
+	into, table := &d.top, ""
+	for d.parser.Reset(data); d.parser.NextExpression(); {
+		node := d.parser.Expression()
+		if node.Kind == unstable.KeyValue {
+			d.addPair(into, table, node)
+			continue
+		}
+		key, line := d.key(node)
+		var err error
+		if into, table, err = d.open(key, line, node.Kind == unstable.ArrayTable); err != nil {
+			return nil, &lineError{line, key, err}
+		}
+	}
+	return d, d.parser.Error()
+}
+
+// syntaxError names the line's key, and helps with the commonest slip: a
+// duration or a word without its quotes.
+func syntaxError(data []byte, line int, problem string) error {
+	lines := strings.Split(string(data), "\n")
+	key, value, _ := strings.Cut(lines[min(line, len(lines))-1], "=")
+	value, _, _ = strings.Cut(value, "#")
+	if value = strings.TrimSpace(value); value == "" || len(key)+len(value) > 200 {
+		return &lineError{line: line, err: fmt.Errorf("not valid TOML: %s", problem)}
+	}
+	if !strings.ContainsAny(value, `"'{[,“”`) && toml.Unmarshal([]byte("x="+value), new(map[string]any)) != nil {
+		problem = fmt.Sprintf("text and durations need quotes, like %q", value)
+	}
+	return &lineError{line, strings.TrimSpace(key), fmt.Errorf("not valid TOML: %s", problem)}
+}
+
+// open handles a [table] or [[table]] header. It returns the block that the
+// lines below belong to, and the prefix of their keys.
+func (d *document) open(key string, line int, repeated bool) (*block, string, error) {
+	head, rest, _ := strings.Cut(key, ".")
+	list := d.list(head)
+	switch {
+	case list != nil && repeated && rest == "":
+		*list = append(*list, &block{line: line})
+	case repeated:
+		return nil, "", errors.New("only [[task]] and [[step]] take double brackets")
+	case list == nil:
+		d.top.entries = append(d.top.entries, entry{key: key, line: line, kind: unstable.Table})
+		return &d.top, key, nil
+	case rest == "" || len(*list) == 0:
+		return nil, "", fmt.Errorf("write [[%s]], with double brackets, above each one", strings.ToLower(head))
+	}
+	return (*list)[len(*list)-1], rest, nil
+}
+
+func (d *document) list(key string) *[]*block {
+	switch strings.ToLower(key) {
+	case "task":
+		return &d.tasks
+	case "step":
+		return &d.steps
+	}
+	return nil
+}
+
+func (d *document) addPair(into *block, table string, pair *unstable.Node) {
+	key, line := d.key(pair)
+	if table != "" {
+		key = table + "." + key
+	}
+	value := pair.Value()
+	e := entry{key: key, line: line, kind: value.Kind, text: string(value.Data)}
+	list := d.list(key)
+	switch {
+	case value.Kind == unstable.Array && list != nil && into == &d.top: // task = [{ ... }]
+		for tables := value.Children(); tables.Next(); {
+			if tables.Node().Kind != unstable.InlineTable {
+				into.entries = append(into.entries, e)
+				return
+			}
+			b := &block{line: line}
+			*list = append(*list, b)
+			d.addPairs(b, "", tables.Node())
+		}
+		return
+	case value.Kind == unstable.InlineTable:
+		into.entries = append(into.entries, entry{key: key, line: line, kind: unstable.Table})
+		d.addPairs(into, key, value)
+		return
+	case value.Kind == unstable.Integer:
+		n, _ := strconv.ParseInt(e.text, 0, 64) // the decoder has accepted it
+		e.text = strconv.FormatInt(n, 10)
+	case value.Kind == unstable.Float:
+		e.text = strings.ReplaceAll(e.text, "_", "")
+	}
+	into.entries = append(into.entries, e)
+}
+
+func (d *document) addPairs(into *block, table string, inline *unstable.Node) {
+	for pairs := inline.Children(); pairs.Next(); {
+		d.addPair(into, table, pairs.Node())
+	}
+}
+
+func (d *document) key(node *unstable.Node) (key string, line int) {
+	var parts []string
+	for it := node.Key(); it.Next(); {
+		parts = append(parts, string(it.Node().Data))
+		line, _ = slices.BinarySearch(d.newlines, int(it.Node().Raw.Offset))
+	}
+	return strings.Join(parts, "."), line + 1
+}
+
+func (b *block) lookUp(key string) (entry, bool) {
+	i := slices.IndexFunc(b.entries, func(e entry) bool { return strings.EqualFold(e.key, key) })
+	if i < 0 {
+		return entry{}, false
+	}
+	return b.entries[i], true
+}

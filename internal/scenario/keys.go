@@ -1,0 +1,187 @@
+package scenario
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/tuneloop/tuneloop/internal/knob"
+	"github.com/tuneloop/tuneloop/workload"
+)
+
+// TaskKey is the key of one of a task's knobs.
+func TaskKey(task, key string) string { return "task." + task + "." + key }
+
+// Knobs returns every knob, bound to s.
+func (s *Scenario) Knobs() []Knob {
+	knobs := s.serviceKnobs()
+	for i := range s.Tasks {
+		knobs = append(knobs, s.taskKnobs(&s.Tasks[i])...)
+	}
+	return knobs
+}
+
+// taskKnobs returns a task's knobs under their full keys. Its name is part of
+// those keys, not a knob.
+func (s *Scenario) taskKnobs(t *Task) []Knob {
+	knobs := t.knobs(s.Load.Trace != "")[1:]
+	for i := range knobs {
+		knobs[i].Key = TaskKey(t.Name, knobs[i].Key)
+		knobs[i].Label = t.Name + " " + knobs[i].Label
+	}
+	return knobs
+}
+
+// Knob finds a knob by its key, in any letter case. The error for an unknown
+// key offers the nearest one.
+func (s *Scenario) Knob(key string) (Knob, error) {
+	first, last := strings.Index(key, "."), strings.LastIndex(key, ".")
+	if first == last || !strings.EqualFold(key[:first], "task") {
+		return find(s.serviceKnobs(), key)
+	}
+	name := key[first+1 : last]
+	i := s.taskIndex(name)
+	if i < 0 {
+		return Knob{}, fmt.Errorf("there is no task %s; did you mean %s?", knob.Quote(name), knob.Quote(Nearest(name, s.TaskNames())))
+	}
+	return find(s.taskKnobs(&s.Tasks[i]), key)
+}
+
+func (s *Scenario) taskIndex(name string) int {
+	return slices.IndexFunc(s.Tasks, func(t Task) bool { return strings.EqualFold(t.Name, name) })
+}
+
+func find(knobs []Knob, key string) (Knob, error) {
+	var keys []string
+	for _, k := range knobs {
+		if strings.EqualFold(k.Key, key) {
+			return k, nil
+		}
+		keys = append(keys, k.Key)
+	}
+	return Knob{}, unknownKey(key, keys)
+}
+
+func unknownKey(key string, known []string) error {
+	return fmt.Errorf("unknown key; did you mean %s?", Nearest(key, known))
+}
+
+// Nearest is the known name most like the given one. The right word in the
+// wrong section counts as very near.
+func Nearest(name string, known []string) string {
+	lastWord := func(key string) string { return key[strings.LastIndex(key, ".")+1:] }
+	name = strings.ToLower(name[:min(len(name), 256)])
+	best, bestScore := "", 0
+	for _, k := range known {
+		lower := strings.ToLower(k)
+		score := levenshtein.ComputeDistance(name, lower) + 2*levenshtein.ComputeDistance(lastWord(name), lastWord(lower))
+		if best == "" || score < bestScore {
+			best, bestScore = k, score
+		}
+	}
+	return best
+}
+
+// ParseSetting reads KEY=VALUE.
+func ParseSetting(text string) (Setting, error) {
+	key, value, ok := strings.Cut(text, "=")
+	if !ok {
+		return Setting{}, errors.New("write it as KEY=VALUE, like pool.size=4")
+	}
+	value = strings.TrimSpace(value)
+	if n := len(value); n >= 2 && value[0] == '"' && value[n-1] == '"' {
+		value = value[1 : n-1] // copied from a file, quotes and all
+	}
+	return Setting{strings.TrimSpace(key), value}, nil
+}
+
+// With returns a copy of s with the given settings.
+func (s *Scenario) With(settings ...Setting) (*Scenario, error) {
+	c := s.Clone()
+	for _, setting := range settings {
+		k, err := c.Knob(setting.Key)
+		if err == nil {
+			err = k.Set(setting.Value)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", setting.Key, err)
+		}
+	}
+	// A pool that is made smaller takes its minimum with it.
+	if c.Pool.MinSize == s.Pool.MinSize {
+		c.Pool.MinSize = min(c.Pool.MinSize, c.Pool.Size)
+	}
+	if key, err := c.check(); err != nil {
+		return nil, fmt.Errorf("%s: %w", key, err)
+	}
+	return c, nil
+}
+
+// Turned is the setting one step from a knob's present value.
+func (s *Scenario) Turned(key string, direction int) (Setting, error) {
+	k, err := s.Clone().Knob(key)
+	if err != nil {
+		return Setting{}, err
+	}
+	k.Turn(direction)
+	return Setting{k.Key, k.String()}, nil
+}
+
+// check finds a setting that contradicts another, and returns its key.
+func (s *Scenario) check() (string, error) {
+	const leastQuota = 0.01 // cgroups allow no less
+	switch {
+	case s.Pool.MinSize > s.Pool.Size:
+		return "pool.min_size", fmt.Errorf("%d is above pool.size; set it from 0 to %d", s.Pool.MinSize, s.Pool.Size)
+	case s.Mix == workload.Mix{}:
+		return PriorityMix, errors.New("every weight is 0; give at least one priority a weight")
+	case s.Machine.Quota > 0 && s.Machine.Quota < leastQuota:
+		return "machine.cpu_quota", fmt.Errorf("%g is too small; set it to 0, or to %g or more", s.Machine.Quota, leastQuota)
+	case s.Load.Trace == "" && !slices.ContainsFunc(s.Tasks, func(t Task) bool { return t.Share > 0 }):
+		return TaskKey(s.Tasks[0].Name, "share"), errors.New("every task's share is 0; give at least one a share")
+	}
+	return "", nil
+}
+
+// A Difference is a knob that two scenarios set differently.
+type Difference struct {
+	Key, Label string
+	From, To   string
+}
+
+func (d Difference) String() string { return cmp.Or(d.Label, d.Key) + " " + d.From + " → " + d.To }
+
+// Diff lists what changes from s to other, which has the same tasks. The
+// priority mix counts once, not for each weight.
+func (s *Scenario) Diff(other *Scenario) []Difference {
+	from, to := s.serviceKnobs(), other.serviceKnobs()
+	for i := range s.Tasks {
+		if s.Tasks[i] != other.Tasks[i] {
+			from, to = append(from, s.taskKnobs(&s.Tasks[i])...), append(to, other.taskKnobs(&other.Tasks[i])...)
+		}
+	}
+	var diff []Difference
+	for i, k := range from {
+		if !isWeight(k.Key) && k.String() != to[i].String() {
+			diff = append(diff, Difference{k.Key, k.Label, k.String(), to[i].String()})
+		}
+	}
+	return diff
+}
+
+func isWeight(key string) bool { return strings.HasPrefix(key, PriorityMix+".") }
+
+// Values is every setting by its key, for a report.
+func (s *Scenario) Values() map[string]any {
+	values := map[string]any{}
+	for _, k := range s.Knobs() {
+		if !isWeight(k.Key) {
+			values[k.Key] = k.Literal()
+		}
+	}
+	return values
+}

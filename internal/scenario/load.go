@@ -1,0 +1,278 @@
+package scenario
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/tuneloop/tuneloop/internal/knob"
+	"github.com/tuneloop/tuneloop/internal/lines"
+	"github.com/tuneloop/tuneloop/workload"
+)
+
+// A loader builds a scenario, remembering where each setting came from.
+type loader struct {
+	s      *Scenario
+	file   string
+	origin map[string]string // by key: "file:line" or "--set"
+}
+
+// ReadFile is Read for the file at path.
+func ReadFile(path string, overrides ...string) (s *Scenario, warnings []string, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer file.Close()
+	return Read(file, path, overrides...)
+}
+
+// Read parses a scenario, then applies overrides in the form KEY=VALUE. file
+// names it in messages, and a trace is relative to it.
+//
+// Errors and warnings are each one line that names the file, line and key. A
+// warning is a setting that has no effect.
+func Read(r io.Reader, file string, overrides ...string) (s *Scenario, warnings []string, err error) {
+	data, err := io.ReadAll(io.LimitReader(lines.Decode(r), MaxFileSize+1))
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(data) > MaxFileSize {
+		return nil, nil, fmt.Errorf("%s: too large; a scenario may have up to 1 MiB", file)
+	}
+	l := &loader{s: New(), file: file, origin: map[string]string{}}
+	l.s.Name, l.s.Dir = strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), filepath.Dir(file)
+	if err := l.load(data, overrides); err != nil {
+		if at, ok := errors.AsType[*lineError](err); ok {
+			err = fmt.Errorf("%s: %w", l.at(at.line), err)
+		}
+		return nil, nil, err
+	}
+	return l.s, l.warnings(), nil
+}
+
+func (l *loader) at(line int) string { return l.file + ":" + strconv.Itoa(line) }
+
+func (l *loader) load(data []byte, overrides []string) error {
+	doc, err := parseDocument(data)
+	if err != nil {
+		return err
+	}
+	if err := checkVersion(&doc.top); err != nil {
+		return err
+	}
+	if err := l.readTop(&doc.top); err != nil {
+		return err
+	}
+	if err := l.readTasks(doc.tasks); err != nil {
+		return err
+	}
+	for _, text := range overrides {
+		if err := l.override(text); err != nil {
+			return fmt.Errorf("--set %s: %w", text, err)
+		}
+	}
+	if l.origin[PoolSize] == "" {
+		l.s.Pool.Size = max(l.s.defaultPoolSize(), l.s.Pool.MinSize)
+	}
+	if key, err := l.s.check(); err != nil {
+		return fmt.Errorf("%s: %s: %w", cmp.Or(l.origin[key], l.file), key, err)
+	}
+	return l.readSteps(doc.steps)
+}
+
+// checkVersion goes first, since a newer file may be full of unknown keys.
+func checkVersion(top *block) error {
+	e, ok := top.lookUp("version")
+	if !ok {
+		return &lineError{1, "version", fmt.Errorf("missing; start the file with version = %d", Version)}
+	}
+	switch n, _ := strconv.Atoi(e.text); {
+	case e.kind != unstable.Integer || n < 1:
+		return e.fail(fmt.Errorf("%s is not allowed; write version = %d", knob.Quote(e.text), Version))
+	case n > Version:
+		return e.fail(fmt.Errorf("%d is newer than this tuneloop, which reads version %d; upgrade tuneloop", n, Version))
+	}
+	return nil
+}
+
+func (l *loader) readTop(top *block) error {
+	knobs := l.s.serviceKnobs()
+	if i := slices.IndexFunc(top.entries, func(e entry) bool { return within(e.key, PriorityMix) }); i >= 0 {
+		l.s.Mix = workload.Mix{} // a mix that is given is given whole
+		if top.entries[i].kind != unstable.String {
+			l.origin[PriorityMix] = l.at(top.entries[i].line)
+		}
+	}
+	for _, e := range top.entries {
+		if strings.EqualFold(e.key, "version") {
+			continue
+		}
+		if head, _, _ := strings.Cut(strings.ToLower(e.key), "."); head == "task" || head == "step" {
+			return e.fail(fmt.Errorf("write [[%s]], with double brackets, above each one", head))
+		}
+		if err := l.assign(knobs, "", e); err != nil {
+			return e.fail(err)
+		}
+	}
+	return nil
+}
+
+// within reports whether key is table, or lies in it.
+func within(key, table string) bool {
+	return strings.HasPrefix(strings.ToLower(key)+".", strings.ToLower(table)+".")
+}
+
+// assign stores an entry in the knob that it names. prefix completes the key.
+func (l *loader) assign(knobs []Knob, prefix string, e entry) error {
+	if e.kind == unstable.Table {
+		return checkTable(knobs, e.key)
+	}
+	k, err := find(knobs, e.key)
+	if err != nil {
+		if checkTable(knobs, e.key) == nil {
+			return fmt.Errorf("this is a section; write [%s] with its keys below", e.key)
+		}
+		return err
+	}
+	if first := l.origin[prefix+k.Key]; first != "" {
+		return fmt.Errorf("already set at %s; keep one", first)
+	}
+	l.origin[prefix+k.Key] = l.at(e.line)
+	return setTyped(k.Value, e)
+}
+
+func checkTable(knobs []Knob, key string) error {
+	tables := map[string]bool{}
+	for _, k := range knobs {
+		if i := strings.LastIndex(k.Key, "."); i > 0 {
+			tables[k.Key[:i]] = true
+		}
+	}
+	if tables[strings.ToLower(key)] {
+		return nil
+	}
+	if k, err := find(knobs, key); err == nil {
+		return fmt.Errorf("a table is the wrong type; use %s", k.Allowed())
+	}
+	if len(tables) == 0 {
+		_, err := find(knobs, key)
+		return err
+	}
+	return fmt.Errorf("unknown section; did you mean %s?", Nearest(key, append(slices.Sorted(maps.Keys(tables)), "[[task]]", "[[step]]")))
+}
+
+// setTyped is Set for a value that TOML has given a type.
+func setTyped(v knob.Value, e entry) error {
+	wrongType := func(what string) error { return fmt.Errorf("%s is the wrong type; use %s", what, v.Allowed()) }
+	switch e.kind {
+	case unstable.String:
+		if err := v.Set(e.text); err != nil {
+			return err
+		}
+		if _, ok := v.Literal().(string); !ok {
+			return fmt.Errorf("%w, without quotes", wrongType("the text "+knob.Quote(e.text)))
+		}
+		return nil
+	case unstable.Integer, unstable.Float, unstable.Bool:
+		if err := v.Set(e.text); err != nil {
+			return err
+		}
+		// Text takes anything, and is the only kind to keep it letter for letter.
+		if v.Literal() == e.text {
+			return fmt.Errorf("%w, in quotes", wrongType(e.text))
+		}
+		return nil
+	case unstable.Array:
+		return wrongType("a list")
+	default:
+		return wrongType("a date or time")
+	}
+}
+
+func (l *loader) readTasks(blocks []*block) error {
+	if len(blocks) == 0 {
+		return &lineError{1, "task", errors.New(`missing; add at least one [[task]] with a name`)}
+	}
+	if len(blocks) > MaxTasks {
+		return &lineError{blocks[MaxTasks].line, "task", fmt.Errorf("too many; a scenario may have up to %d", MaxTasks)}
+	}
+	for _, b := range blocks {
+		name, named := b.lookUp("name")
+		if first := l.s.taskIndex(name.text); first >= 0 {
+			return &lineError{name.line, "task.name", fmt.Errorf("duplicate task %s, first at line %d; give each task its own name", knob.Quote(name.text), blocks[first].line)}
+		}
+		task := NewTask("")
+		knobs := task.knobs(false)
+		for _, e := range b.entries {
+			if err := l.assign(knobs, TaskKey(name.text, ""), e); err != nil {
+				if named && !strings.EqualFold(e.key, "name") {
+					return &lineError{e.line, TaskKey(name.text, e.key), err}
+				}
+				return &lineError{e.line, "task." + e.key, err}
+			}
+		}
+		if strings.TrimSpace(task.Name) == "" {
+			return &lineError{b.line, "task.name", errors.New(`missing; give each task one, like name = "report"`)}
+		}
+		l.s.Tasks = append(l.s.Tasks, task)
+	}
+	return nil
+}
+
+func (l *loader) override(text string) error {
+	setting, err := ParseSetting(text)
+	if err != nil {
+		return err
+	}
+	k, err := l.s.Knob(setting.Key)
+	if err != nil {
+		return err
+	}
+	l.origin[k.Key] = "--set"
+	if err := k.Set(setting.Value); err != nil {
+		return err
+	}
+	if k.Key == PoolSize && l.origin["pool.min_size"] != "--set" {
+		l.s.Pool.MinSize = min(l.s.Pool.MinSize, l.s.Pool.Size)
+	}
+	if k.Key == "load.trace" {
+		l.s.Dir = "." // typed at a prompt, so relative to that
+	}
+	return nil
+}
+
+// warnings lists the settings that were changed from their default to no
+// purpose. A script may yet give them one, so it silences them.
+func (l *loader) warnings() []string {
+	if len(l.s.Steps) > 0 {
+		return nil
+	}
+	var warnings []string
+	defaults := l.s.defaults().Knobs()
+	for i, k := range l.s.Knobs() {
+		if origin := l.origin[k.Key]; origin != "" && k.Moot != "" && (origin == "--set" || k.String() != defaults[i].String()) {
+			warnings = append(warnings, fmt.Sprintf("%s: %s has no effect: %s", origin, k.Key, k.Moot))
+		}
+	}
+	return warnings
+}
+
+// defaults is a scenario with the same tasks and nothing set.
+func (s *Scenario) defaults() *Scenario {
+	d := New()
+	d.Pool.Size = s.defaultPoolSize()
+	for _, t := range s.Tasks {
+		d.Tasks = append(d.Tasks, NewTask(t.Name))
+	}
+	return d
+}

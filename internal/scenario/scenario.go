@@ -1,0 +1,210 @@
+// Package scenario is a service and its traffic as users write them down: the
+// table of knobs, and reading and writing them as TOML.
+package scenario
+
+import (
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/stats"
+	"github.com/tuneloop/tuneloop/workload"
+)
+
+// Version is the newest scenario format.
+const Version = 1
+
+// Limits on what a scenario may hold. The table of knobs has the rest.
+const (
+	MaxFileSize = 1 << 20
+	MaxTasks    = 500
+	MaxSteps    = 1000
+	MaxWorkers  = 256
+)
+
+// usableCores is read before the command raises GOMAXPROCS, while it still
+// reflects affinity and any container limit.
+var usableCores = runtime.GOMAXPROCS(0)
+
+// UsableCores is how many cores this process may use.
+func UsableCores() int { return usableCores }
+
+// A Scenario is one service under one load. Once shared it is never changed:
+// whoever wants another setting makes a Clone.
+type Scenario struct {
+	Name    string
+	About   string
+	Seed    int
+	Machine Machine
+	Load    Load
+	Mix     workload.Mix
+	Aging   time.Duration
+	Loop    engine.LoopSettings
+	Pool    engine.PoolSettings // MinSize may be followsSize
+	IO      engine.IOSettings
+	SLO     SLO
+	Costs   engine.Costs
+	Tasks   []Task
+	Steps   []Step // in time order
+
+	Dir string // that Load.Trace is relative to
+}
+
+// Machine is what the virtual clock models.
+type Machine struct {
+	Cores int // 0: this machine's
+	Quota float64
+}
+
+// Load is the traffic as a whole.
+type Load struct {
+	Rate      float64
+	Arrivals  workload.Arrivals
+	BurstSize int
+	Clients   int
+	Duration  time.Duration
+	Drain     time.Duration
+	Trace     string
+}
+
+// SLO holds the targets for the whole service. Zero is no target.
+type SLO struct{ LagP99, LatencyP99 time.Duration }
+
+// A Task is one kind of request: how it is run, and what its traffic is like.
+type Task struct {
+	engine.Task
+	Share        float64
+	CPU          time.Duration
+	Distribution workload.Distribution
+	Sigma        float64
+	Wait         time.Duration
+	Priority     Priority
+	SLO          time.Duration
+}
+
+// Priority is a task's own priority, or FromMix.
+type Priority int
+
+// FromMix leaves each request's priority to the priority mix.
+const FromMix Priority = -1
+
+func (p Priority) String() string {
+	if p == FromMix {
+		return "mix"
+	}
+	return engine.Priority(p).String()
+}
+
+// A Step is a scripted change.
+type Step struct {
+	At  time.Duration
+	Set []Setting
+	Say string
+}
+
+// A Setting is a knob's key and a value for it, as --set takes them.
+type Setting struct{ Key, Value string }
+
+func (s Setting) String() string { return s.Key + "=" + s.Value }
+
+// New returns the default settings, with no tasks.
+func New() *Scenario {
+	s := &Scenario{
+		Seed: 1,
+		Load: Load{Rate: 100, BurstSize: 10, Clients: 10, Duration: 30 * time.Second, Drain: 10 * time.Second},
+		Mix:  workload.Mix{engine.Normal: 1},
+		Loop: engine.LoopSettings{ChunkSize: 100, QueueLimit: 1000, LagThreshold: 100 * time.Millisecond},
+		Pool: engine.PoolSettings{
+			MinSize: followsSize, Startup: 24 * time.Millisecond, TasksPerWorker: 1, Batch: 1,
+			QueueLimit: 200, DeferLimit: 1000, Approximation: 0.1,
+		},
+		IO:    engine.IOSettings{Threads: 4},
+		Costs: engine.NodeCosts(),
+	}
+	s.Pool.Size = s.defaultPoolSize()
+	return s
+}
+
+// NewTask returns a task with the default settings.
+func NewTask(name string) Task {
+	return Task{Task: engine.Task{Name: name, Items: 1000}, Share: 1, CPU: time.Millisecond, Sigma: 1, Priority: FromMix}
+}
+
+func (s *Scenario) defaultPoolSize() int { return min(max(s.Cores()-1, 1), MaxWorkers) }
+
+// Clone returns a copy that can be changed.
+func (s *Scenario) Clone() *Scenario {
+	c := *s
+	c.Tasks, c.Steps = slices.Clone(s.Tasks), slices.Clone(s.Steps)
+	return &c
+}
+
+// Cores is how many cores the virtual clock models.
+func (s *Scenario) Cores() int {
+	if s.Machine.Cores == 0 {
+		return usableCores
+	}
+	return s.Machine.Cores
+}
+
+// NeedsVirtual reports whether the scenario describes some other machine than
+// this one, which only the virtual clock can show.
+func (s *Scenario) NeedsVirtual() bool { return s.Cores() != usableCores || s.Machine.Quota > 0 }
+
+// Uses reports whether any task runs in one of the given places.
+func (s *Scenario) Uses(places ...engine.Placement) bool {
+	return slices.ContainsFunc(s.Tasks, func(t Task) bool { return slices.Contains(places, t.Run) })
+}
+
+// TracePath is where the trace is, or "".
+func (s *Scenario) TracePath() string {
+	if s.Load.Trace == "" || filepath.IsAbs(s.Load.Trace) {
+		return s.Load.Trace
+	}
+	return filepath.Join(s.Dir, s.Load.Trace)
+}
+
+// TaskNames lists the tasks by index.
+func (s *Scenario) TaskNames() []string {
+	names := make([]string, len(s.Tasks))
+	for i, t := range s.Tasks {
+		names[i] = t.Name
+	}
+	return names
+}
+
+// Settings is the scheduler's part of the scenario.
+func (s *Scenario) Settings() engine.Settings {
+	settings := engine.Settings{Loop: s.Loop, Pool: s.Pool, IO: s.IO, Aging: s.Aging, Costs: s.Costs}
+	if s.Pool.MinSize == followsSize {
+		settings.Pool.MinSize = s.Pool.Size
+	}
+	for _, t := range s.Tasks {
+		settings.Tasks = append(settings.Tasks, t.Task)
+	}
+	return settings
+}
+
+// Traffic is the workload's part of the scenario.
+func (s *Scenario) Traffic() workload.Spec {
+	spec := workload.Spec{Arrivals: s.Load.Arrivals, Rate: s.Load.Rate, BurstSize: s.Load.BurstSize, Clients: s.Load.Clients, Mix: s.Mix}
+	for _, t := range s.Tasks {
+		task := workload.Task{Share: t.Share, CPU: t.CPU, Distribution: t.Distribution, Sigma: t.Sigma, Wait: t.Wait}
+		if t.Priority != FromMix {
+			task.Priority = new(engine.Priority(t.Priority))
+		}
+		spec.Tasks = append(spec.Tasks, task)
+	}
+	return spec
+}
+
+// Targets is what the scenario's figures are judged against.
+func (s *Scenario) Targets() stats.Targets {
+	targets := stats.Targets{Lag: s.SLO.LagP99, Latency: s.SLO.LatencyP99}
+	for _, t := range s.Tasks {
+		targets.Tasks = append(targets.Tasks, stats.TaskTarget{Name: t.Name, Latency: t.SLO})
+	}
+	return targets
+}

@@ -1,0 +1,88 @@
+package scenario
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/tuneloop/tuneloop/internal/knob"
+)
+
+// readSteps reads the script, and rehearses it so that it cannot fail mid-run.
+func (l *loader) readSteps(blocks []*block) error {
+	if len(blocks) > MaxSteps {
+		return &lineError{blocks[MaxSteps].line, "step", fmt.Errorf("too many; a scenario may have up to %d", MaxSteps)}
+	}
+	type placed struct {
+		Step
+		line int
+	}
+	var steps []placed
+	scratch := l.s.Clone()
+	for _, b := range blocks {
+		step, err := readStep(b, scratch)
+		if err != nil {
+			return err
+		}
+		steps = append(steps, placed{step, b.line})
+	}
+	slices.SortStableFunc(steps, func(a, b placed) int { return cmp.Compare(a.At, b.At) })
+
+	rehearsal := l.s.Clone()
+	for _, step := range steps {
+		var err error
+		if rehearsal, err = rehearsal.With(step.Set...); err != nil {
+			return &lineError{step.line, "step", err}
+		}
+		l.s.Steps = append(l.s.Steps, step.Step)
+	}
+	return nil
+}
+
+// readStep tries each of a step's values on scratch.
+func readStep(b *block, scratch *Scenario) (Step, error) {
+	var step Step
+	for _, e := range b.entries {
+		var err error
+		switch key := strings.ToLower(e.key); {
+		case key == "at":
+			err = setTyped(knob.Duration(&step.At, 0, maxRun), e)
+		case key == "say":
+			err = setTyped(knob.Text(&step.Say, 500), e)
+		case key == "set" && e.kind != unstable.Table:
+			err = errors.New(`the wrong type; use a table, like { "pool.size" = 4 }`)
+		case key == "set."+PriorityMix && e.kind == unstable.Table:
+			step.Set = append(step.Set, Setting{PriorityMix, "0/0/0/0"}) // its weights follow
+		case !within(key, "set"):
+			err = unknownKey(key, []string{"at", "set", "say"})
+		case e.kind != unstable.Table:
+			err = step.add(scratch, e)
+		}
+		if err != nil {
+			return Step{}, &lineError{e.line, "step." + e.key, err}
+		}
+	}
+	if _, ok := b.lookUp("at"); !ok {
+		return Step{}, &lineError{b.line, "step.at", errors.New(`missing; say when, like at = "10s"`)}
+	}
+	return step, nil
+}
+
+func (step *Step) add(scratch *Scenario, e entry) error {
+	k, err := scratch.Knob(e.key[len("set."):])
+	if err != nil {
+		return err
+	}
+	if !k.Live() {
+		return errors.New("this cannot change during a run; set it outside [[step]]")
+	}
+	if err := setTyped(k.Value, e); err != nil {
+		return err
+	}
+	step.Set = append(step.Set, Setting{k.Key, k.String()})
+	return nil
+}

@@ -1,0 +1,164 @@
+package stats
+
+import (
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+)
+
+// A Collector is an [engine.Observer] that keeps statistics in fixed memory.
+type Collector struct {
+	lag, nodeDelay   series
+	all              group
+	groups           []group // the priorities, then the tasks
+	retries, crashes int
+}
+
+type group struct {
+	tally
+	latency, wait series
+}
+
+// A tally only grows, so two of them give a span's.
+type tally struct {
+	outcomes      [engine.Unfinished + 1]int
+	cpu, io, held float64
+}
+
+// NewCollector returns a collector for a whole run.
+func NewCollector(tasks int) *Collector {
+	return newCollector(tasks, func(bool) series { return &whole{*NewHistogram()} })
+}
+
+func newCollector(tasks int, newSeries func(overall bool) series) *Collector {
+	c := &Collector{lag: newSeries(true), nodeDelay: newSeries(true), all: group{latency: newSeries(true)}}
+	for range engine.Priorities + tasks {
+		c.groups = append(c.groups, group{latency: newSeries(false), wait: newSeries(false)})
+	}
+	return c
+}
+
+// Reset readies c for another run with as many tasks, keeping its memory.
+func (c *Collector) Reset() {
+	c.lag.reset()
+	c.nodeDelay.reset()
+	c.all.latency.reset()
+	c.all.tally, c.retries, c.crashes = tally{}, 0, 0
+	for i := range c.groups {
+		g := &c.groups[i]
+		g.tally = tally{}
+		g.latency.reset()
+		g.wait.reset()
+	}
+}
+
+// Ended implements [engine.Observer].
+func (c *Collector) Ended(r engine.Result) {
+	c.all.outcomes[r.Outcome]++
+	if r.Outcome == engine.Completed {
+		c.all.latency.add(r.At, r.At-r.Due)
+	}
+	c.groups[r.Priority].add(&r)
+	c.groups[engine.Priorities+r.Task].add(&r)
+}
+
+func (g *group) add(r *engine.Result) {
+	g.outcomes[r.Outcome]++
+	g.cpu += float64(r.CPU)
+	g.io += float64(r.Wait)
+	g.held += float64(r.Held)
+	if r.Outcome == engine.Completed {
+		g.latency.add(r.At, r.At-r.Due)
+	}
+	if r.Started {
+		g.wait.add(r.At, r.Waited)
+	}
+}
+
+// Lag implements [engine.Observer].
+func (c *Collector) Lag(at, lag time.Duration) { c.lag.add(at, lag) }
+
+// NodeDelay implements [engine.Observer].
+func (c *Collector) NodeDelay(at, delay time.Duration) { c.nodeDelay.add(at, delay) }
+
+// Event implements [engine.Observer].
+func (c *Collector) Event(e engine.Event) {
+	if e.Kind == engine.EventRetried {
+		c.retries++
+	}
+	if e.Kind == engine.EventCrashed {
+		c.crashes++
+	}
+}
+
+// Requests counts the requests that have ended.
+func (c *Collector) Requests() Counts { return c.all.counts() }
+
+// Figures summarises the run up to end, its last snapshot.
+func (c *Collector) Figures(end engine.Snapshot, targets Targets) Figures {
+	return c.figures(&Mark{}, &end, targets, c.lag.since(0))
+}
+
+// figures takes the lag separately, and reads it before any other series.
+func (c *Collector) figures(from *Mark, to *engine.Snapshot, targets Targets, lag *Histogram) Figures {
+	since := from.snapshot.Now
+	f := Figures{
+		Lag:        lag.Dist(),
+		Requests:   c.all.minus(from.all).counts(),
+		Retries:    c.retries - from.retries,
+		Crashes:    c.crashes - from.crashes,
+		Tasks:      make(map[string]Group, len(targets.Tasks)),
+		Priorities: make(map[string]Group, engine.Priorities),
+		SLO:        Verdict{Met: true, Checks: []Check{}},
+	}
+	f.addMachine(&from.snapshot, to)
+	f.Throughput = f.Rate(f.Requests.Completed)
+	f.NodeDelay = c.nodeDelay.since(since).Dist()
+	f.SLO.checkLag(targets.Lag, f.Lag.P99)
+
+	latency := c.all.latency.since(since)
+	f.Latency = latency.Dist()
+	f.SLO.checkLatency("latency_p99", targets.Latency, latency, f.Requests)
+
+	for i := range c.groups {
+		g, t := &c.groups[i], c.groups[i].tally
+		if from.groups != nil {
+			t = t.minus(from.groups[i])
+		}
+		summary := t.group()
+		summary.Wait = g.wait.since(since).Dist()
+		latency := g.latency.since(since)
+		summary.Latency = latency.Dist()
+		if i < engine.Priorities {
+			f.Priorities[engine.Priority(i).String()] = summary
+			continue
+		}
+		task := targets.Tasks[i-engine.Priorities]
+		f.Tasks[task.Name] = summary
+		f.SLO.checkLatency("task."+task.Name+".slo_p99", task.Latency, latency, summary.Requests)
+	}
+	return f
+}
+
+func (t tally) minus(earlier tally) tally {
+	for i, n := range earlier.outcomes {
+		t.outcomes[i] -= n
+	}
+	t.cpu, t.io, t.held = t.cpu-earlier.cpu, t.io-earlier.io, t.held-earlier.held
+	return t
+}
+
+func (t tally) counts() Counts {
+	n := &t.outcomes
+	c := Counts{0, n[engine.Completed], n[engine.Rejected], n[engine.TimedOut], n[engine.Failed], n[engine.Degraded], n[engine.Unfinished]}
+	for _, count := range n {
+		c.Offered += count
+	}
+	return c
+}
+
+func (t tally) group() Group {
+	counts := t.counts()
+	mean := func(sum float64) Millis { return Millis(ratio(sum, float64(counts.Offered))) }
+	return Group{Requests: counts, CPU: mean(t.cpu), IO: mean(t.io), Held: mean(t.held)}
+}

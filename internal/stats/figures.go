@@ -1,0 +1,117 @@
+// Package stats turns what a run did into figures and an SLO verdict. The
+// dashboard, the reports and the tuner all get their percentiles here, so they
+// cannot disagree.
+package stats
+
+import (
+	"math"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+)
+
+// Figures describe a span of a run. Their JSON is the body of the report.
+type Figures struct {
+	Duration        Millis  `json:"duration_ms"`
+	Throughput      float64 `json:"throughput_rps"`
+	LoopUtilization float64 `json:"loop_utilization"`
+	Throttled       float64 `json:"throttled"` // the share of the time frozen by a CPU quota
+
+	Lag       Dist `json:"lag_ms"`
+	NodeDelay Dist `json:"node_delay_ms"`
+	LagAlerts int  `json:"lag_alerts"`
+
+	Requests Counts `json:"requests"`
+	Latency  Dist   `json:"latency_ms"`
+
+	Queue           Queue `json:"queue"` // the pool's
+	ChunkedQueue    Queue `json:"chunked_queue"`
+	ThreadpoolQueue Queue `json:"threadpool_queue"`
+	IOQueue         Queue `json:"io_queue"`
+
+	Tasks      map[string]Group `json:"tasks"`
+	Priorities map[string]Group `json:"priorities"`
+	Workers    []Worker         `json:"workers"`
+	Retries    int              `json:"retries"`
+	Crashes    int              `json:"crashes"`
+
+	SLO Verdict `json:"slo"`
+}
+
+// Counts are requests by outcome. Offered is the sum of the rest.
+type Counts struct {
+	Offered    int `json:"offered"`
+	Completed  int `json:"completed"`
+	Rejected   int `json:"rejected"`
+	TimedOut   int `json:"timed_out"`
+	Failed     int `json:"failed"`
+	Degraded   int `json:"degraded"`
+	Unfinished int `json:"unfinished"`
+}
+
+// Missed is how many did not complete.
+func (c Counts) Missed() int { return c.Offered - c.Completed }
+
+// MissRate is the share that did not complete.
+func (c Counts) MissRate() float64 { return ratio(float64(c.Missed()), float64(c.Offered)) }
+
+// A Group is the requests of one task or one priority.
+type Group struct {
+	Requests Counts `json:"requests"`
+	Latency  Dist   `json:"latency_ms"` // of those that completed
+	Wait     Dist   `json:"wait_ms"`    // of those that started
+	// Means over all its requests, whatever became of them.
+	CPU  Millis `json:"cpu_ms"`
+	IO   Millis `json:"io_ms"`
+	Held Millis `json:"held_ms"` // a request's longest hold on the loop
+}
+
+// A Queue is the length of one over the span. Max is over the run so far.
+type Queue struct {
+	Mean float64 `json:"mean"`
+	Max  int     `json:"max"`
+}
+
+// A Worker is one place in the pool, replacements included.
+type Worker struct {
+	ID          int     `json:"id"`
+	Completed   int     `json:"completed"`
+	Utilization float64 `json:"utilization"`
+	Restarts    int     `json:"restarts"`
+	Starts      int     `json:"starts"` // cold ones, for any reason
+}
+
+// Rate is n as a number a second over the span.
+func (f *Figures) Rate(n int) float64 { return ratio(float64(n), f.Duration.Duration().Seconds()) }
+
+// addMachine fills in what comes from the engine's own totals.
+func (f *Figures) addMachine(from, to *engine.Snapshot) {
+	span := to.Now - from.Now
+	share := func(d time.Duration) float64 { return min(1, ratio(float64(d), float64(span))) }
+	queue := func(from, to engine.Stage) Queue {
+		return Queue{Mean: ratio(to.Area-from.Area, span.Seconds()), Max: to.Peak}
+	}
+	f.Duration = Millis(span)
+	f.LoopUtilization = share(to.Loop.Busy - from.Loop.Busy)
+	f.Throttled = share(to.Throttled - from.Throttled)
+	f.LagAlerts = to.Loop.Alerts - from.Loop.Alerts
+	f.Queue, f.ChunkedQueue = queue(from.Pool, to.Pool), queue(from.Chunked, to.Chunked)
+	f.ThreadpoolQueue, f.IOQueue = queue(from.Threadpool, to.Threadpool), queue(from.IO, to.IO)
+
+	f.Workers = make([]Worker, len(to.Workers))
+	for i, w := range to.Workers {
+		var was engine.Worker
+		if i < len(from.Workers) {
+			was = from.Workers[i]
+		}
+		f.Workers[i] = Worker{w.ID, w.Completed - was.Completed, share(w.Busy - was.Busy), w.Restarts - was.Restarts, w.Starts - was.Starts}
+	}
+}
+
+// ratio is a/b to six places, or 0 if b is.
+func ratio(a, b float64) float64 {
+	if b == 0 {
+		return 0
+	}
+	return math.Round(a/b*1e6) / 1e6
+}

@@ -1,0 +1,101 @@
+package stats
+
+import (
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/HdrHistogram/hdrhistogram-go"
+
+	"github.com/tuneloop/tuneloop/internal/show"
+)
+
+// Millis is a duration that JSON holds as milliseconds, to the microsecond.
+type Millis time.Duration
+
+// Duration converts m.
+func (m Millis) Duration() time.Duration { return time.Duration(m) }
+
+// Float is m in milliseconds.
+func (m Millis) Float() float64 {
+	return float64(m.Duration().Round(time.Microsecond).Microseconds()) / 1000
+}
+
+func (m Millis) String() string { return show.Duration(m.Duration()) }
+
+// MarshalJSON implements json.Marshaler.
+func (m Millis) MarshalJSON() ([]byte, error) {
+	return strconv.AppendFloat(nil, m.Float(), 'f', -1, 64), nil
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (m *Millis) UnmarshalJSON(data []byte) error {
+	ms, err := strconv.ParseFloat(string(data), 64)
+	*m = Millis(math.Round(ms*1000)) * Millis(time.Microsecond)
+	return err
+}
+
+// A Dist summarises a distribution. It is all zero if there were no samples.
+type Dist struct {
+	Mean Millis `json:"mean"`
+	P50  Millis `json:"p50"`
+	P90  Millis `json:"p90"`
+	P99  Millis `json:"p99"`
+	Max  Millis `json:"max"`
+}
+
+// longest is the top of a histogram's range. Longer samples count as this long
+// in percentiles, and as themselves in the mean and the maximum.
+const longest = 24 * time.Hour
+
+// A Histogram holds durations to the microsecond and a few significant digits,
+// in fixed memory. It allocates when it is first used.
+type Histogram struct {
+	digits int
+	hdr    *hdrhistogram.Histogram
+	count  int64
+	sum    float64
+	max    time.Duration
+}
+
+// NewHistogram returns an empty histogram that is right to three digits.
+func NewHistogram() *Histogram { return &Histogram{digits: 3} }
+
+// Add records one sample.
+func (h *Histogram) Add(d time.Duration) {
+	if h.hdr == nil {
+		h.hdr = hdrhistogram.New(1, longest.Microseconds(), h.digits)
+	}
+	d = max(d, 0)
+	_ = h.hdr.RecordValue(min(d, longest).Microseconds()) // it fails only out of range
+	h.count++
+	h.sum += float64(d)
+	h.max = max(h.max, d)
+}
+
+func (h *Histogram) reset() {
+	if h.count > 0 {
+		h.hdr.Reset()
+		h.count, h.sum, h.max = 0, 0, 0
+	}
+}
+
+// Quantile is the least value that the given share of the samples do not exceed.
+func (h *Histogram) Quantile(share float64) Millis {
+	if h.count == 0 {
+		return 0
+	}
+	// The library rounds to the nearest rank, which for 160 samples would put
+	// p99 at the third largest. Ask it for the rank that is wanted.
+	rank := max(1, math.Ceil(share*float64(h.count)-1e-9))
+	value := time.Duration(h.hdr.ValueAtPercentile(100*rank/float64(h.count))) * time.Microsecond
+	return Millis(min(value, h.max))
+}
+
+// Dist summarises h.
+func (h *Histogram) Dist() Dist {
+	if h.count == 0 {
+		return Dist{}
+	}
+	return Dist{Millis(h.sum / float64(h.count)), h.Quantile(0.5), h.Quantile(0.9), h.Quantile(0.99), Millis(h.max)}
+}

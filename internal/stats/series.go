@@ -1,0 +1,57 @@
+package stats
+
+import "time"
+
+// A series keeps the samples of one quantity.
+type series interface {
+	add(at, value time.Duration)
+	// since returns the samples taken after from. The histogram is good until
+	// the next call on any series of the same collector.
+	since(from time.Duration) *Histogram
+	reset()
+}
+
+// whole is a series that forgets no sample, only when each was taken.
+type whole struct{ Histogram }
+
+func (w *whole) add(_, value time.Duration)     { w.Add(value) }
+func (w *whole) since(time.Duration) *Histogram { return &w.Histogram }
+
+// recent is a series that keeps the latest samples. When they come too fast for
+// it to hold a whole span, it answers for the end of the span.
+type recent struct {
+	samples []sample // a ring, once it has reached limit
+	next    int
+	limit   int
+	scratch *Histogram
+}
+
+type sample struct{ at, value time.Duration }
+
+func (r *recent) add(at, value time.Duration) {
+	if len(r.samples) < r.limit {
+		r.samples = append(r.samples, sample{})
+	}
+	r.samples[r.next] = sample{at, value}
+	r.next = (r.next + 1) % r.limit
+}
+
+func (r *recent) since(from time.Duration) *Histogram {
+	r.scratch.reset()
+	r.each(from, r.scratch.Add)
+	return r.scratch
+}
+
+// each visits the samples taken after from, newest first.
+func (r *recent) each(from time.Duration, visit func(time.Duration)) {
+	n := len(r.samples)
+	for i := range n {
+		s := r.samples[(r.next-1-i+n)%n]
+		if s.at <= from {
+			return
+		}
+		visit(s.value)
+	}
+}
+
+func (r *recent) reset() { r.samples, r.next = r.samples[:0], 0 }

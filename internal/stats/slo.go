@@ -1,0 +1,71 @@
+package stats
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Targets are limits on p99. Zero is no limit.
+type Targets struct {
+	Lag, Latency time.Duration
+	Tasks        []TaskTarget // every task, by index
+}
+
+// A TaskTarget names a task, and gives its limit.
+type TaskTarget struct {
+	Name    string
+	Latency time.Duration
+}
+
+// Any reports whether there is any limit.
+func (t Targets) Any() bool {
+	return t.Lag > 0 || t.Latency > 0 || slices.ContainsFunc(t.Tasks, func(t TaskTarget) bool { return t.Latency > 0 })
+}
+
+// A Verdict says whether every target was met. With none, it was.
+type Verdict struct {
+	Met    bool    `json:"met"`
+	Checks []Check `json:"checks"`
+}
+
+// A Check is one target, and what was measured against it.
+type Check struct {
+	ID       string  `json:"id"`
+	Met      bool    `json:"met"`
+	Limit    Millis  `json:"limit_ms"`
+	Value    *Millis `json:"value_ms"`  // nil is infinite: over 1% missed
+	MissRate float64 `json:"miss_rate"` // the share of its requests that did not complete
+}
+
+func (c Check) String() string {
+	if c.Value == nil {
+		return fmt.Sprintf("%s: %.1f%% of requests missed, and p99 allows 1%%", c.ID, 100*c.MissRate)
+	}
+	return fmt.Sprintf("%s: %v, limit %v", c.ID, *c.Value, c.Limit)
+}
+
+func (v *Verdict) checkLag(limit time.Duration, p99 Millis) {
+	if limit > 0 {
+		v.add(Check{ID: "lag_p99", Limit: Millis(limit), Value: &p99})
+	}
+}
+
+// checkLatency counts every miss as infinitely slow, so that shedding load never
+// looks like a win. completed holds the rest.
+func (v *Verdict) checkLatency(id string, limit time.Duration, completed *Histogram, counts Counts) {
+	if limit == 0 {
+		return
+	}
+	check := Check{ID: id, Limit: Millis(limit), MissRate: counts.MissRate()}
+	if 100*counts.Missed() <= counts.Offered {
+		check.Value = new(completed.Quantile(min(1, 0.99*float64(counts.Offered)/float64(max(counts.Completed, 1)))))
+	}
+	v.add(check)
+}
+
+func (v *Verdict) add(c Check) {
+	c.Met = c.Value != nil && *c.Value <= c.Limit
+	v.Met = v.Met && c.Met
+	v.Checks = append(v.Checks, c)
+}

@@ -1,0 +1,111 @@
+// Package trace reads recorded requests from CSV, with the columns
+// at_ms,task,cpu_ms and optionally wait_ms and priority.
+package trace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/tuneloop/tuneloop/workload"
+)
+
+// MaxHeld is the most rows that are ever held in memory: to sort them, or to
+// replay them many times over. A trace in time order may be of any length.
+const MaxHeld = 5_000_000
+
+// A Trace is a file that has been checked from end to end, so that a run does
+// not fail halfway. Its rows are read again, as they are needed.
+type Trace struct {
+	Len int
+	End time.Duration // when the last request is due
+
+	path  string
+	tasks []string
+	held  []workload.Row // in order; nil if the file is streamed
+}
+
+// Open checks the file at path, whose tasks must be among those named.
+func Open(path string, tasks []string) (*Trace, error) {
+	t := &Trace{path: path, tasks: tasks}
+	sorted := true
+	for row, err := range t.Rows() {
+		if err != nil {
+			return nil, err
+		}
+		sorted = sorted && row.At >= t.End
+		t.Len, t.End = t.Len+1, max(t.End, row.At)
+	}
+	switch {
+	case t.Len == 0:
+		return nil, fmt.Errorf("%s: no requests below the header", path)
+	case !sorted && t.Len > MaxHeld:
+		return nil, fmt.Errorf("%s: not in time order, and too long to sort; sort it by at_ms, or keep to %d rows", path, MaxHeld)
+	case !sorted:
+		return t, t.Hold()
+	}
+	return t, nil
+}
+
+// Hold reads the trace into memory, if it is not too long.
+func (t *Trace) Hold() error {
+	if t.held != nil || t.Len > MaxHeld {
+		return nil
+	}
+	rows := make([]workload.Row, 0, t.Len)
+	for row, err := range t.Rows() {
+		if err != nil {
+			return err
+		}
+		rows = append(rows, row)
+	}
+	slices.SortStableFunc(rows, func(a, b workload.Row) int { return cmp.Compare(a.At, b.At) })
+	t.held = rows
+	return nil
+}
+
+// Rows yields the requests in time order. An error is the last thing it yields.
+func (t *Trace) Rows() iter.Seq2[workload.Row, error] {
+	return func(yield func(workload.Row, error) bool) {
+		if t.held == nil {
+			if err := t.stream(func(row workload.Row) bool { return yield(row, nil) }); err != nil {
+				yield(workload.Row{}, err)
+			}
+			return
+		}
+		for _, row := range t.held {
+			if !yield(row, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (t *Trace) stream(yield func(workload.Row) bool) error {
+	file, err := os.Open(t.path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	p, err := newParser(file, t.tasks)
+	if err != nil {
+		return fmt.Errorf("%s:%w", t.path, err)
+	}
+	for {
+		row, err := p.next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return fmt.Errorf("%s:%d: %w", t.path, p.table.Line(), err)
+		}
+		if !yield(row) {
+			return nil
+		}
+	}
+}
