@@ -9,21 +9,17 @@ import (
 	"github.com/tuneloop/tuneloop/engine/internal/loop"
 )
 
-// The host is a discrete-event model of a kernel that shares its cores equally.
-//
-// Since every runnable thread runs at the same speed, one counter, served, says
-// how much CPU each has had; a thread is done when served reaches its mark.
+// The host is a discrete-event model of a kernel.
 type host struct {
-	now    time.Duration
-	served time.Duration
-	cores  int
-	quota  quota
-	costs  engine.Costs
-	luck   rand.PCG
+	now     time.Duration
+	cores   cores
+	quota   quota
+	costs   engine.Costs
+	luck    rand.PCG
+	loop    thread
+	waiting deadline.Queue[*thread] // in I/O
 
-	running deadline.Queue[*loop.Work] // by served
-	waiting deadline.Queue[*loop.Work] // by now
-
+	machine   *Machine // to change to, once the present instant is accounted for
 	woken     bool
 	disturbed bool          // something was changed from outside, while suspended
 	horizon   time.Duration // where to suspend
@@ -31,54 +27,66 @@ type host struct {
 }
 
 func newHost(machine Machine, costs engine.Costs) *host {
-	h := &host{costs: costs}
-	h.setMachine(machine)
+	h := &host{costs: costs, machine: &machine}
+	h.changeMachine()
+	h.loop.done.Value = &h.loop
+	h.cores.join(&h.loop, h.cores.idlest(nil))
 	return h
 }
 
-func (h *host) setMachine(m Machine) {
-	h.cores = max(m.Cores, 1)
-	h.quota.set(m.Quota)
-	h.disturbed = true
+func (h *host) setMachine(m Machine) { h.machine, h.disturbed = &m, true }
+
+func (h *host) changeMachine() {
+	if n := max(h.machine.Cores, 1); n != len(h.cores.all) {
+		h.cores.resize(n)
+	}
+	h.quota.set(h.machine.Quota)
+	h.machine = nil
 }
 
 func (h *host) Now() time.Duration { return h.now }
 
 func (h *host) Wake() { h.woken, h.disturbed = true, true }
 
+// Start prefers the loop's core, as the kernel prefers the waker's.
 func (h *host) Start(w *loop.Work) {
-	if w.Handle == nil {
-		w.Handle = &deadline.Item[*loop.Work]{Value: w}
+	t, ok := w.Handle.(*thread)
+	if !ok {
+		t = &thread{work: w}
+		t.done.Value, w.Handle = t, t
 	}
-	h.running.Push(item(w), h.served+w.CPU)
+	h.cores.join(t, h.cores.idlest(h.loop.core))
+	h.cores.compute(t, w.CPU)
 }
 
 func (h *host) Cancel(w *loop.Work) {
-	if w.Handle != nil {
-		item(w).Remove()
+	if t, ok := w.Handle.(*thread); ok {
+		if t.done.Remove(); t.core != nil {
+			h.cores.release(t)
+		}
 	}
 }
 
-func item(w *loop.Work) *deadline.Item[*loop.Work] { return w.Handle.(*deadline.Item[*loop.Work]) }
-
 func (h *host) Compute(cpu time.Duration) {
-	for mark := h.served + cpu; h.served < mark; {
-		h.advance(engine.Never, mark)
+	for h.cores.compute(&h.loop, cpu); h.loop.done.Queued(); {
+		h.advance(engine.Never)
 	}
 }
 
 func (h *host) Wait(timer, event time.Duration) time.Duration {
+	h.cores.release(&h.loop)
 	until := min(event, h.timerWake(timer))
 	for h.woken = false; !h.woken && h.now < until; {
-		h.advance(until, engine.Never)
+		h.advance(until)
 	}
 	woke := h.now
 	for onCore := woke + h.coreWait(); h.now < onCore; {
-		h.advance(onCore, engine.Never)
+		h.advance(onCore)
 	}
 	for h.quota.spent(h.now) {
-		h.advance(h.quota.periodEnd, engine.Never)
+		h.advance(h.quota.periodEnd)
 	}
+	h.cores.join(&h.loop, h.cores.idlest(nil))
 	return woke
 }
 
@@ -97,13 +105,14 @@ func (h *host) timerWake(due time.Duration) time.Duration {
 
 // keepsCore is how often a running thread is allowed to finish its time slice
 // when a sleeper wakes. Mostly the sleeper preempts it, being owed CPU.
-const keepsCore = 0.1
+const keepsCore = 0.07
 
 // coreWait is how long the waking loop waits for a core. With none free, it
-// may have to sit out the rest of a slice for each thread that shares one.
+// may have to sit out the rest of a slice for each thread that it will share
+// one with.
 func (h *host) coreWait() time.Duration {
 	var wait time.Duration
-	for range h.running.Len() / h.cores {
+	for n := h.cores.threads; n >= len(h.cores.all); n -= len(h.cores.all) {
 		if draw := float64(h.luck.Uint64()>>11) / (1 << 53); draw < keepsCore {
 			wait += time.Duration(draw / keepsCore * float64(h.costs.TimeSlice))
 		}
@@ -111,43 +120,34 @@ func (h *host) coreWait() time.Duration {
 	return wait
 }
 
-// advance moves time to the next thing that happens, no further than until or,
-// if the loop is computing, than when it has been served up to mark.
-func (h *host) advance(until, mark time.Duration) {
-	threads := h.running.Len()
-	if mark != engine.Never {
-		threads++
-	}
-	mark = min(mark, h.running.Next())
+// advance moves time to the next thing that happens, or to until if sooner.
+func (h *host) advance(until time.Duration) {
 	until = min(until, h.waiting.Next())
-	cores := min(threads, h.cores) // in use
+	wanted := h.cores.inUse()
+	granted := wanted
 	if h.quota.perPeriod > 0 {
-		cores, until = h.quota.limit(h.now, cores, until)
+		granted, until = h.quota.limit(h.now, wanted, until)
 	}
-	if cores > 0 {
-		need := mark - h.served
-		if threads > cores {
-			need = divideUp(need*time.Duration(threads), time.Duration(cores))
-		}
-		until = min(until, h.now+need)
+	if next := h.cores.running.Next(); granted > 0 && next != engine.Never {
+		until = min(until, h.now+next-h.cores.uptime)
 	}
 
 	from := h.now
 	h.pass(until)
-	elapsed := h.now - from
+	if granted > 0 {
+		h.cores.uptime += h.now - from
+	}
 	if h.quota.perPeriod > 0 {
-		h.quota.charge(elapsed, cores, threads)
+		h.quota.charge(h.now-from, granted, wanted)
 	}
-	if threads > cores {
-		elapsed = elapsed * time.Duration(cores) / time.Duration(threads)
+	if h.machine != nil {
+		h.changeMachine()
 	}
-	h.served += elapsed
 	h.finishWork()
 }
 
 // pass sets the clock to until, suspending at each horizon on the way. It stops
-// short if it was disturbed meanwhile; otherwise a suspension leaves no trace,
-// not even a rounding.
+// short if it was disturbed meanwhile; otherwise a suspension leaves no trace.
 func (h *host) pass(until time.Duration) {
 	for until > h.horizon {
 		h.now, h.disturbed = h.horizon, false
@@ -160,15 +160,19 @@ func (h *host) pass(until time.Duration) {
 }
 
 func (h *host) finishWork() {
-	for h.running.Next() <= h.served {
-		if w := h.running.Pop(); w.Wait > 0 {
-			h.waiting.Push(item(w), h.now+w.Wait)
+	for h.cores.running.Next() <= h.cores.uptime {
+		t := h.cores.running.Pop()
+		if t == &h.loop {
+			continue // it keeps its core until it sleeps
+		}
+		if h.cores.release(t); t.work.Wait > 0 {
+			h.waiting.Push(&t.done, h.now+t.work.Wait)
 		} else {
-			w.Done()
+			t.work.Done()
 		}
 	}
 	for h.waiting.Next() <= h.now {
-		h.waiting.Pop().Done()
+		h.waiting.Pop().work.Done()
 	}
 }
 

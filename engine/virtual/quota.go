@@ -36,9 +36,9 @@ func (q *quota) limit(now time.Duration, cores int, until time.Duration) (int, t
 	return cores, min(until, q.periodEnd, now+divideUp(q.perPeriod-q.used, time.Duration(cores)))
 }
 
-func (q *quota) charge(elapsed time.Duration, cores, threads int) {
+func (q *quota) charge(elapsed time.Duration, cores, wanted int) {
 	q.used += elapsed * time.Duration(cores)
-	if cores == 0 && threads > 0 {
+	if cores == 0 && wanted > 0 {
 		q.throttled += elapsed
 	}
 }

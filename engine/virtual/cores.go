@@ -1,0 +1,128 @@
+package virtual
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine/internal/deadline"
+	"github.com/tuneloop/tuneloop/engine/internal/loop"
+)
+
+// A thread is something runnable: a piece of work, or the loop while it is awake.
+type thread struct {
+	work *loop.Work // nil for the loop
+	core *core
+	// done is when it will have had its CPU time, if its core's load stays as
+	// it is.
+	done deadline.Item[*thread]
+}
+
+// A core is shared equally among the threads on it.
+type core struct{ threads []*thread }
+
+// cores places threads as Linux does. A thread joins the least loaded core, and
+// moves only when another core has two threads fewer. So of three threads on two
+// cores, one runs at full speed and two at half, not all at two thirds: with
+// Node, a worker woken beside two busy ones takes twice its CPU time, and beside
+// four, three times.
+type cores struct {
+	all     []*core
+	threads int
+	// uptime is the clock that threads run by. It stands still while a quota
+	// has the process frozen.
+	uptime  time.Duration
+	running deadline.Queue[*thread]
+}
+
+// inUse is how many cores have a thread.
+func (c *cores) inUse() int { return min(c.threads, len(c.all)) }
+
+// resize changes the number of cores, and places every thread afresh.
+func (c *cores) resize(n int) {
+	var threads []*thread
+	for _, core := range c.all {
+		for len(core.threads) > 0 {
+			t := core.threads[0]
+			threads = append(threads, t)
+			c.leave(t)
+			c.rescale(t, len(core.threads)+1, 1)
+		}
+	}
+	c.all = make([]*core, n)
+	for i := range c.all {
+		c.all[i] = new(core)
+	}
+	for _, t := range threads {
+		c.join(t, c.idlest(nil))
+		c.rescale(t, 1, len(t.core.threads))
+	}
+}
+
+// idlest is the core with the fewest threads; among equals, the preferred one.
+func (c *cores) idlest(preferred *core) *core {
+	best := preferred
+	for _, core := range c.all {
+		if best != nil && len(best.threads) == 0 {
+			break
+		}
+		if best == nil || len(core.threads) < len(best.threads) {
+			best = core
+		}
+	}
+	return best
+}
+
+// compute sets t, which is on a core, to use that much CPU time.
+func (c *cores) compute(t *thread, cpu time.Duration) {
+	c.running.Push(&t.done, c.uptime+cpu*time.Duration(len(t.core.threads)))
+}
+
+func (c *cores) join(t *thread, to *core) {
+	for _, other := range to.threads {
+		c.rescale(other, len(to.threads), len(to.threads)+1)
+	}
+	t.core, to.threads = to, append(to.threads, t)
+	c.threads++
+}
+
+func (c *cores) leave(t *thread) {
+	from := t.core
+	if last := len(from.threads) - 1; from.threads[last] == t {
+		from.threads = from.threads[:last]
+	} else {
+		i := slices.Index(from.threads, t)
+		from.threads = slices.Delete(from.threads, i, i+1)
+	}
+	for _, other := range from.threads {
+		c.rescale(other, len(from.threads)+1, len(from.threads))
+	}
+	t.core = nil
+	c.threads--
+}
+
+// release takes t off its core, which then takes a thread from a crowded one.
+func (c *cores) release(t *thread) {
+	freed := t.core
+	t.done.Remove()
+	c.leave(t)
+	if c.threads < 2 {
+		return
+	}
+	for _, crowded := range c.all {
+		if load := len(crowded.threads); load >= len(freed.threads)+2 {
+			moved := crowded.threads[load-1]
+			c.leave(moved)
+			c.join(moved, freed)
+			c.rescale(moved, load, len(freed.threads))
+			return
+		}
+	}
+}
+
+// rescale moves t's finish, for a change in how many share its core.
+func (c *cores) rescale(t *thread, from, to int) {
+	if t.done.Queued() {
+		left := t.done.At() - c.uptime
+		c.running.Push(&t.done, c.uptime+left/time.Duration(from)*time.Duration(to))
+	}
+}
