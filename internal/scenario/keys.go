@@ -185,3 +185,12 @@ func (s *Scenario) Values() map[string]any {
 	}
 	return values
 }
+
+// SettingsFor is what With needs to turn s into other.
+func (s *Scenario) SettingsFor(other *Scenario) []Setting {
+	var settings []Setting
+	for _, d := range s.Diff(other) {
+		settings = append(settings, Setting{d.Key, d.To})
+	}
+	return settings
+}

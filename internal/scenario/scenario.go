@@ -22,6 +22,7 @@ const (
 	MaxTasks    = 500
 	MaxSteps    = 1000
 	MaxWorkers  = 256
+	MaxRun      = 7 * 24 * time.Hour
 )
 
 // usableCores is read before the command raises GOMAXPROCS, while it still

@@ -50,7 +50,7 @@ func readStep(b *block, scratch *Scenario) (Step, error) {
 		var err error
 		switch key := strings.ToLower(e.key); {
 		case key == "at":
-			err = setTyped(knob.Duration(&step.At, 0, maxRun), e)
+			err = setTyped(knob.Duration(&step.At, 0, MaxRun), e)
 		case key == "say":
 			err = setTyped(knob.Text(&step.Say, 500), e)
 		case key == "set" && e.kind != unstable.Table:

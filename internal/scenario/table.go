@@ -20,7 +20,6 @@ const (
 	hour     = time.Hour
 	maxQueue = 1_000_000
 	maxRate  = 10_000_000
-	maxRun   = 7 * 24 * hour
 )
 
 // A Knob is one row of the table that the file format, --set, the dashboard, the
@@ -73,8 +72,8 @@ func (s *Scenario) serviceKnobs() []Knob {
 		{"load.arrivals", "arrivals", knob.Choice(&load.Arrivals, workload.Poisson, workload.Steady, workload.Burst, workload.Closed), "How requests are spread over time: at random, evenly, in bursts, or from clients that wait for answers.", generated},
 		{"load.burst_size", "burst size", knob.Size(&load.BurstSize, 1, 100_000), "Requests that arrive together in one burst.", cmp.Or(generated, bursts)},
 		{"load.clients", "clients", knob.Size(&load.Clients, 1, 100_000), "Closed-loop clients, like autocannon -c.", cmp.Or(generated, closed)},
-		{"load.duration", "", knob.Duration(&load.Duration, time.Millisecond, maxRun), "When arrivals stop in a run without the dashboard.", unless(load.Trace == "", "a trace runs to its end")},
-		{"load.drain", "", knob.Duration(&load.Drain, 0, maxRun), "The longest wait after that; what is left is unfinished.", ""},
+		{"load.duration", "", knob.Duration(&load.Duration, time.Millisecond, MaxRun), "When arrivals stop in a run without the dashboard.", unless(load.Trace == "", "a trace runs to its end")},
+		{"load.drain", "", knob.Duration(&load.Drain, 0, MaxRun), "The longest wait after that; what is left is unfinished.", ""},
 		{"load.trace", "", knob.Text(&load.Trace, 4096), "A CSV file of requests to replay, relative to the scenario file.", ""},
 
 		{"priority.aging", "aging", knob.Duration(&s.Aging, 0, hour), "A waiting request rises one priority each time it has waited this long; 0 is never.", ""},

@@ -81,7 +81,7 @@ func (s *Scenario) movedTo(dir string) *Scenario {
 }
 
 func (s *Scenario) writeStep(w *bytes.Buffer, step Step) {
-	fmt.Fprintf(w, "\n[[step]]\nat = %s\n", literal(knob.Duration(&step.At, 0, maxRun)))
+	fmt.Fprintf(w, "\n[[step]]\nat = %s\n", literal(knob.Duration(&step.At, 0, MaxRun)))
 	var pairs []string
 	scratch := s.Clone()
 	for _, setting := range step.Set {

@@ -1,0 +1,114 @@
+// Package cli is the tuneloop command: flags, files, signals and exit status.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/charmbracelet/x/term"
+	"github.com/spf13/cobra"
+
+	"github.com/tuneloop/tuneloop/internal/show"
+)
+
+// version is set by a release build.
+var version string
+
+// gcPercent trades a few megabytes for fewer collections, each of which would
+// show as lag that Node does not have.
+const gcPercent = 400
+
+// errMissed ends a command with status 1, when its output has already said why.
+var errMissed = errors.New("the SLO is missed")
+
+// A failure is an error that is not the user's doing. Every other error is bad
+// usage or bad input.
+type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
+
+// failed marks err, if there is one, as a failure.
+func failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return failure{err}
+}
+
+// An app is what the commands share.
+type app struct {
+	defaultScenario string
+	stdout, stderr  io.Writer
+}
+
+// Main runs the command line and returns the exit status.
+func Main(defaultScenario string) int {
+	debug.SetGCPercent(gcPercent)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+
+	a := &app{defaultScenario, os.Stdout, os.Stderr}
+	err := a.command().ExecuteContext(ctx)
+	switch _, isFailure := errors.AsType[failure](err); {
+	case err == nil:
+		return 0
+	case errors.Is(err, errMissed):
+		return 1
+	case isFailure:
+		for line := range strings.Lines(err.Error()) {
+			a.tell(strings.TrimRight(strings.ReplaceAll(line, "\t", "  "), "\n"))
+		}
+		return 1
+	}
+	a.tell(err.Error())
+	return 2
+}
+
+func (a *app) command() *cobra.Command {
+	root := a.dashboardCommand()
+	root.Version = buildVersion()
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(a.runCommand(), a.presetsCommand())
+	return root
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}
+
+// tell writes one line to the user, outside the command's data.
+func (a *app) tell(text string) { _, _ = fmt.Fprintln(a.stderr, "tuneloop:", show.Text(text)) }
+
+// print writes the command's data.
+func (a *app) print(text string) error {
+	_, err := io.WriteString(a.stdout, text)
+	return failed(err)
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(file.Fd())
+}
+
+// atMost is cobra.MaximumNArgs with a message that helps.
+func atMost(n int, what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) > n {
+			return fmt.Errorf("unexpected %q: %s takes %s; see its --help", args[n], cmd.CommandPath(), what)
+		}
+		return nil
+	}
+}

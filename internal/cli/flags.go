@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tuneloop/tuneloop/internal/knob"
+)
+
+// knobFlag lets a flag be checked, and its errors worded, as a setting is.
+type knobFlag struct {
+	knob.Value
+	kind string
+}
+
+func (f knobFlag) Type() string { return f.kind }
+
+// choice adds a flag that takes one of a few words.
+func choice[T ~string](cmd *cobra.Command, name string, p *T, usage string, options ...T) {
+	words := make([]string, len(options))
+	for i, option := range options {
+		words[i] = string(option)
+	}
+	cmd.Flags().Var(knobFlag{knob.Choice(p, options...), strings.Join(words, "|")}, name, usage)
+	complete(cmd, name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// outputs are the files that a command was asked to write.
+type outputs struct {
+	force bool
+	paths []*string
+}
+
+func takesOutputs(cmd *cobra.Command) *outputs {
+	o := new(outputs)
+	cmd.Flags().BoolVar(&o.force, "force", false, "overwrite output files that exist")
+	return o
+}
+
+// add gives the command a flag that names an output file.
+func (o *outputs) add(cmd *cobra.Command, name, usage string) *string {
+	path := cmd.Flags().String(name, "", usage)
+	o.paths = append(o.paths, path)
+	return path
+}
+
+// check refuses before the work is done, rather than after, what could not be
+// written. The writes themselves still never overwrite unasked.
+func (o *outputs) check() error {
+	seen := map[string]bool{}
+	for _, p := range o.paths {
+		if *p == "" {
+			continue
+		}
+		if seen[filepath.Clean(*p)] {
+			return fmt.Errorf("%s: two outputs have this name; give each its own", *p)
+		}
+		seen[filepath.Clean(*p)] = true
+		if err := o.checkPath(*p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *outputs) checkPath(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		if _, err := os.Stat(filepath.Dir(path)); err != nil {
+			return fmt.Errorf("%s: its folder does not exist", path)
+		}
+		return nil
+	case err != nil:
+		return err
+	case info.IsDir():
+		return fmt.Errorf("%s: this is a folder; name a file", path)
+	case !o.force:
+		return fmt.Errorf("%s: the file exists; choose another name, or add --force to overwrite it", path)
+	}
+	return nil
+}

@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/term"
+)
+
+// A progress is a line that rewrites itself. Off a terminal it is silent.
+type progress struct{ terminal *os.File }
+
+func (a *app) progress() progress {
+	if file, ok := a.stderr.(*os.File); ok && isTerminal(file) {
+		return progress{file}
+	}
+	return progress{}
+}
+
+// show draws a bar that is the given share full, and text after it.
+func (p progress) show(share float64, text string) {
+	if p.terminal == nil {
+		return
+	}
+	const cells = 20
+	full := int(min(max(share, 0), 1) * cells)
+	line := fmt.Sprintf("%s%s %s", strings.Repeat("━", full), strings.Repeat("─", cells-full), text)
+	if width, _, err := term.GetSize(p.terminal.Fd()); err == nil && width > 0 {
+		line = ansi.Truncate(line, width-1, "…")
+	}
+	_, _ = io.WriteString(p.terminal, "\r"+line+ansi.EraseLineRight)
+}
+
+func (p progress) clear() {
+	if p.terminal != nil {
+		_, _ = io.WriteString(p.terminal, "\r"+ansi.EraseLineRight)
+	}
+}

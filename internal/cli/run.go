@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tuneloop/tuneloop/internal/knob"
+	"github.com/tuneloop/tuneloop/internal/report"
+	"github.com/tuneloop/tuneloop/internal/runner"
+	"github.com/tuneloop/tuneloop/internal/safefile"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/show"
+)
+
+// progressInterval is how often the progress line moves, in real time.
+const progressInterval = 200 * time.Millisecond
+
+func (a *app) runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [SCENARIO]",
+		Short: "Run a scenario without the dashboard, and print a report",
+		Long: `Run a scenario for its duration and print a report. Ctrl-C prints the report so
+far. The exit status is 1 if the scenario's SLO is missed.`,
+		Example: `  tuneloop run --duration 10s
+  tuneloop run --set pool.size=2 --set loop.chunk_size=50
+  tuneloop run mine.toml --clock virtual --json
+  tuneloop run overload --clock virtual --log events.jsonl`,
+	}
+	flags, clock, duration := a.takesScenario(cmd), takesClock(cmd, runner.Live), takesDuration(cmd)
+	asJSON := cmd.Flags().Bool("json", false, "print the report as JSON")
+	files := takesOutputs(cmd)
+	logPath := files.add(cmd, "log", "write what happened to unlucky requests to `FILE`, as JSON lines")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s, err := flags.load(args)
+		if err != nil {
+			return err
+		}
+		options := runner.Options{Clock: *clock, Until: *duration}
+		if options.Trace, err = runner.OpenTrace(s); err != nil {
+			return err
+		}
+		if err := files.check(); err != nil {
+			return err
+		}
+		closeLog, err := startLog(*logPath, files.force, s, &options)
+		if err != nil {
+			return err
+		}
+		rep, err := a.run(cmd.Context(), s, options)
+		logErr := closeLog(rep)
+		if err != nil {
+			return err
+		}
+		return a.printReport(rep, *asJSON, logErr)
+	}
+	return cmd
+}
+
+func takesDuration(cmd *cobra.Command) *time.Duration {
+	duration := new(time.Duration)
+	cmd.Flags().Var(knobFlag{knob.Duration(duration, time.Millisecond, scenario.MaxRun), "duration"}, "duration", "when arrivals stop, instead of load.duration or the end of the trace")
+	cmd.Flag("duration").DefValue = ""
+	return duration
+}
+
+// startLog has options feed an event log, if there is a path for one. The
+// function that it returns ends the log, and notes any gaps in the report.
+func startLog(path string, force bool, s *scenario.Scenario, options *runner.Options) (func(*report.Report) error, error) {
+	if path == "" {
+		return func(*report.Report) error { return nil }, nil
+	}
+	file, err := safefile.Create(path, force)
+	if err != nil {
+		return nil, err
+	}
+	log := report.NewEventLog(file, s.TaskNames(), options.Clock == runner.Live)
+	options.Observer = runner.OnEvent(log.Add)
+	return func(rep *report.Report) error {
+		dropped, err := log.Close()
+		if dropped > 0 && rep != nil {
+			rep.Notes = append(rep.Notes, fmt.Sprintf("%s came faster than they could be written, and are not in the log.", show.Count(dropped, "event")))
+		}
+		return errors.Join(err, file.Close())
+	}, nil
+}
+
+// run takes a scenario to its end, or until ctx is done, showing its progress.
+func (a *app) run(ctx context.Context, s *scenario.Scenario, options runner.Options) (*report.Report, error) {
+	r, err := runner.Start(s, options)
+	if err != nil {
+		return nil, err
+	}
+	bar, shown := a.progress(), time.Now()
+	for r.Advance(ctx, r.Now()+progressInterval) {
+		if time.Since(shown) >= progressInterval {
+			shown = time.Now()
+			showRun(bar, r)
+		}
+	}
+	bar.clear()
+	if err := r.Stop(); err != nil {
+		return nil, failed(err)
+	}
+	rep := r.Report()
+	if ctx.Err() != nil {
+		rep.Notes = append(rep.Notes, "The run was interrupted; requests still open count as unfinished.")
+	}
+	return rep, nil
+}
+
+func showRun(bar progress, r *runner.Runner) {
+	now, counts := r.Now(), r.Requests()
+	clock := show.Clock(now) + " of " + show.Clock(r.Until())
+	if now > r.Until() {
+		clock = "draining"
+	}
+	bar.show(float64(now)/float64(r.Until()+1), fmt.Sprintf("%s  %d completed, %d missed", clock, counts.Completed, counts.Missed()))
+}
+
+// printReport prints rep even if a file that goes with it could not be written.
+func (a *app) printReport(rep *report.Report, asJSON bool, fileErr error) error {
+	if err := errors.Join(a.printAs(asJSON, rep, rep.Text), failed(fileErr)); err != nil {
+		return err
+	}
+	if !rep.SLO.Met {
+		return errMissed
+	}
+	return nil
+}
+
+func (a *app) printAs(asJSON bool, value any, text func() string) error {
+	if asJSON {
+		return failed(report.WriteJSON(a.stdout, value))
+	}
+	return a.print(text())
+}

@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tuneloop/tuneloop/internal/preset"
+	"github.com/tuneloop/tuneloop/internal/runner"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+)
+
+const (
+	defaultFile   = "config.toml"
+	defaultPreset = "default"
+)
+
+// scenarioFlags are how a command gets its scenario.
+type scenarioFlags struct {
+	*app
+	overrides []string
+}
+
+func (a *app) takesScenario(cmd *cobra.Command) *scenarioFlags {
+	f := &scenarioFlags{app: a}
+	if cmd.Args == nil {
+		cmd.Args = atMost(1, "one scenario")
+	}
+	cmd.Flags().StringArrayVar(&f.overrides, "set", nil, "override a setting, as `KEY=VALUE`; repeatable")
+	cmd.ValidArgsFunction = func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return presetNames(), cobra.ShellCompDirectiveDefault
+	}
+	complete(cmd, "set", f.completeKey)
+	return f
+}
+
+func complete(cmd *cobra.Command, flag string, f cobra.CompletionFunc) {
+	if err := cmd.RegisterFlagCompletionFunc(flag, f); err != nil {
+		panic(err) // the flag is missing
+	}
+}
+
+func (f *scenarioFlags) completeKey(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	var keys []string
+	if s, _, err := f.read(nameIn(args), nil); err == nil {
+		for _, k := range s.Knobs() {
+			keys = append(keys, cobra.CompletionWithDesc(k.Key+"=", k.Help))
+		}
+	}
+	return keys, cobra.ShellCompDirectiveNoSpace | cobra.ShellCompDirectiveNoFileComp
+}
+
+// nameIn is the scenario that a command's arguments name, or the default.
+func nameIn(args []string) string {
+	if len(args) > 0 {
+		return args[0]
+	}
+	if _, err := os.Stat(defaultFile); err == nil {
+		return defaultFile
+	}
+	return defaultPreset
+}
+
+// load reads the scenario that args name, and prints its warnings.
+func (f *scenarioFlags) load(args []string) (*scenario.Scenario, error) {
+	s, warnings, err := f.read(nameIn(args), f.overrides)
+	for _, warning := range warnings {
+		f.tell("warning: " + warning)
+	}
+	return s, err
+}
+
+// read takes name as a file if there is one, and otherwise as a preset.
+func (a *app) read(name string, overrides []string) (*scenario.Scenario, []string, error) {
+	info, err := os.Stat(name)
+	if text, ok := a.presetText(name); ok && (err != nil || info.IsDir()) {
+		return scenario.Read(strings.NewReader(text), name, overrides...)
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && strings.ContainsAny(name, `./\`):
+		return nil, nil, fmt.Errorf("%s: no such file; give a scenario file, or a name from tuneloop presets", name)
+	case errors.Is(err, fs.ErrNotExist):
+		known := presetNames()
+		for _, cmd := range a.command().Commands() {
+			known = append(known, cmd.Name())
+		}
+		return nil, nil, fmt.Errorf("%s: no such file, preset or command; did you mean %s?", name, scenario.Nearest(name, known))
+	}
+	return scenario.ReadFile(name, overrides...)
+}
+
+func presetNames() []string { return append([]string{defaultPreset}, preset.Names()...) }
+
+func (a *app) presetText(name string) (string, bool) {
+	if name = strings.ToLower(name); name == defaultPreset {
+		return a.defaultScenario, true
+	}
+	return preset.Text(name)
+}
+
+// presets parses them all. They are tested, so a bad one is a broken build.
+func (a *app) presets() []*scenario.Scenario {
+	var all []*scenario.Scenario
+	for _, name := range presetNames() {
+		text, _ := a.presetText(name)
+		s, _, err := scenario.Read(strings.NewReader(text), name)
+		if err != nil {
+			panic(err)
+		}
+		all = append(all, s)
+	}
+	return all
+}
+
+func takesClock(cmd *cobra.Command, clock runner.Clock) *runner.Clock {
+	choice(cmd, "clock", &clock, "live burns this machine's CPU in real time; virtual simulates [machine]", runner.Live, runner.Virtual)
+	return &clock
+}

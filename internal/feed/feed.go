@@ -1,0 +1,87 @@
+// Package feed is what the dashboard reads: a series of immutable frames, and a
+// way to send changes back.
+package feed
+
+import (
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/report"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/stats"
+)
+
+const (
+	// Beat is how often figures are taken, on the run's clock.
+	Beat = 250 * time.Millisecond
+	// Span is how far back the figures reach, unless a knob changed since.
+	Span = 10 * time.Second
+	// Settle is the shortest span, and the one that timelines are smoothed over.
+	Settle = 2 * time.Second
+	// Memory is how far back the timelines reach.
+	Memory = 60 * time.Second
+)
+
+// A Feed supplies the dashboard. None of its methods waits for a blocked loop,
+// and it is not safe for concurrent use. The errors of Set and Do are sentences
+// for the user, and leave the feed as it was.
+type Feed interface {
+	// Advance tells the feed how much real time has passed.
+	Advance(elapsed time.Duration)
+	Frame() *Frame
+	// Set changes the settings. s has the same tasks as the frame's scenario.
+	Set(s *scenario.Scenario) error
+	Do(Action) error
+	Close() error
+}
+
+// An Action is something other than a knob that the user asks of a feed.
+type Action int
+
+// The actions.
+const (
+	Pause Action = iota // or resume
+	Reset               // forget the figures so far
+	Faster
+	Slower
+	Step // to the loop's next phase
+)
+
+// A Frame is everything on the screen at one instant. Nothing in it changes
+// once it is made.
+type Frame struct {
+	Scenario *scenario.Scenario
+	Source   string // "live" or "virtual"
+	Machine  report.Machine
+	Speed    float64
+	Paused   bool
+	Ended    bool
+	Caption  string // from the scenario's latest step
+	Caveat   string // what the user must know to trust the figures
+	Process  Process
+
+	Snapshot engine.Snapshot
+	Queues   []engine.CallbackQueue // only while stepping
+	History
+}
+
+// A Sample is what one beat measured.
+type Sample struct {
+	Point
+	Figures stats.Figures
+	Shape   stats.Shape
+	Advice  []report.Advice
+	Events  []engine.Event // the latest few since the beat before
+}
+
+// A Point is one beat of the timelines and lanes.
+type Point struct {
+	At time.Duration
+	stats.Pulse
+	Queued int
+	// The share of the beat that each was busy.
+	Loop, Threadpool float32
+	Workers          []float32
+	Restarted        []int // the IDs of workers that died
+	Spawned, IO      int   // in progress
+}

@@ -1,0 +1,90 @@
+package feed
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/stats"
+)
+
+const (
+	maxPoints  = int(Memory/Beat) + 1
+	maxEvents  = 200
+	maxChanges = 200
+	// oneGesture is how close two turns of a knob must be to count as one change.
+	oneGesture = 1500 * time.Millisecond
+)
+
+// A History is the recent past of a run, oldest first. A copy of it is not
+// affected by later additions.
+type History struct {
+	Latest  Sample
+	Points  []Point
+	Events  []engine.Event
+	Changes []Change
+}
+
+// A Change is a turn of one or more knobs, and what came of it.
+type Change struct {
+	At            time.Duration
+	From, To      *scenario.Scenario
+	Diff          []scenario.Difference
+	Before, After Summary // After is measured only once the change has settled
+}
+
+// A Summary is the figures by which a change is judged.
+type Summary struct {
+	Measured     bool
+	Lag, Latency stats.Millis // p99
+	MissRate     float64
+	Throughput   float64
+	Shape        stats.Shape
+	Tasks        map[string]stats.Millis // p99
+}
+
+func (s *Sample) summary() Summary {
+	f := &s.Figures
+	summary := Summary{f.Duration > 0, f.Lag.P99, f.Latency.P99, f.Requests.MissRate(), f.Throughput, s.Shape, map[string]stats.Millis{}}
+	for name, task := range f.Tasks {
+		summary.Tasks[name] = task.Latency.P99
+	}
+	return summary
+}
+
+// LastChange is the latest change, or nil.
+func (h *History) LastChange() *Change {
+	if len(h.Changes) == 0 {
+		return nil
+	}
+	return &h.Changes[len(h.Changes)-1]
+}
+
+// Add takes in a beat.
+func (h *History) Add(s Sample) {
+	h.Latest = s
+	h.Points = keepLast(append(h.Points, s.Point), maxPoints)
+	h.Events = keepLast(append(h.Events, s.Events...), maxEvents)
+	if last := h.LastChange(); last != nil && s.At >= last.At+Settle {
+		h.Changes = slices.Clone(h.Changes)
+		h.LastChange().After = s.summary()
+	}
+}
+
+// Change records new settings. Several quick turns of one knob are one change,
+// from where the first began.
+func (h *History) Change(at time.Duration, from, to *scenario.Scenario) {
+	change := Change{At: at, From: from, To: to, Diff: from.Diff(to), Before: h.Latest.summary()}
+	sameKey := func(a, b scenario.Difference) bool { return a.Key == b.Key }
+	h.Changes = slices.Clone(h.Changes)
+	if last := h.LastChange(); last != nil && at-last.At < oneGesture && slices.EqualFunc(last.Diff, change.Diff, sameKey) {
+		change.From, change.Diff, change.Before = last.From, last.From.Diff(to), last.Before
+		h.Changes = h.Changes[:len(h.Changes)-1]
+	}
+	if len(change.Diff) > 0 {
+		h.Changes = keepLast(append(h.Changes, change), maxChanges)
+	}
+}
+
+func keepLast[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }

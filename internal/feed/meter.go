@@ -1,0 +1,92 @@
+package feed
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/stats"
+)
+
+// eventsPerBeat keeps a flood of rejections from sweeping rarer events away.
+const eventsPerBeat = 2
+
+// A Meter is an [engine.Observer] that turns what it is told into samples.
+type Meter struct {
+	*stats.Window
+	marks   []*stats.Mark // one for each beat of the last Span, oldest first
+	last    engine.Snapshot
+	changed time.Duration
+	events  []engine.Event
+}
+
+// NewMeter returns a meter for a run with that many tasks.
+func NewMeter(tasks int) *Meter {
+	return &Meter{Window: stats.NewWindow(tasks), marks: []*stats.Mark{{}}}
+}
+
+// Event implements [engine.Observer].
+func (m *Meter) Event(e engine.Event) {
+	m.Window.Event(e)
+	alike := 0
+	for _, earlier := range m.events {
+		if earlier.Kind == e.Kind {
+			alike++
+		}
+	}
+	if alike < eventsPerBeat {
+		m.events = append(m.events, e)
+	}
+}
+
+// Changed notes that the settings changed, so figures start afresh there.
+func (m *Meter) Changed(at time.Duration) { m.changed = at }
+
+// Reset forgets everything before now.
+func (m *Meter) Reset(now engine.Snapshot) {
+	m.marks, m.last, m.events = []*stats.Mark{m.Mark(now)}, now, nil
+}
+
+// Measure takes one beat's sample.
+func (m *Meter) Measure(now engine.Snapshot, s *scenario.Scenario) Sample {
+	m.marks = m.marks[m.markAt(now.Now-Span):]
+	settled := now.Now - Settle
+	sample := Sample{Point: m.point(&now, s), Events: m.events}
+	sample.Pulse = m.Pulse(m.marks[m.markAt(settled)], now)
+	sample.Figures, sample.Shape = m.Figures(m.marks[m.markAt(min(m.changed, settled))], now, s.Targets())
+
+	m.marks, m.last, m.events = append(m.marks, m.Mark(now)), now, nil
+	return sample
+}
+
+// markAt is the index of the first mark not before t, or of the last.
+func (m *Meter) markAt(t time.Duration) int {
+	if i := slices.IndexFunc(m.marks, func(mark *stats.Mark) bool { return mark.At() >= t }); i >= 0 {
+		return i
+	}
+	return len(m.marks) - 1
+}
+
+func (m *Meter) point(now *engine.Snapshot, s *scenario.Scenario) Point {
+	share := func(busy time.Duration) float32 { return min(1, float32(busy)/float32(max(1, now.Now-m.last.Now))) }
+	p := Point{
+		At:         now.Now,
+		Queued:     now.Pool.Len() + now.Chunked.Len() + now.Threadpool.Len() + now.IO.Len(),
+		Loop:       share(now.Loop.Busy - m.last.Loop.Busy),
+		Threadpool: min(1, float32(now.Threadpool.Running)/float32(s.IO.Threads)),
+		Workers:    make([]float32, len(now.Workers)),
+		Spawned:    now.Spawned,
+		IO:         now.IO.Running,
+	}
+	for i, w := range now.Workers {
+		var was engine.Worker
+		if i < len(m.last.Workers) {
+			was = m.last.Workers[i]
+		}
+		if p.Workers[i] = share(w.Busy - was.Busy); w.Restarts > was.Restarts {
+			p.Restarted = append(p.Restarted, w.ID)
+		}
+	}
+	return p
+}

@@ -1,0 +1,135 @@
+package feed
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/runner"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+)
+
+const (
+	slowest, fastest = 1.0 / 1024, 64
+	// patience is how long a frame waits for the virtual clock. A run that needs
+	// more falls behind its speed, rather than hold up the keys.
+	patience = 40 * time.Millisecond
+)
+
+// A Run is the feed of a scenario on either clock, with no end.
+type Run struct {
+	runner  *runner.Runner
+	clock   runner.Clock
+	meter   *Meter
+	gauge   *Gauge
+	frame   Frame // all but what Frame fills in
+	beat    time.Duration
+	stepped bool
+}
+
+// Start runs s until the feed is closed.
+func Start(s *scenario.Scenario, clock runner.Clock) (*Run, error) {
+	r := &Run{clock: clock, meter: NewMeter(len(s.Tasks)), gauge: NewGauge(os.Getpid()), beat: Beat}
+	r.frame = Frame{Source: string(clock), Speed: 1, Process: r.gauge.Read(0)}
+	var err error
+	r.runner, err = runner.Start(s, runner.Options{Clock: clock, Until: engine.Never, Observer: r.meter, OnStep: r.onStep})
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Advance implements [Feed].
+func (r *Run) Advance(elapsed time.Duration) {
+	r.frame.Process = r.gauge.Read(elapsed)
+	if r.frame.Paused {
+		return
+	}
+	if r.clock == runner.Live {
+		r.frame.Ended = !r.runner.Advance(context.Background(), r.runner.Now())
+		r.measure()
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	to := r.runner.Now() + time.Duration(float64(elapsed)*r.frame.Speed)
+	for going := true; going && r.runner.Now() < to; r.measure() {
+		going = r.runner.Advance(ctx, min(to, r.beat))
+	}
+}
+
+// measure takes a sample if one is due.
+func (r *Run) measure() {
+	now := r.runner.Now()
+	if now < r.beat {
+		return
+	}
+	r.beat = now.Truncate(Beat) + Beat
+	var sample Sample
+	r.runner.Inspect(func(snap engine.Snapshot) { sample = r.meter.Measure(snap, r.runner.Scenario()) })
+	r.frame.Add(sample)
+}
+
+// Frame implements [Feed].
+func (r *Run) Frame() *Frame {
+	f, s := r.frame, r.runner.Scenario()
+	f.Scenario, f.Machine, f.Caveat = s, r.clock.Machine(s), r.clock.Caveat(s)
+	r.runner.Inspect(func(snap engine.Snapshot) { f.Snapshot = snap })
+	if r.stepped {
+		f.Queues = r.runner.Queues()
+	}
+	return &f
+}
+
+// Set implements [Feed].
+func (r *Run) Set(s *scenario.Scenario) error {
+	before := r.runner.Scenario()
+	if r.clock == runner.Live && s.Machine != before.Machine {
+		return errors.New("the live clock uses this machine; c switches to the virtual one")
+	}
+	r.runner.Set(s)
+	r.changed(before)
+	return nil
+}
+
+func (r *Run) onStep(step scenario.Step, before *scenario.Scenario) {
+	r.frame.Caption = step.Say
+	if len(step.Set) > 0 {
+		r.changed(before)
+	}
+}
+
+func (r *Run) changed(before *scenario.Scenario) {
+	now := r.runner.Now()
+	r.meter.Changed(now)
+	r.frame.Change(now, before, r.runner.Scenario())
+}
+
+// Do implements [Feed].
+func (r *Run) Do(action Action) error {
+	if action != Pause && action != Reset && r.clock == runner.Live {
+		return errors.New("the live clock runs in real time; c switches to the virtual one")
+	}
+	switch action {
+	case Pause:
+		r.frame.Paused, r.stepped = !r.frame.Paused, false
+		r.runner.SetPaused(r.frame.Paused)
+	case Reset:
+		r.runner.Inspect(r.meter.Reset)
+		r.frame.History = History{}
+	case Faster:
+		r.frame.Speed = min(r.frame.Speed*2, fastest)
+	case Slower:
+		r.frame.Speed = max(r.frame.Speed/2, slowest)
+	case Step:
+		r.frame.Paused, r.stepped = true, true
+		r.runner.Step()
+		r.measure()
+	}
+	return nil
+}
+
+// Close implements [Feed].
+func (r *Run) Close() error { return r.runner.Stop() }

@@ -1,0 +1,22 @@
+// Package preset holds the built-in scenarios: each shows one fault, and says
+// what cures it.
+package preset
+
+import "embed"
+
+//go:embed *.toml
+var files embed.FS
+
+// Names lists the presets, in an order that makes a course.
+func Names() []string {
+	return []string{
+		"blocking", "chunking", "starvation", "priorities", "pool-sizing", "spawn-vs-pool", "overload",
+		"tiny-tasks", "big-payload", "crashing-workers", "io-in-workers", "threadpool", "container",
+	}
+}
+
+// Text returns a preset as TOML.
+func Text(name string) (string, bool) {
+	data, err := files.ReadFile(name + ".toml")
+	return string(data), err == nil
+}

@@ -1,0 +1,81 @@
+package ui
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/tuneloop/tuneloop/internal/feed"
+	"github.com/tuneloop/tuneloop/internal/show"
+	"github.com/tuneloop/tuneloop/internal/stats"
+	"github.com/tuneloop/tuneloop/ui/internal/canvas"
+)
+
+// noticeable is the least relative change that is not put down to chance.
+const noticeable = 0.2
+
+func describeChange(change *feed.Change) string {
+	text := change.Diff[0].String()
+	if more := len(change.Diff) - 1; more > 0 {
+		text += fmt.Sprintf(" and %d more", more)
+	}
+	return text
+}
+
+// drawEffect is a change's before → after figures.
+func drawEffect(c canvas.Canvas, change *feed.Change) {
+	switch {
+	case change == nil:
+		c.Text(0, 0, "turn a knob to see before → after", canvas.Faint)
+	case !change.Before.Measured:
+		c.Text(0, 0, "nothing was measured before it", canvas.Dim)
+	case !change.After.Measured:
+		c.Text(0, 0, "before → after: measuring…", canvas.Dim)
+	default:
+		phrases(c, 0, 3, effects(change)...)
+	}
+}
+
+// effects puts first the figure that the knob is meant to move.
+func effects(change *feed.Change) [][]span {
+	before, after := &change.Before, &change.After
+	lag := effect("lag p99", before.Lag, after.Lag)
+	latency := effect("latency p99", before.Latency, after.Latency)
+	missed := []span{dim("missed "), {show.Percent(before.MissRate) + " → " + show.Percent(after.MissRate), canvas.Plain}}
+	switch key := change.Diff[0].Key; {
+	case strings.HasPrefix(key, "priority.") || strings.HasSuffix(key, ".priority"):
+		name := mostMoved(change)
+		return [][]span{effect(name+" p99", before.Tasks[name], after.Tasks[name]), missed, lag}
+	case strings.HasPrefix(key, "pool.") || strings.HasPrefix(key, "io."):
+		return [][]span{latency, missed, lag}
+	}
+	return [][]span{lag, latency, missed}
+}
+
+func effect(label string, before, after stats.Millis) []span {
+	phrase := []span{dim(label + " "), {before.String() + " → ", canvas.Plain}, {after.String(), canvas.Strong}}
+	if before == 0 || after == 0 {
+		return phrase
+	}
+	switch ratio := float64(after) / float64(before); {
+	case ratio <= 1-noticeable:
+		return append(phrase, span{fmt.Sprintf(" −%.0f%%", min(99, 100*(1-ratio))), canvas.Good})
+	case ratio >= 2:
+		return append(phrase, span{" ×" + show.Number(ratio), canvas.Bad})
+	case ratio >= 1+noticeable:
+		return append(phrase, span{fmt.Sprintf(" +%.0f%%", 100*(ratio-1)), canvas.Bad})
+	}
+	return append(phrase, dim(" ≈"))
+}
+
+// mostMoved is the task whose p99 changed by the largest factor.
+func mostMoved(change *feed.Change) string {
+	name, most := change.To.Tasks[0].Name, 0.0
+	for _, task := range change.To.Tasks {
+		before, after := change.Before.Tasks[task.Name], change.After.Tasks[task.Name]
+		if moved := math.Abs(math.Log(float64(after) / float64(before))); before > 0 && after > 0 && moved > most {
+			name, most = task.Name, moved
+		}
+	}
+	return name
+}

@@ -1,0 +1,42 @@
+package ui
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/feed"
+	"github.com/tuneloop/tuneloop/internal/show"
+	"github.com/tuneloop/tuneloop/ui/internal/canvas"
+)
+
+// drawEvents lists what happened to unlucky requests, the latest first.
+func drawEvents(box canvas.Canvas, f *feed.Frame) {
+	c := box.Box("Events", canvas.Faint)
+	if len(f.Events) == 0 {
+		c.Text(0, 0, "no request has missed, or blocked the loop", canvas.Faint)
+	}
+	for y := range min(c.H, len(f.Events)) {
+		e := &f.Events[len(f.Events)-1-y]
+		ink := canvas.Bad
+		if e.Kind == engine.EventRetried || e.Kind == engine.EventDegraded || e.Kind == engine.EventLagAlert {
+			ink = canvas.Warn
+		}
+		cause := e.Cause
+		if e.Took > 0 {
+			cause += " " + show.Duration(e.Took)
+		}
+		if e.Worker > 0 {
+			cause += fmt.Sprintf(" (w%d)", e.Worker)
+		}
+		who := requestName(f, e.Request)
+		if who != "" {
+			who += " "
+		}
+		line(c, 0, y,
+			dim(fmt.Sprintf("%s.%d ", show.Clock(e.At), e.At%time.Second/(100*time.Millisecond))),
+			span{fmt.Sprintf("%-10s", strings.ReplaceAll(string(e.Kind), "_", " ")), ink},
+			span{who, canvas.Plain}, dim(cause))
+	}
+}

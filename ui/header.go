@@ -1,0 +1,78 @@
+package ui
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/tuneloop/tuneloop/internal/feed"
+	"github.com/tuneloop/tuneloop/internal/show"
+	"github.com/tuneloop/tuneloop/ui/internal/canvas"
+)
+
+// drawHeader gives each figure on the right a fixed width, so that none jumps.
+func drawHeader(c canvas.Canvas, f *feed.Frame) {
+	x := c.W
+	field := func(width int, spans ...span) {
+		if x-width >= 12 {
+			x -= width
+			line(c.Sub(x, 0, width, 1), 0, 0, spans...)
+		}
+	}
+	if f.Process.RSS > 0 && c.W >= 72 {
+		field(11, dim("rss "), span{humanize.SIWithDigits(float64(f.Process.RSS), 0, "B"), canvas.Plain})
+		field(9+c.W/100, dim("cpu "), span{fmt.Sprintf("%.0f%%", 100*f.Process.CPU), canvas.Plain})
+	}
+	if len(f.Latest.Figures.SLO.Checks) > 0 && c.W >= 60 {
+		if f.Latest.Figures.SLO.Met {
+			field(13+c.W/100, span{"✓ SLO met", canvas.Good})
+		} else {
+			field(13+c.W/100, span{"✗ SLO missed", canvas.Bad})
+		}
+	}
+	field(11+c.W/100, lagState(f))
+
+	clock := span{show.Clock(f.Snapshot.Now), canvas.Plain}
+	switch {
+	case f.Paused:
+		clock = span{clock.text + " paused", canvas.Accent}
+	case f.Speed > 1:
+		clock = span{fmt.Sprintf("%s ×%g", clock.text, f.Speed), canvas.Accent}
+	case f.Speed < 1:
+		clock = span{fmt.Sprintf("%s ×1/%g", clock.text, 1/f.Speed), canvas.Accent}
+	}
+	field(width(clock)+2, clock)
+
+	name, where := span{f.Scenario.Name, canvas.Strong}, dim(fmt.Sprintf(" · %s · %v", f.Source, f.Machine))
+	c = c.Sub(1, 0, x-2, 1)
+	if brand := (span{"tuneloop  ", canvas.Accent}); width(brand, name, where) <= c.W {
+		line(c, 0, 0, brand, name, where)
+		return
+	}
+	end := c.Sub(0, 0, max(c.W-width(where), c.W/3), 1).Text(0, 0, name.text, name.ink)
+	line(c, end, 0, where)
+}
+
+func lagState(f *feed.Frame) span {
+	p99, threshold := f.Latest.Figures.Lag.P99.Duration(), f.Scenario.Loop.LagThreshold
+	switch {
+	case blocked(f):
+		return span{"■ BLOCKED", canvas.Alarm}
+	case f.Snapshot.Loop.Shedding:
+		return span{"▼ shedding", canvas.Alarm}
+	case threshold > 0 && p99 > threshold:
+		return span{"▲ lag high", canvas.Alarm}
+	case p99 >= highLag:
+		return span{"▲ lag high", canvas.Bad}
+	case p99 >= normalLag:
+		return span{"● lag fair", canvas.Warn}
+	}
+	return span{"● lag ok", canvas.Good}
+}
+
+// blocked reports whether the loop is in a stall long enough to announce. A
+// shorter one would be over before anyone could read about it.
+func blocked(f *feed.Frame) bool {
+	return f.Snapshot.Loop.Lag > max(f.Scenario.Loop.LagThreshold, 250*time.Millisecond)
+}

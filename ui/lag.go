@@ -1,0 +1,108 @@
+package ui
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/tuneloop/tuneloop/internal/feed"
+	"github.com/tuneloop/tuneloop/internal/show"
+	"github.com/tuneloop/tuneloop/internal/stats"
+	"github.com/tuneloop/tuneloop/ui/internal/canvas"
+	"github.com/tuneloop/tuneloop/ui/internal/chart"
+)
+
+// bandsFor[n] is which of stats.LagEdges a histogram of n rows keeps.
+var bandsFor = [][]int{
+	2:  {3},
+	3:  {3, 5},
+	4:  {0, 3, 5},
+	5:  {0, 3, 5, 6},
+	6:  {0, 2, 3, 5, 6},
+	7:  {0, 2, 3, 5, 6, 9},
+	8:  {0, 2, 3, 4, 5, 6, 9},
+	9:  {0, 2, 3, 4, 5, 6, 7, 9},
+	10: {0, 1, 2, 3, 4, 5, 6, 7, 9},
+	11: {0, 1, 2, 3, 4, 5, 6, 7, 8, 9},
+}
+
+// drawLag is the histogram of lag, beside its shape before the last change.
+func drawLag(box canvas.Canvas, f *feed.Frame) {
+	figures := &f.Latest.Figures
+	title := "Event-loop lag"
+	if seconds := math.Round(figures.Duration.Duration().Seconds()); seconds > 0 {
+		title += fmt.Sprintf(", last %g s", seconds)
+	}
+	c := box.Box(title, canvas.Faint)
+	var was *stats.Shape
+	if change := f.LastChange(); change != nil && change.Before.Measured {
+		was = &change.Before.Shape
+		aside(box, title, dim("before"))
+	}
+
+	footer := 1
+	if c.H >= 9 {
+		footer = 2
+	}
+	if rows := min(c.H-footer, len(bandsFor)-1); rows >= 2 {
+		thickness := (c.H - footer) / rows
+		drawBands(c.Sub(0, (c.H-footer-rows*thickness)/2, c.W, rows*thickness), bandsFor[rows], &f.Latest.Shape, was)
+	}
+
+	figure := func(label string, lag stats.Millis) []span {
+		return []span{dim(label + " "), {fmt.Sprintf("%-6v", lag), lagInk(lag.Duration())}}
+	}
+	worst := max(figures.Lag.Max, stats.Millis(f.Snapshot.Loop.Lag))
+	node := []span{dim("Node reports p99 "), {fmt.Sprintf("%-6v", figures.NodeDelay.P99), canvas.Plain}}
+	headline := [][]span{figure("p50", figures.Lag.P50), figure("p99", figures.Lag.P99), figure("max", worst)}
+	if footer == 1 {
+		phrases(c, c.H-1, 2, append(headline, node)...)
+		return
+	}
+	phrases(c, c.H-2, 3, headline...)
+	phrases(c, c.H-1, 3, node, []span{dim(show.Count(f.Snapshot.Loop.Alerts, "alert") + " over " + show.Duration(f.Scenario.Loop.LagThreshold))})
+}
+
+func drawBands(c canvas.Canvas, edges []int, now, was *stats.Shape) {
+	const labelWidth, percentWidth = 8, 5
+	bars := c.W - labelWidth - 2*percentWidth - 1
+	wasWidth := bars / 3
+	nowWidth := bars - wasWidth
+	if was == nil {
+		nowWidth = c.W - labelWidth - percentWidth
+	}
+	thickness := c.H / (len(edges) + 1)
+
+	for row := range len(edges) + 1 {
+		from, to, label := 0, len(now), ""
+		var floor time.Duration
+		if row > 0 {
+			from, floor = edges[row-1]+1, stats.LagEdges[edges[row-1]]
+			label = show.Duration(floor) + "+"
+		}
+		if row < len(edges) {
+			to, label = edges[row]+1, "<"+show.Duration(stats.LagEdges[edges[row]])
+		}
+		y := row * thickness
+		band := func(shape *stats.Shape, x, w int, ink, textInk canvas.Ink) {
+			share := 0.0
+			for _, s := range shape[from:to] {
+				share += s
+			}
+			if share == 0 {
+				c.Right(x+w+percentWidth, y, "·", canvas.Faint)
+				return
+			}
+			// A square root keeps the tail, which is what matters, in sight.
+			for dy := range max(1, thickness-1) {
+				chart.Bar(c.Sub(x, y+dy, w, 1), math.Sqrt(share), ink)
+			}
+			c.Right(x+w+percentWidth, y, show.Percent(share), textInk)
+		}
+		c.Right(labelWidth-1, y, label, canvas.Dim)
+		band(now, labelWidth, nowWidth, lagInk(floor), canvas.Plain)
+		if was != nil {
+			band(was, labelWidth+nowWidth+percentWidth+1, wasWidth, canvas.Faint, canvas.Dim)
+		}
+	}
+}

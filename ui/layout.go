@@ -1,0 +1,102 @@
+package ui
+
+import "github.com/tuneloop/tuneloop/ui/internal/canvas"
+
+// The layout depends on the window's size alone, so nothing moves while a run
+// goes on.
+
+type panel int
+
+const (
+	noPanel panel = iota
+	lagPanel
+	timelinePanel
+	lanesPanel
+	queuePanel
+	tasksPanel
+	eventsPanel
+	knobsPanel
+	panels
+)
+
+type rect struct{ x, y, w, h int }
+
+func (r rect) in(c canvas.Canvas) canvas.Canvas { return c.Sub(r.x, r.y, r.w, r.h) }
+
+// A frameLayout is the window less its last line, which is the footer's.
+type frameLayout struct{ header, body, status rect }
+
+func layOut(w, h int) frameLayout {
+	status := 1
+	switch {
+	case h < 7:
+		return frameLayout{body: rect{0, 0, w, max(h-1, 1)}}
+	case h >= 30:
+		status = 2
+	}
+	return frameLayout{rect{0, 0, w, 1}, rect{0, 1, w, h - 2 - status}, rect{0, h - 1 - status, w, status}}
+}
+
+type placed struct {
+	panel
+	rect
+}
+
+// A slot is a panel's claim on a column's height.
+type slot struct {
+	panel  panel
+	height int
+}
+
+// arrange places as many panels as the body has room for, dropping the least
+// important first. It returns nil if there is no room even for two.
+func arrange(w, h int) []placed {
+	const knobs, top, small = 5, 9, 6 // the least heights
+	if w < 72 {
+		switch {
+		case h >= knobs+2*top+small:
+			return stack(0, w, h, slot{lagPanel, top}, slot{timelinePanel, top}, slot{lanesPanel, h - 2*top - knobs}, slot{knobsPanel, 0})
+		case h >= knobs+top+4:
+			return stack(0, w, h, slot{lagPanel, top}, slot{lanesPanel, h - top - knobs}, slot{knobsPanel, 0})
+		case h >= knobs+small:
+			return stack(0, w, h, slot{lagPanel, h - knobs}, slot{knobsPanel, 0})
+		}
+		return nil
+	}
+
+	var left, right []slot
+	switch upper := max(top, h*42/100); {
+	case h >= 30:
+		queue, middle := 8, max(8, (h-upper)*45/100)
+		left = []slot{{lagPanel, upper}, {lanesPanel, middle}, {knobsPanel, 0}}
+		right = []slot{{timelinePanel, upper}, {queuePanel, queue}, {tasksPanel, (h - upper - queue + 1) / 2}, {eventsPanel, 0}}
+		if h < 34 {
+			right = []slot{{timelinePanel, upper}, {queuePanel, queue}, {tasksPanel, 0}}
+		}
+	case h >= top+2*small:
+		middle := max(small, (h-upper)*45/100)
+		left = []slot{{lagPanel, upper}, {lanesPanel, middle}, {knobsPanel, 0}}
+		right = []slot{{timelinePanel, upper}, {queuePanel, middle}, {tasksPanel, 0}}
+	case h >= knobs+small:
+		upper = min(top+2, h-knobs)
+		left = []slot{{lagPanel, upper}, {knobsPanel, 0}}
+		right = []slot{{timelinePanel, upper}, {lanesPanel, 0}}
+	default:
+		return nil
+	}
+	split := max(w*46/100, min(w/2, 50))
+	return append(stack(0, split, h, left...), stack(split, w-split, h, right...)...)
+}
+
+// stack lays slots out from the top. The last takes what is left.
+func stack(x, w, h int, slots ...slot) []placed {
+	places, y := make([]placed, len(slots)), 0
+	for i, s := range slots {
+		if i == len(slots)-1 {
+			s.height = h - y
+		}
+		places[i] = placed{s.panel, rect{x, y, w, s.height}}
+		y += s.height
+	}
+	return places
+}

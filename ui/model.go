@@ -1,0 +1,211 @@
+package ui
+
+import (
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/bubbles/help"
+	"github.com/charmbracelet/bubbles/key"
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/muesli/termenv"
+
+	"github.com/tuneloop/tuneloop/internal/dashboard"
+	"github.com/tuneloop/tuneloop/internal/feed"
+	"github.com/tuneloop/tuneloop/internal/runner"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/ui/internal/canvas"
+)
+
+// The model holds what the user is doing; the frame holds what the run is.
+type model struct {
+	options dashboard.Options
+	feed    feed.Feed
+	frame   *feed.Frame
+	keys    keyMap
+	help    help.Model
+	theme   *canvas.Theme
+	screen  canvas.Canvas
+
+	knobs     knobList
+	undo      [][]scenario.Setting
+	zoom      panel  // noPanel for all of them
+	page      page   // shown instead of the panels, if not nil
+	prompt    prompt // takes the keys while it is open
+	notice    notice
+	savedAs   string
+	suspended bool // paused by ctrl+z, not by the user
+
+	lastFrame time.Time
+}
+
+// A page takes over the screen, except for the three main knobs.
+type page interface {
+	draw(c canvas.Canvas, m *model)
+	// press reports whether the page took the key.
+	press(msg tea.KeyMsg, m *model) bool
+}
+
+type frameMsg time.Time
+
+func newModel(f feed.Feed, options dashboard.Options, profile termenv.Profile) *model {
+	m := &model{options: options, keys: newKeyMap(), help: help.New(), theme: canvas.NewTheme(options.Theme, profile, options.ASCII)}
+	m.help.ShortSeparator = "  "
+	styles, dim := &m.help.Styles, m.theme.Style(canvas.Dim)
+	styles.ShortKey, styles.ShortDesc, styles.ShortSeparator, styles.Ellipsis = m.theme.Style(canvas.Accent), dim, dim, dim
+	m.keys.presets.SetEnabled(options.Open != nil)
+	m.keys.clock.SetEnabled(options.Open != nil)
+	m.use(f)
+	if len(options.Warnings) > 0 {
+		m.say(canvas.Warn, strings.Join(options.Warnings, "; "))
+	}
+	return m
+}
+
+// use puts the dashboard on a new feed.
+func (m *model) use(f feed.Feed) {
+	m.feed, m.undo, m.knobs, m.notice = f, nil, knobList{}, notice{}
+	m.refresh()
+}
+
+func (m *model) refresh() {
+	m.frame = m.feed.Frame()
+	m.knobs.follow(m.frame.Scenario)
+}
+
+func nextFrame() tea.Cmd {
+	return tea.Every(frameInterval, func(t time.Time) tea.Msg { return frameMsg(t) })
+}
+
+func (m *model) Init() tea.Cmd {
+	m.lastFrame = time.Now()
+	return nextFrame()
+}
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	var cmd tea.Cmd
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		m.screen = canvas.New(msg.Width, msg.Height)
+	case frameMsg:
+		// A longer gap is a stopped process, not time to catch up on.
+		m.advance(min(time.Time(msg).Sub(m.lastFrame), time.Second))
+		m.lastFrame, cmd = time.Time(msg), nextFrame()
+	case tea.KeyMsg:
+		cmd = m.pressEach(msg)
+	case tea.ResumeMsg:
+		if m.suspended {
+			m.suspended = false
+			m.do(feed.Pause)
+		}
+	}
+	if m.refresh(); m.frame.Ended {
+		cmd = tea.Quit
+	}
+	return m, cmd
+}
+
+func (m *model) advance(elapsed time.Duration) {
+	m.feed.Advance(elapsed)
+	m.notice.left -= elapsed
+}
+
+// pressEach splits fast typing, which arrives as one message of several runes.
+func (m *model) pressEach(msg tea.KeyMsg) tea.Cmd {
+	if msg.Type != tea.KeyRunes || msg.Paste || len(msg.Runes) < 2 {
+		return m.press(msg)
+	}
+	var cmds []tea.Cmd
+	for _, r := range msg.Runes {
+		cmds = append(cmds, m.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}}))
+		m.refresh()
+	}
+	return tea.Batch(cmds...)
+}
+
+// press offers a key to the prompt, then the page, then the dashboard.
+func (m *model) press(msg tea.KeyMsg) tea.Cmd {
+	k := &m.keys
+	switch {
+	case key.Matches(msg, k.interrupt):
+		return tea.Quit
+	case key.Matches(msg, k.suspend):
+		if m.suspended = !m.frame.Paused; m.suspended {
+			m.do(feed.Pause)
+		}
+		return tea.Suspend
+	case m.prompt.open():
+		m.pressPrompt(msg)
+	case key.Matches(msg, k.quit):
+		return tea.Quit
+	case m.page != nil && m.page.press(msg, m):
+	case m.pressKnob(msg), m.pressRun(msg):
+	default:
+		m.pressView(msg)
+	}
+	return nil
+}
+
+func (m *model) pressRun(msg tea.KeyMsg) bool {
+	k := &m.keys
+	switch {
+	case key.Matches(msg, k.pause):
+		m.do(feed.Pause)
+	case key.Matches(msg, k.reset):
+		m.do(feed.Reset)
+	case key.Matches(msg, k.faster):
+		m.do(feed.Faster)
+	case key.Matches(msg, k.slower):
+		m.do(feed.Slower)
+	case key.Matches(msg, k.step):
+		m.do(feed.Step)
+	case key.Matches(msg, k.clock):
+		if m.frame.Source == string(runner.Live) {
+			m.open(m.frame.Scenario, runner.Virtual)
+		} else {
+			m.open(m.frame.Scenario, runner.Live)
+		}
+	case key.Matches(msg, k.save):
+		m.askToSave()
+	default:
+		return false
+	}
+	return true
+}
+
+func (m *model) pressView(msg tea.KeyMsg) {
+	k := &m.keys
+	switch {
+	case key.Matches(msg, k.back):
+		m.page, m.zoom, m.notice = nil, noPanel, notice{}
+	case key.Matches(msg, k.help):
+		m.page = new(helpPage)
+	case key.Matches(msg, k.presets):
+		m.page = &presetPage{presets: m.options.Presets()}
+	case key.Matches(msg, k.zoom):
+		m.page, m.zoom = nil, (m.zoom+1)%panels
+	case key.Matches(msg, k.events):
+		if m.page = nil; m.zoom == eventsPanel {
+			m.zoom = noPanel
+		} else {
+			m.zoom = eventsPanel
+		}
+	}
+}
+
+func (m *model) do(action feed.Action) {
+	if err := m.feed.Do(action); err != nil {
+		m.fail(err)
+	}
+}
+
+// open replaces the run with a new one, unless that cannot start.
+func (m *model) open(s *scenario.Scenario, clock runner.Clock) {
+	next, err := m.options.Open(s, clock)
+	if err == nil {
+		err = m.feed.Close()
+		m.use(next)
+	}
+	if err != nil {
+		m.fail(err)
+	}
+}

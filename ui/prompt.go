@@ -1,0 +1,94 @@
+package ui
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/charmbracelet/bubbles/cursor"
+	"github.com/charmbracelet/bubbles/key"
+	"github.com/charmbracelet/bubbles/textinput"
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/tuneloop/tuneloop/internal/safefile"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/show"
+	"github.com/tuneloop/tuneloop/ui/internal/canvas"
+)
+
+// A prompt asks for a line of text, or for a yes, in the footer.
+type prompt struct {
+	input   textinput.Model
+	hint    string
+	submit  func(string) error // an error leaves the prompt open, to be corrected
+	confirm bool
+}
+
+func (p *prompt) open() bool { return p.submit != nil }
+
+func (p *prompt) view(width int) string {
+	p.input.Width = max(1, width-ansi.StringWidth(p.input.Prompt)-1)
+	return p.input.View()
+}
+
+func (m *model) ask(question, suggestion, hint string, submit func(string) error) {
+	input := textinput.New()
+	input.Prompt, input.CharLimit = ansi.Truncate(show.Text(question), 50, "…")+": ", 1024
+	input.PromptStyle, input.TextStyle = m.theme.Style(canvas.Accent), m.theme.Style(canvas.Strong)
+	input.Cursor.Style = input.TextStyle
+	input.Cursor.SetMode(cursor.CursorStatic)
+	input.SetValue(suggestion)
+	input.Focus()
+	m.prompt, m.notice = prompt{input: input, hint: hint, submit: submit}, notice{}
+}
+
+func (m *model) pressPrompt(msg tea.KeyMsg) {
+	p := m.prompt
+	switch {
+	case key.Matches(msg, m.keys.back), p.confirm && !key.Matches(msg, m.keys.yes):
+		m.prompt, m.notice = prompt{}, notice{}
+	case key.Matches(msg, m.keys.enter), p.confirm:
+		m.prompt = prompt{} // first, since submit may ask something more
+		if err := p.submit(strings.TrimSpace(p.input.Value())); err != nil {
+			m.prompt = p
+			m.fail(err)
+		}
+	default:
+		m.prompt.input, _ = p.input.Update(msg) // its only commands are for blinking and the clipboard
+	}
+}
+
+var notForFileNames = regexp.MustCompile(`[^\pL\pN]+`)
+
+func (m *model) askToSave() {
+	suggestion := m.savedAs
+	if suggestion == "" {
+		name := notForFileNames.ReplaceAllString(ansi.Truncate(m.frame.Scenario.Name, 40, ""), "-")
+		suggestion = strings.TrimLeft(strings.TrimSuffix(name, "-tuned")+"-tuned.toml", "-")
+	}
+	m.ask("Save as", suggestion, "enter saves these settings as a scenario; esc cancels.", func(path string) error {
+		if path == "" {
+			return errors.New("type a file name")
+		}
+		err := m.save(path, false)
+		if !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		m.ask("Overwrite it? y/n", "", path+" exists.", func(string) error { return m.save(path, true) })
+		m.prompt.confirm = true
+		return nil
+	})
+}
+
+func (m *model) save(path string, overwrite bool) error {
+	data := m.frame.Scenario.Encode(filepath.Dir(path), scenario.Comments{Top: []string{"Saved from the tuneloop dashboard."}})
+	if err := safefile.Write(path, data, overwrite); err != nil {
+		return err
+	}
+	m.savedAs = path
+	m.say(canvas.Good, "✓ Saved. Open it with: tuneloop "+path)
+	return nil
+}

@@ -1,0 +1,59 @@
+package ui
+
+import (
+	"time"
+
+	"github.com/tuneloop/tuneloop/internal/show"
+	"github.com/tuneloop/tuneloop/ui/internal/canvas"
+)
+
+const (
+	noticeTime = 6 * time.Second
+	// aboutTime is how long a scenario introduces itself.
+	aboutTime = 15 * time.Second
+)
+
+// A notice is the answer to something that the user did.
+type notice struct {
+	span
+	left time.Duration
+}
+
+func (m *model) say(ink canvas.Ink, text string) { m.notice = notice{span{text, ink}, noticeTime} }
+
+func (m *model) fail(err error) { m.say(canvas.Bad, "✗ "+err.Error()) }
+
+// drawStatus shows the most pressing thing there is to say.
+func (m *model) drawStatus(c canvas.Canvas) {
+	status := m.status()
+	c = c.Sub(1, 0, c.W-2, c.H)
+	if c.H == 1 {
+		line(c, 0, 0, status)
+		return
+	}
+	for y, text := range wrap(status.text, c.W) {
+		c.Text(0, y, text, status.ink)
+	}
+}
+
+func (m *model) status() span {
+	f := m.frame
+	loop := &f.Snapshot.Loop
+	switch {
+	case m.notice.left > 0:
+		return m.notice.span
+	case m.prompt.open():
+		return dim(m.prompt.hint)
+	case f.Caption != "":
+		return span{f.Caption, canvas.Strong}
+	case blocked(f) && loop.Request.ID != 0 && 2*loop.Held > loop.Lag:
+		return span{"■ " + requestName(f, loop.Request) + " has held the loop for " + show.Duration(loop.Held) + ": every other request waits.", canvas.Alarm}
+	case f.Caveat != "":
+		return span{f.Caveat, canvas.Warn}
+	case f.Scenario.About != "" && len(f.Changes) == 0 && (f.Snapshot.Now < aboutTime || len(f.Latest.Advice) == 0):
+		return span{f.Scenario.About, canvas.Plain}
+	case len(f.Latest.Advice) > 0:
+		return span{f.Latest.Advice[0].Text, canvas.Plain}
+	}
+	return m.knobs.explain()
+}

@@ -1,0 +1,114 @@
+package ui
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/feed"
+	"github.com/tuneloop/tuneloop/internal/show"
+	"github.com/tuneloop/tuneloop/internal/stats"
+	"github.com/tuneloop/tuneloop/ui/internal/canvas"
+)
+
+// This file is what the panels share: what colours mean, and small habits of
+// drawing.
+
+const (
+	normalLag = 10 * time.Millisecond
+	highLag   = 50 * time.Millisecond
+)
+
+func lagInk(lag time.Duration) canvas.Ink {
+	switch {
+	case lag < normalLag:
+		return canvas.Good
+	case lag < highLag:
+		return canvas.Warn
+	}
+	return canvas.Bad
+}
+
+// loadInk is the colour of something that is the given share of full.
+func loadInk(share float64) canvas.Ink {
+	switch {
+	case share >= 0.95:
+		return canvas.Bad
+	case share >= 0.8:
+		return canvas.Warn
+	}
+	return canvas.Good
+}
+
+var priorityInks = [engine.Priorities]canvas.Ink{canvas.Bad, canvas.Warn, canvas.Blue, canvas.Violet}
+
+// A span is a piece of a line in one ink.
+type span struct {
+	text string
+	ink  canvas.Ink
+}
+
+func dim(text string) span { return span{text, canvas.Dim} }
+
+func width(spans ...span) int {
+	total := 0
+	for _, s := range spans {
+		total += canvas.Width(s.text)
+	}
+	return total
+}
+
+// line draws spans one after another, and returns the column after them.
+func line(c canvas.Canvas, x, y int, spans ...span) int {
+	for _, s := range spans {
+		x = c.Text(x, y, s.text, s.ink)
+	}
+	return x
+}
+
+// phrases draws as many whole phrases as fit, a gap apart.
+func phrases(c canvas.Canvas, y, gap int, all ...[]span) {
+	x := 0
+	for _, phrase := range all {
+		if x > 0 && x+width(phrase...) > c.W {
+			return
+		}
+		x = line(c, x, y, phrase...) + gap
+	}
+}
+
+// aside writes in a box's top border, on the right, if it clears the title.
+func aside(box canvas.Canvas, title string, s span) {
+	if s.text = " " + s.text + " "; canvas.Width(title)+width(s)+5 <= box.W {
+		box.Right(box.W-1, 0, s.text, s.ink)
+	}
+}
+
+// wrap breaks text into lines of at most that width.
+func wrap(text string, width int) []string {
+	return strings.Split(ansi.Wrap(show.Text(text), max(width, 1), ""), "\n")
+}
+
+// latencyText is one of a group's latency figures, if it has any.
+func latencyText(g stats.Group, value stats.Millis) string {
+	if g.Requests.Completed == 0 {
+		return show.None
+	}
+	return value.String()
+}
+
+func requestName(f *feed.Frame, r engine.Ref) string {
+	if r.ID == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s #%d", f.Scenario.Tasks[r.Task].Name, r.ID)
+}
+
+// scrollTo is the first row to show, moved from first as little as it takes to
+// keep selected among the visible rows.
+func scrollTo(first, selected, visible, total int) int {
+	return max(0, min(max(first, selected-visible+1), selected, total-visible))
+}

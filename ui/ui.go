@@ -1,0 +1,33 @@
+// Package ui is tuneloop's dashboard. It belongs to the command: its functions
+// take the command's internal types, and are no API for other programs.
+package ui
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/lipgloss"
+
+	"github.com/tuneloop/tuneloop/internal/dashboard"
+	"github.com/tuneloop/tuneloop/internal/feed"
+)
+
+const (
+	// frameInterval is how often the figures move.
+	frameInterval = 100 * time.Millisecond
+	// paintsPerSecond bounds how long a key waits to be seen.
+	paintsPerSecond = 30
+)
+
+// Run shows the feed until the user quits or ctx is done, then closes it. The
+// terminal is restored however it ends.
+func Run(ctx context.Context, f feed.Feed, options dashboard.Options) error {
+	m := newModel(f, options, lipgloss.ColorProfile())
+	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithAltScreen(), tea.WithFPS(paintsPerSecond)).Run()
+	if errors.Is(err, tea.ErrInterrupted) || ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) {
+		err = nil
+	}
+	return errors.Join(err, m.feed.Close())
+}

@@ -1,0 +1,86 @@
+package ui
+
+import (
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/tuneloop/tuneloop/ui/internal/canvas"
+)
+
+// View draws exactly the window: a header, the body, a status line, and a footer
+// of keys. A very low window loses them in the opposite order of their use.
+func (m *model) View() string {
+	c := m.screen
+	if c.W == 0 || c.H == 0 {
+		return ""
+	}
+	c.Clear()
+	frame := layOut(c.W, c.H)
+	drawHeader(frame.header.in(c), m.frame)
+	m.drawBody(frame.body.in(c))
+	m.drawStatus(frame.status.in(c))
+
+	var out strings.Builder
+	out.Grow(c.W * c.H * 4)
+	if c.H == 1 && !m.prompt.open() {
+		c.Render(&out, m.theme)
+		return out.String()
+	}
+	if c.Sub(0, 0, c.W, c.H-1).Render(&out, m.theme); c.H > 1 {
+		out.WriteByte('\n')
+	}
+	out.WriteString(ansi.Truncate(m.theme.Glyphs(" "+m.footer(c.W-1)), c.W, ""))
+	return out.String()
+}
+
+func (m *model) footer(width int) string {
+	if m.prompt.open() {
+		return m.prompt.view(width)
+	}
+	m.help.Width = width
+	return m.help.ShortHelpView(m.keys.short())
+}
+
+func (m *model) drawBody(c canvas.Canvas) {
+	places := arrange(c.W, c.H)
+	if m.page == nil && m.zoom == noPanel && places != nil {
+		for _, p := range places {
+			m.drawPanel(p.panel, p.in(c))
+		}
+		return
+	}
+	strip := min(knobStripHeight(c.W), c.H)
+	m.knobs.drawStrip(c.Sub(0, c.H-strip, c.W, strip))
+	switch c = c.Sub(0, 0, c.W, c.H-strip); {
+	case c.H < 3:
+	case m.page != nil:
+		m.page.draw(c, m)
+	default:
+		m.drawPanel(max(m.zoom, lagPanel), c)
+	}
+}
+
+func (m *model) drawPanel(p panel, c canvas.Canvas) {
+	switch f := m.frame; p {
+	case lagPanel:
+		drawLag(c, f)
+	case timelinePanel:
+		if f.Queues != nil {
+			drawPhases(c, f)
+		} else {
+			drawTimeline(c, f)
+		}
+	case lanesPanel:
+		drawLanes(c, f)
+	case queuePanel:
+		drawQueue(c, f)
+	case tasksPanel:
+		drawTasks(c, f)
+	case eventsPanel:
+		drawEvents(c, f)
+	case knobsPanel:
+		m.knobs.draw(c, f.Snapshot.Pending)
+	case noPanel, panels:
+	}
+}
