@@ -22,16 +22,16 @@ func drawHeader(c canvas.Canvas, f *feed.Frame) {
 	}
 	if f.Process.RSS > 0 && c.W >= 72 {
 		field(11, dim("rss "), span{humanize.SIWithDigits(float64(f.Process.RSS), 0, "B"), canvas.Plain})
-		field(9+c.W/100, dim("cpu "), span{fmt.Sprintf("%.0f%%", 100*f.Process.CPU), canvas.Plain})
+		field(10, dim("cpu "), span{fmt.Sprintf("%.0f%%", 100*f.Process.CPU), canvas.Plain})
 	}
 	if len(f.Latest.Figures.SLO.Checks) > 0 && c.W >= 60 {
 		if f.Latest.Figures.SLO.Met {
-			field(13+c.W/100, span{"✓ SLO met", canvas.Good})
+			field(14, span{"✓ SLO met", canvas.Good})
 		} else {
-			field(13+c.W/100, span{"✗ SLO missed", canvas.Bad})
+			field(14, span{"✗ SLO missed", canvas.Bad})
 		}
 	}
-	field(11+c.W/100, lagState(f))
+	field(12, lagState(f))
 
 	clock := span{show.Clock(f.Snapshot.Now), canvas.Plain}
 	switch {

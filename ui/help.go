@@ -53,7 +53,7 @@ func helpLines(m *model, width int) [][]span {
 	add(wrap(introduction, width), canvas.Plain)
 	heading("Keys")
 	keys := m.help
-	keys.Width, keys.FullSeparator = 0, "   "
+	keys.FullSeparator = "   "
 	add(strings.Split(ansi.Strip(keys.FullHelpView(m.keys.full())), "\n"), canvas.Plain)
 	heading("Panels")
 	for _, p := range panelHelp {

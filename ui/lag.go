@@ -83,7 +83,7 @@ func drawBands(c canvas.Canvas, edges []int, now, was *stats.Shape) {
 		if row < len(edges) {
 			to, label = edges[row]+1, "<"+show.Duration(stats.LagEdges[edges[row]])
 		}
-		y := row * thickness
+		y := row*thickness + thickness/2
 		band := func(shape *stats.Shape, x, w int, ink, textInk canvas.Ink) {
 			share := 0.0
 			for _, s := range shape[from:to] {
@@ -94,9 +94,7 @@ func drawBands(c canvas.Canvas, edges []int, now, was *stats.Shape) {
 				return
 			}
 			// A square root keeps the tail, which is what matters, in sight.
-			for dy := range max(1, thickness-1) {
-				chart.Bar(c.Sub(x, y+dy, w, 1), math.Sqrt(share), ink)
-			}
+			chart.Bar(c.Sub(x, row*thickness, w, thickness), math.Sqrt(share), ink)
 			c.Right(x+w+percentWidth, y, show.Percent(share), textInk)
 		}
 		c.Right(labelWidth-1, y, label, canvas.Dim)

@@ -201,9 +201,10 @@ func drawGrid(c canvas.Canvas, workers []lane, f *feed.Frame) {
 	columns := (len(workers) + c.H - 1) / c.H
 	w := max(c.W/columns, 1)
 	columns = min(columns, c.W)
+	digits := len(workers[len(workers)-1].name) - 1
+	width := max(w-1, min(w, digits+1)) // a gap, unless the worker's number needs it
 	for i := range workers {
-		l, cell := &workers[i], c.Sub(i%columns*w, i/columns, max(w-1, 1), 1)
-		digits := len(workers[len(workers)-1].name) - 1
+		l, cell := &workers[i], c.Sub(i%columns*w, i/columns, width, 1)
 		switch {
 		case cell.W >= digits+8:
 			cell.Text(0, 0, l.name, canvas.Strong)

@@ -25,6 +25,10 @@ type model struct {
 	help    help.Model
 	theme   *canvas.Theme
 	screen  canvas.Canvas
+	hints   struct { // the footer, which costs more to style than the rest to draw
+		width int
+		text  string
+	}
 
 	knobs     knobList
 	undo      [][]scenario.Setting

@@ -38,7 +38,7 @@ func drawQueue(box canvas.Canvas, f *feed.Frame) {
 	const nameWidth = 9
 	columns := []int{c.W - 16, c.W - 8, c.W} // where each figure ends
 	headings := box.Sub(2, 0, c.W+1, 1)
-	for i, heading := range []string{" n ", " oldest ", " p99 "} {
+	for i, heading := range []string{" # ", " oldest ", " p99 "} {
 		if columns[i]-len(heading) > len(title)-1 {
 			headings.Right(columns[i]+1, 0, heading, canvas.Dim)
 		}

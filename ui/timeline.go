@@ -18,7 +18,12 @@ type track struct {
 	ink    func(float64) canvas.Ink
 }
 
-func durationText(ns float64) string { return show.Duration(time.Duration(ns)) }
+func durationText(ns float64) string {
+	if ns == 0 {
+		return show.None // nothing was measured
+	}
+	return show.Duration(time.Duration(ns))
+}
 
 func always(ink canvas.Ink) func(float64) canvas.Ink {
 	return func(float64) canvas.Ink { return ink }
@@ -78,6 +83,9 @@ func drawTimeline(box canvas.Canvas, f *feed.Frame) {
 	if change := f.LastChange(); change != nil {
 		label := " ▼ " + describeChange(change) + " "
 		room := box.Sub(len(title)+4, 0, box.W-len(title)-5, 1)
+		if d := change.Diff[0]; canvas.Width(label) > room.W {
+			label = " " + d.Label + " → " + d.To + " "
+		}
 		room.Text(max(0, room.W-canvas.Width(label)), 0, label, canvas.Accent)
 	}
 }
@@ -100,9 +108,8 @@ func (t *track) draw(labels, c canvas.Canvas, f *feed.Frame, times axis) {
 	if latest > 0 {
 		ink = t.ink(latest)
 	}
-	labels.Text(0, labels.H-1, t.label, canvas.Plain)
-	labels.Right(labels.W, labels.H-1, t.format(latest), ink)
-	if labels.H > 1 {
-		labels.Right(labels.W, 0, "≤"+t.format(ceiling), canvas.Faint)
-	}
+	y := max(0, labels.H-2)
+	labels.Text(0, y, t.label, canvas.Plain)
+	labels.Right(labels.W, y, t.format(latest), ink)
+	labels.Right(labels.W, y+1, "0–"+t.format(ceiling), canvas.Faint)
 }

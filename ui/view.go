@@ -38,8 +38,19 @@ func (m *model) footer(width int) string {
 	if m.prompt.open() {
 		return m.prompt.view(width)
 	}
-	m.help.Width = width
-	return m.help.ShortHelpView(m.keys.short())
+	if m.hints.width != width {
+		m.hints.width, m.hints.text = width, m.keyHints(width)
+	}
+	return m.hints.text
+}
+
+func (m *model) keyHints(width int) string {
+	// Bubbles lets one key too many through when its ellipsis would not fit.
+	keys := m.keys.short()
+	for len(keys) > 1 && ansi.StringWidth(m.help.ShortHelpView(keys)) > width {
+		keys = keys[:len(keys)-1]
+	}
+	return m.help.ShortHelpView(keys)
 }
 
 func (m *model) drawBody(c canvas.Canvas) {

@@ -41,7 +41,7 @@ func (m *Meter) Event(e engine.Event) {
 }
 
 // Changed notes that the settings changed, so figures start afresh there.
-func (m *Meter) Changed(at time.Duration) { m.changed = at }
+func (m *Meter) Changed(at time.Duration) { m.changed = max(at, 1) }
 
 // Reset forgets everything before now.
 func (m *Meter) Reset(now engine.Snapshot) {
@@ -54,7 +54,13 @@ func (m *Meter) Measure(now engine.Snapshot, s *scenario.Scenario) Sample {
 	settled := now.Now - Settle
 	sample := Sample{Point: m.point(&now, s), Events: m.events}
 	sample.Pulse = m.Pulse(m.marks[m.markAt(settled)], now)
-	sample.Figures, sample.Shape = m.Figures(m.marks[m.markAt(min(m.changed, settled))], now, s.Targets())
+	var since time.Duration
+	if m.changed > 0 {
+		// The first moments after a change still show the old settings' backlog, so
+		// the span is the later half of the time since.
+		since = min((m.changed+now.Now)/2, settled)
+	}
+	sample.Figures, sample.Shape = m.Figures(m.marks[m.markAt(since)], now, s.Targets())
 
 	m.marks, m.last, m.events = append(m.marks, m.Mark(now)), now, nil
 	return sample

@@ -20,19 +20,33 @@ const (
 
 // A Run is the feed of a scenario on either clock, with no end.
 type Run struct {
-	runner  *runner.Runner
-	clock   runner.Clock
-	meter   *Meter
-	gauge   *Gauge
-	frame   Frame // all but what Frame fills in
-	beat    time.Duration
-	stepped bool
+	runner   *runner.Runner
+	clock    runner.Clock
+	meter    *Meter
+	gauge    *Gauge
+	frame    Frame // all but what Frame fills in
+	beat     time.Duration
+	stepped  bool
+	patience time.Duration
 }
 
 // Start runs s until the feed is closed.
 func Start(s *scenario.Scenario, clock runner.Clock) (*Run, error) {
-	r := &Run{clock: clock, meter: NewMeter(len(s.Tasks)), gauge: NewGauge(os.Getpid()), beat: Beat}
-	r.frame = Frame{Source: string(clock), Speed: 1, Process: r.gauge.Read(0)}
+	r, err := start(s, clock)
+	if err == nil {
+		r.gauge, r.patience = NewGauge(os.Getpid()), patience
+		r.frame.Process = r.gauge.Read(0)
+	}
+	return r, err
+}
+
+// Simulate is Start on the virtual clock for frames that are the same every
+// time: they say nothing of this process, and take as long as they need.
+func Simulate(s *scenario.Scenario) (*Run, error) { return start(s, runner.Virtual) }
+
+func start(s *scenario.Scenario, clock runner.Clock) (*Run, error) {
+	r := &Run{clock: clock, meter: NewMeter(len(s.Tasks)), beat: Beat, patience: engine.Never}
+	r.frame = Frame{Source: string(clock), Speed: 1}
 	var err error
 	r.runner, err = runner.Start(s, runner.Options{Clock: clock, Until: engine.Never, Observer: r.meter, OnStep: r.onStep})
 	if err != nil {
@@ -43,7 +57,9 @@ func Start(s *scenario.Scenario, clock runner.Clock) (*Run, error) {
 
 // Advance implements [Feed].
 func (r *Run) Advance(elapsed time.Duration) {
-	r.frame.Process = r.gauge.Read(elapsed)
+	if r.gauge != nil {
+		r.frame.Process = r.gauge.Read(elapsed)
+	}
 	if r.frame.Paused {
 		return
 	}
@@ -52,7 +68,7 @@ func (r *Run) Advance(elapsed time.Duration) {
 		r.measure()
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), r.patience)
 	defer cancel()
 	to := r.runner.Now() + time.Duration(float64(elapsed)*r.frame.Speed)
 	for going := true; going && r.runner.Now() < to; r.measure() {

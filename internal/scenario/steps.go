@@ -56,7 +56,7 @@ func readStep(b *block, scratch *Scenario) (Step, error) {
 		case key == "set" && e.kind != unstable.Table:
 			err = errors.New(`the wrong type; use a table, like { "pool.size" = 4 }`)
 		case key == "set."+PriorityMix && e.kind == unstable.Table:
-			step.Set = append(step.Set, Setting{PriorityMix, "0/0/0/0"}) // its weights follow
+			err = step.add(scratch, entry{key: e.key, kind: unstable.String, text: "0/0/0/0"}) // its weights follow
 		case !within(key, "set"):
 			err = unknownKey(key, []string{"at", "set", "say"})
 		case e.kind != unstable.Table:
@@ -82,6 +82,14 @@ func (step *Step) add(scratch *Scenario, e entry) error {
 	}
 	if err := setTyped(k.Value, e); err != nil {
 		return err
+	}
+	// A step names each key once, so weights join a mix that is given whole.
+	if i := slices.IndexFunc(step.Set, func(s Setting) bool { return s.Key == PriorityMix }); i >= 0 && isWeight(k.Key) {
+		step.Set[i].Value = mixValue{&scratch.Mix}.String()
+		return nil
+	}
+	if slices.ContainsFunc(step.Set, func(s Setting) bool { return s.Key == k.Key }) {
+		return errors.New("this step sets it twice; keep one")
 	}
 	step.Set = append(step.Set, Setting{k.Key, k.String()})
 	return nil

@@ -7,10 +7,7 @@ import (
 	"github.com/tuneloop/tuneloop/ui/internal/canvas"
 )
 
-var (
-	across = [...]string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"}
-	upward = [...]string{"", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"}
-)
+var upward = [...]string{"", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"}
 
 // eighths is how much of that many cells a share fills. Anything above nothing
 // shows.
@@ -21,10 +18,10 @@ func eighths(share float64, cells int) int {
 	return max(1, int(math.Round(min(share, 1)*float64(8*cells))))
 }
 
-// Bar fills a share of c's first row from the left.
+// Bar fills a share of c from the left, short of the top so that bars stay apart.
 func Bar(c canvas.Canvas, share float64, ink canvas.Ink) {
-	for x, left := 0, eighths(share, c.W); left > 0; x, left = x+1, left-8 {
-		c.Put(x, 0, across[min(left, 8)], ink)
+	for x := range (eighths(share, c.W) + 7) / 8 {
+		Column(c, x, 1, ink)
 	}
 }
 

@@ -1,0 +1,174 @@
+package engine_test
+
+import (
+	"flag"
+	"slices"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+	"pgregory.net/rapid"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/engine/internal/enginetest"
+	"github.com/tuneloop/tuneloop/engine/live"
+	"github.com/tuneloop/tuneloop/engine/virtual"
+	"github.com/tuneloop/tuneloop/workload"
+)
+
+// The seed is fixed unless -rapid.seed gives another.
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.nofailfile", "true")
+	goleak.VerifyTestMain(m)
+}
+
+const tasks = 3
+
+// A world draws random services whose times are multiples of its unit.
+type world struct {
+	*rapid.T
+	unit time.Duration
+}
+
+func (w world) n(low, high int) int         { return rapid.IntRange(low, high).Draw(w.T, "n") }
+func (w world) span(most int) time.Duration { return time.Duration(w.n(0, most)) * w.unit }
+func (w world) maybe(d time.Duration) time.Duration {
+	return d * time.Duration(w.n(0, 1))
+}
+
+func (w world) settings() engine.Settings {
+	s := engine.Settings{
+		Aging: w.maybe(w.span(20)), Costs: engine.NodeCosts(),
+		Loop: engine.LoopSettings{
+			ChunkSize: w.n(1, 20), ChunkTime: w.maybe(w.span(3)), ChunksPerTurn: w.n(0, 3), Yield: engine.Yield(w.n(0, 3)),
+			Concurrency: w.n(0, 3), QueueLimit: w.n(1, 10), LagThreshold: w.span(20), ShedLag: w.maybe(w.span(20)),
+		},
+		Pool: engine.PoolSettings{
+			Size: w.n(1, 5), MinSize: w.n(0, 5), IdleTimeout: w.span(10), Startup: w.span(10), TasksPerWorker: w.n(1, 3), Batch: w.n(1, 3),
+			QueueLimit: w.n(0, 8), Overflow: engine.Overflow(w.n(0, 4)), DeferLimit: 3, Approximation: 0.1,
+			Timeout: w.maybe(w.span(60)), RunTimeout: w.maybe(w.span(30)), Retries: w.n(0, 2),
+		},
+		IO: engine.IOSettings{Threads: w.n(1, 3), Concurrency: w.n(0, 3)},
+	}
+	for i := range tasks {
+		s.Tasks = append(s.Tasks, engine.Task{
+			Run: engine.Placement((int(engine.Pool) + i*w.n(0, 5)) % 6), Items: w.n(1, 40), Payload: int64(w.n(0, 1)) * 1e5,
+			ErrorRate: float64(w.n(0, 2)) / 5, CrashRate: float64(w.n(0, 2)) / 5,
+		})
+	}
+	return s
+}
+
+func (w world) traffic() workload.Spec {
+	spec := workload.Spec{
+		Arrivals: workload.Arrivals(w.n(0, 3)), Rate: float64(w.n(1, 10)) / (20 * w.unit).Seconds(), BurstSize: w.n(1, 10), Clients: w.n(1, 10),
+		Mix: workload.Mix{1, 1, 1, 1},
+	}
+	for range tasks {
+		spec.Tasks = append(spec.Tasks, workload.Task{Share: 1, CPU: w.span(10), Wait: w.maybe(w.span(10)), Distribution: workload.Exponential})
+	}
+	return spec
+}
+
+// checkState holds a snapshot to what must be true at any instant.
+func checkState(t *rapid.T, snap engine.Snapshot, s engine.Settings) {
+	if snap.Pool.Len() > snap.Pool.Limit || snap.Chunked.Len() > snap.Chunked.Limit || snap.Deferred > s.Pool.DeferLimit {
+		t.Fatalf("a queue is over its limit: %+v", snap)
+	}
+	if !snap.Loop.Idle || snap.Pending {
+		return // the loop may be about to hand work out
+	}
+	for _, w := range snap.Workers {
+		if w.State == engine.WorkerIdle && snap.Pool.Len()+snap.Deferred > 0 {
+			t.Fatalf("worker %d is idle while work waits: %+v", w.ID, snap)
+		}
+	}
+	if snap.Threadpool.Len() > 0 && snap.Threadpool.Running < s.IO.Threads ||
+		snap.IO.Len() > 0 && (s.IO.Concurrency == 0 || snap.IO.Running < s.IO.Concurrency) ||
+		snap.Chunked.Len() > 0 && (s.Loop.Concurrency == 0 || snap.Chunked.Running < s.Loop.Concurrency) {
+		t.Fatalf("a place is free while work waits: %+v", snap)
+	}
+}
+
+// checkOutcomes checks that requests 1 to n, and no others, each ended once.
+func checkOutcomes(t *rapid.T, log *enginetest.Log, source *workload.Generator) {
+	ids := make([]uint64, len(log.Results))
+	for i, r := range log.Results {
+		if ids[i] = r.ID; r.At < r.Due {
+			t.Fatalf("ended before it was due: %+v", r)
+		}
+	}
+	slices.Sort(ids)
+	for i, id := range append(ids, source.Complete(workload.Row{}).ID) {
+		if id != uint64(i+1) {
+			t.Fatalf("request %d ended twice or never", i+1)
+		}
+	}
+}
+
+func TestInvariantsOnTheVirtualClock(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := world{t, time.Millisecond}
+		const end = 2 * time.Second
+		settings, source, log := w.settings(), workload.New(w.traffic(), uint64(w.n(0, 1000)), end), new(enginetest.Log)
+		machine := func() virtual.Machine { return virtual.Machine{Cores: w.n(1, 4), Quota: float64(w.n(0, 2)) / 2} }
+		e := virtual.New(engine.Config{Settings: settings, Source: source, Observer: log}, machine())
+		defer e.Stop()
+		for step := 1; e.RunUntil(time.Duration(step) * 7 * w.unit); step++ {
+			checkState(t, e.Snapshot(), settings)
+			if e.Now() < end && step%50 == 0 {
+				settings = w.settings()
+				source.Change(e.Now(), w.traffic())
+				e.Apply(settings)
+				e.SetMachine(machine())
+			}
+			if e.Now() > 5*time.Minute {
+				t.Fatalf("the run is stuck: %+v", e.Snapshot())
+			}
+		}
+		checkOutcomes(t, log, source)
+		if slices.ContainsFunc(log.Results, func(r engine.Result) bool { return r.Outcome == engine.Unfinished }) {
+			t.Fatal("a run that ended by itself left a request unfinished")
+		}
+	})
+}
+
+func TestInvariantsOnTheLiveClock(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := world{t, 100 * time.Microsecond}
+		settings, source, log := w.settings(), workload.New(w.traffic(), 1, engine.Never), new(enginetest.Log)
+		e := live.Start(engine.Config{Settings: settings, Source: source, Observer: log})
+		defer func() { _ = e.Stop() }()
+		for range 3 {
+			time.Sleep(40 * w.unit)
+			e.Inspect(func(snap engine.Snapshot) { checkState(t, snap, settings) })
+			settings = w.settings()
+			e.Apply(settings)
+			e.SetPaused(w.n(0, 5) == 5)
+		}
+		if err := e.Stop(); err != nil {
+			t.Fatal(err)
+		}
+		checkOutcomes(t, log, source)
+	})
+}
+
+func TestAVirtualRunIsTheSameHoweverItIsCut(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := world{t, time.Millisecond}
+		settings, traffic, machine := w.settings(), w.traffic(), virtual.Machine{Cores: w.n(1, 3), Quota: float64(w.n(0, 1))}
+		run := func(stride time.Duration) *enginetest.Log {
+			log := new(enginetest.Log)
+			e := virtual.New(engine.Config{Settings: settings, Source: workload.New(traffic, 7, time.Second), Observer: log}, machine)
+			for e.RunUntil(e.Now() + stride) {
+				continue
+			}
+			return log
+		}
+		whole, cut := run(time.Hour), run(1234567)
+		if !slices.Equal(whole.Results, cut.Results) || !slices.Equal(whole.Lags, cut.Lags) || !slices.Equal(whole.Events, cut.Events) {
+			t.Fatal("the runs differ")
+		}
+	})
+}

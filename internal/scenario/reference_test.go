@@ -1,0 +1,61 @@
+package scenario
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+)
+
+var update = flag.Bool("update", false, "rewrite the generated part of docs/scenario.md")
+
+// TestReferenceIsCurrent keeps the reference page in step with the knob table.
+func TestReferenceIsCurrent(t *testing.T) {
+	const path, marker = "../../docs/scenario.md", "<!-- Generated from the knob table: go test ./internal/scenario -update -->\n"
+	page, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	prose, _, _ := strings.Cut(string(page), marker)
+	want := prose + marker + reference()
+	if *update {
+		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	} else if string(page) != want {
+		t.Errorf("%s is out of date: run go test ./internal/scenario -update", path)
+	}
+}
+
+func reference() string {
+	var page strings.Builder
+	section := ""
+	row := func(heading, key string, k Knob) {
+		if heading != section {
+			section = heading
+			fmt.Fprintf(&page, "\n### %s\n\n| Key | Default | Allowed | Mid-run | Meaning |\n|---|---|---|---|---|\n", heading)
+		}
+		value, live := "`"+literal(k.Value)+"`", ""
+		if k.Key == PoolSize {
+			value = "cores − 1, at least 1"
+		} else if k.String() == "" {
+			value = ""
+		}
+		if k.Live() {
+			live = "yes"
+		}
+		fmt.Fprintf(&page, "| `%s` | %s | %s | %s | %s |\n", key, value, k.Allowed(), live, k.Help)
+	}
+	for _, k := range New().serviceKnobs() {
+		if table, key, nested := strings.Cut(k.Key, "."); nested {
+			row("`["+table+"]`", key, k)
+		} else {
+			row("Top level", k.Key, k)
+		}
+	}
+	for _, k := range new(NewTask("")).knobs(false) {
+		row("`[[task]]`", k.Key, k)
+	}
+	return page.String()
+}

@@ -1,0 +1,103 @@
+package trace
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/workload"
+)
+
+var tasks = []string{"a", "b"}
+
+func read(t *testing.T, text string) (rows []workload.Row, problem string) {
+	path := filepath.Join(t.TempDir(), "x.csv")
+	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	trace, err := Open(path, tasks)
+	if err != nil {
+		return nil, strings.TrimPrefix(err.Error(), path)
+	}
+	for row, err := range trace.Rows() {
+		if err != nil {
+			t.Fatal(err)
+		}
+		rows = append(rows, row)
+	}
+	return rows, ""
+}
+
+func TestAFileAsPeopleSaveItReadsTheSame(t *testing.T) {
+	fixture, err := os.ReadFile("testdata/v1.csv")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const µs = time.Microsecond
+	want := []workload.Row{
+		{At: 500 * µs, CPU: 10_000 * µs, HasCPU: true},
+		{At: 1_234_500 * µs, Task: 1, Wait: 2250 * µs, HasWait: true, Priority: engine.High, HasPriority: true},
+	}
+	clean := string(fixture)
+	replace := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	for name, text := range map[string]string{
+		"clean":                  clean,
+		"byte-order mark":        "\ufeff" + clean,
+		"UTF-16":                 utf16,
+		"CRLF":                   replace("\n", "\r\n"),
+		"tabs":                   replace(",", "\t"),
+		"decimal commas":         replace(",", ";", ".", ","),
+		"grouped thousands":      replace("1234.5", `"1,234.5"`),
+		"grouped the other way":  replace("1234.5", "1.234,5", ",", ";", ".", ","),
+		"a title and empty rows": "Monday's \"traffic\n\n" + replace("\n", "\n,,,,\n\n"),
+		"letter case":            strings.ToUpper(clean),
+		"spaces and units":       replace(",10,", ", 10 ms,", "1234.5", "1.2345s", "at_ms", "At (ms)"),
+		"other order, unsorted":  "priority,note,wait_ms,task,at_ms,cpu_ms\nhigh,slow,2.25,b,1234.5\n,,,a,0.5,10",
+	} {
+		if got, problem := read(t, text); !slices.Equal(got, want) {
+			t.Errorf("%s: %+v %s", name, got, problem)
+		}
+	}
+}
+
+func TestErrorsSayWhereAndWhy(t *testing.T) {
+	const header = "at_ms,task,cpu_ms\n"
+	for text, want := range map[string]string{
+		"1,a,2":                             ":1: no header; a trace starts with at_ms,task,cpu_ms and may add wait_ms and priority",
+		header:                              ": no requests below the header",
+		"at_ms,task,cpu\n1,a,2":             ":1: cpu: unknown column; did you mean cpu_ms?",
+		header + "\n1,aa,2":                 `:3: task: the scenario has no task "aa"; did you mean "a"?`,
+		header + "1,a,-2":                   `:2: cpu_ms: "-2" is not allowed; use a number from 0 up`,
+		header + "NaN,a,2":                  `:2: at_ms: "NaN" is not allowed; use a number from 0 up`,
+		header + "1,a,1e9":                  ":2: cpu_ms: 1e9 is out of range; use milliseconds from 0 to 3600000",
+		header + `"1,234",a,2`:              ":2: at_ms: 1,234 could be a fraction or thousands; write it as 1.234 or 1234",
+		header + "1,a,2,5":                  ":2: 4 fields under a header of 3; put quotes around a value that holds ','",
+		"at_ms;task\n1.234;a\n2,5;a":        `:3: at_ms: "2,5" has ',' as its decimal mark, but numbers above have '.'; use one throughout`,
+		header + strings.Repeat("1", 3<<20): ":2: the line is too long; lines may have up to 1 MiB",
+	} {
+		if _, got := read(t, text); got != want {
+			t.Errorf("%.60q\ngot  %s\nwant %s", text, got, want)
+		}
+	}
+}
+
+func FuzzParser(f *testing.F) {
+	f.Add("at_ms,task,cpu_ms,wait_ms,priority\n0.5,a,10,1 s,low\n")
+	f.Add("Title\nat_ms;task\n1.234,5;b\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		p, err := newParser(strings.NewReader(text), tasks)
+		for err == nil {
+			var row workload.Row
+			if row, err = p.next(); err == nil && (min(row.At, row.CPU, row.Wait) < 0 || row.At > MaxAt || max(row.CPU, row.Wait) > maxCost) {
+				t.Fatalf("out of range: %+v", row)
+			}
+		}
+	})
+}

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tuneloop/tuneloop/internal/testenv"
+)
+
+// A terminal is a tmux server of its own, running one command in an empty folder.
+type terminal struct {
+	t   *testing.T
+	dir string
+}
+
+// openTerminal prints the command's exit status, and whether it left the
+// terminal's modes as they were. The command's process ID is in the file "pid".
+func openTerminal(t *testing.T, command string) terminal {
+	testenv.Need(t, "tmux")
+	t.Parallel()
+	dir, err := os.MkdirTemp("", "tl") // t.TempDir can be too long for a socket
+	if err != nil {
+		t.Fatal(err)
+	}
+	term := terminal{t, dir}
+	script := `trap : INT; modes=$(stty -g); sh -c 'echo $$ > pid; exec "$@"' - ` + command +
+		`; echo "status $?"; [ "$modes" = "$(stty -g)" ] && echo restored; sleep 120`
+	term.tmux("new-session", "-d", "-x", "120", "-y", "40", "-c", dir, "sh", "-c", script)
+	t.Cleanup(func() {
+		term.tmux("kill-server")
+		_ = os.RemoveAll(dir)
+	})
+	return term
+}
+
+func (term terminal) tmux(args ...string) string {
+	term.t.Helper()
+	out, err := exec.Command("tmux", append([]string{"-u", "-f", os.DevNull, "-S", filepath.Join(term.dir, "tmux")}, args...)...).CombinedOutput()
+	if err != nil {
+		term.t.Fatalf("tmux %v: %v: %s", args, err, out)
+	}
+	return string(out)
+}
+
+func (term terminal) press(keys ...string) { term.tmux(append([]string{"send-keys"}, keys...)...) }
+
+// await waits for each pattern in turn to show on the screen.
+func (term terminal) await(patterns ...string) {
+	term.t.Helper()
+	deadline := time.Now().Add(time.Minute)
+	for _, pattern := range patterns {
+		for screen := ""; !regexp.MustCompile(pattern).MatchString(screen); screen = term.tmux("capture-pane", "-p") {
+			if time.Sleep(20 * time.Millisecond); time.Now().After(deadline) {
+				term.t.Fatalf("no %q on the screen:\n%s", pattern, screen)
+			}
+		}
+	}
+}
+
+func (term terminal) signal(name string) {
+	pid, err := os.ReadFile(filepath.Join(term.dir, "pid"))
+	if err == nil {
+		err = exec.Command("sh", "-c", "kill -"+name+" "+strings.TrimSpace(string(pid))).Run()
+	}
+	if err != nil {
+		term.t.Fatal(err)
+	}
+}
+
+func (term terminal) awaitRestored(status string) {
+	term.t.Helper()
+	term.await("status "+status+`\n`, "restored")
+	if state := term.tmux("display-message", "-p", "#{alternate_on}#{cursor_flag}#{mouse_any_flag}"); state != "010\n" {
+		term.t.Errorf("alternate screen, cursor and mouse are %q, want 010", state)
+	}
+}
+
+func TestTheDashboardTakesKeysAndFollowsAResize(t *testing.T) {
+	term := openTerminal(t, "tuneloop")
+	term.await(`shop · live`, `pool size +1`, `rss \d+ MB`)
+	term.press("+", "]", "m")
+	term.await(`pool size +2`, `chunk size +2000`, `priority mix +5/15/60/20`, `w2 +(busy|waiting)`)
+	term.tmux("resize-window", "-x", "80", "-y", "24")
+	term.await(`(?m)^╭ Knobs.{72}╮$`)
+	term.press("q")
+	term.awaitRestored("0")
+}
+
+// The block lasts an hour, so nothing here can have waited for it.
+func TestEveryWayOutRestoresTheTerminalDuringABlock(t *testing.T) {
+	for name, leave := range map[string]func(terminal){
+		"q":       func(term terminal) { term.press("q") },
+		"ctrl+c":  func(term terminal) { term.press("C-c") },
+		"SIGTERM": func(term terminal) { term.signal("TERM") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			term := openTerminal(t, "tuneloop blocking --set task.health.share=0 --set task.export.cpu=1h")
+			term.await(`BLOCKED +\d*%? *.*\n?.*export #1`, `max 1\.\d s|max \d+ s|max [2-9]\.\d s`)
+			leave(term)
+			term.awaitRestored("0")
+		})
+	}
+}
+
+func TestCtrlCPrintsTheReportSoFar(t *testing.T) {
+	term := openTerminal(t, "tuneloop run overload --set load.rate=10 --duration 1h")
+	term.await(`of 1:00:00 +[1-9]\d* completed`)
+	term.press("C-c")
+	term.await(`Requests +[1-9]`, "interrupted")
+	term.awaitRestored("0")
+}
