@@ -25,10 +25,11 @@ type Costs struct {
 	Spawn       time.Duration // on the loop, for new Worker
 	SpawnHelper time.Duration // on V8's helper threads, while a worker starts
 
+	TimerGrain time.Duration // a sleep for a timer lasts a whole number of these
+
 	// The kernel's part, which package virtual models. Package live has a real
 	// kernel and ignores these.
-	TimerGrain time.Duration // a sleep for a timer lasts a whole number of these
-	TimerSlack time.Duration // and this much more
+	TimerSlack time.Duration // how late a sleep for a timer ends
 	TimeSlice  time.Duration // the longest a running thread keeps a waking one off its core
 }
 

@@ -138,7 +138,10 @@ func TestInvariantsOnTheLiveClock(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := world{t, 100 * time.Microsecond}
 		settings, source, log := w.settings(), workload.New(w.traffic(), 1, engine.Never), new(enginetest.Log)
-		e := live.Start(engine.Config{Settings: settings, Source: source, Observer: log})
+		e, err := live.Start(engine.Config{Settings: settings, Source: source, Observer: log})
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer func() { _ = e.Stop() }()
 		for range 3 {
 			time.Sleep(40 * w.unit)

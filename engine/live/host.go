@@ -9,13 +9,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/engine/internal/loop"
 )
 
-// oversleep is how late an undisturbed sleep may end. Like libuv, Go's runtime
-// gives epoll whole milliseconds. Any more than this was a wait for a core.
-const oversleep = 1200 * time.Microsecond
+// oversleep is how late an undisturbed sleep may end. Any more was a wait for a
+// core, which Node counts as busy.
+const oversleep = 100 * time.Microsecond
 
 // The host gives the loop this machine.
 type host struct {
@@ -23,8 +22,7 @@ type host struct {
 	// which is where a loop spends its time.
 	mu     sync.Mutex
 	clock  *clock
-	alarm  *time.Timer // the loop's
-	wake   chan struct{}
+	alarm  *alarm
 	asleep bool
 	wokeAt time.Duration
 
@@ -39,14 +37,16 @@ type thread struct {
 	cancel    chan struct{} // closed along with it, if the work has a wait
 }
 
-func newHost() *host {
-	return &host{clock: newClock(), alarm: time.NewTimer(engine.Never), wake: make(chan struct{}, 1), done: make(chan struct{})}
+func newHost() (*host, error) {
+	alarm, err := newAlarm()
+	return &host{clock: newClock(), alarm: alarm, done: make(chan struct{})}, err
 }
 
 func (h *host) stop() {
 	if h.stopped.CompareAndSwap(false, true) {
 		h.clock.pause()
 		close(h.done)
+		h.alarm.close()
 	}
 }
 
@@ -90,19 +90,21 @@ func (h *host) Compute(cpu time.Duration) {
 func (h *host) Wait(timer, event time.Duration) time.Duration {
 	until := min(timer, event)
 	h.asleep, h.wokeAt = true, until+oversleep
-	h.unlocked(func() { h.sleep(until, h.alarm, h.wake) })
-	h.asleep = false
-	select {
-	case <-h.wake: // it came too late to be needed
-	default:
+	for h.asleep && h.Now() < until { // again after a pause
+		h.alarm.set(until - h.Now())
+		h.unlocked(func() {
+			h.alarm.wait()
+			h.clock.await(h.done)
+		})
 	}
+	h.asleep = false
 	return min(h.wokeAt, h.Now())
 }
 
 func (h *host) Wake() {
 	if h.asleep {
 		h.asleep, h.wokeAt = false, min(h.wokeAt, h.Now())
-		h.wake <- struct{}{}
+		h.alarm.set(0)
 	}
 }
 
@@ -115,7 +117,7 @@ func (h *host) Start(w *loop.Work) {
 	h.goThread(func() {
 		h.burn(cpu, &t.cancelled)
 		if wait > 0 {
-			h.sleep(h.Now()+wait, time.NewTimer(wait), t.cancel)
+			h.sleep(h.Now()+wait, t.cancel)
 		}
 		h.locked(func() {
 			if !t.cancelled.Load() && !h.stopped.Load() {
@@ -133,15 +135,14 @@ func (h *host) Cancel(w *loop.Work) {
 
 // sleep returns when the run's clock reaches until, or sooner if it is
 // interrupted or the run ends.
-func (h *host) sleep(until time.Duration, alarm *time.Timer, interrupt <-chan struct{}) {
+func (h *host) sleep(until time.Duration, interrupt <-chan struct{}) {
 	for h.clock.await(h.done) {
 		left := until - h.Now()
 		if left <= 0 {
 			return
 		}
-		alarm.Reset(left)
 		select {
-		case <-alarm.C:
+		case <-time.After(left):
 		case <-interrupt:
 			return
 		case <-h.done:

@@ -21,15 +21,18 @@ type Engine struct {
 }
 
 // Start begins a run. Call Stop to end it and free its threads.
-func Start(cfg engine.Config) *Engine {
-	h := newHost()
+func Start(cfg engine.Config) (*Engine, error) {
+	h, err := newHost()
+	if err != nil {
+		return nil, err
+	}
 	e := &Engine{host: h, service: service.New(h, cfg)}
 	h.clock.resume()
 	h.goThread(func() {
 		defer h.stop()
 		h.locked(e.service.Run)
 	})
-	return e
+	return e, nil
 }
 
 // Now is the time since the run began, less any pauses.

@@ -15,15 +15,19 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func start(run engine.Placement, observer engine.Observer, requests ...engine.Request) *live.Engine {
+func start(t *testing.T, run engine.Placement, observer engine.Observer, requests ...engine.Request) *live.Engine {
 	settings := engine.Settings{Pool: engine.PoolSettings{MinSize: 1, QueueLimit: 2}, Tasks: []engine.Task{{Run: run}}}
-	return live.Start(engine.Config{Settings: settings, Source: &enginetest.Script{Requests: requests}, Observer: observer})
+	e, err := live.Start(engine.Config{Settings: settings, Source: &enginetest.Script{Requests: requests}, Observer: observer})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return e
 }
 
 func TestThePoolKeepsOrderAndItsLimit(t *testing.T) {
 	log := new(enginetest.Log)
 	job := func(p engine.Priority) engine.Request { return engine.Request{CPU: time.Millisecond, Priority: p} }
-	e := start(engine.Pool, log, job(engine.Low), job(engine.Low), job(engine.High), job(engine.Critical))
+	e := start(t, engine.Pool, log, job(engine.Low), job(engine.Low), job(engine.High), job(engine.Critical))
 	<-e.Done()
 	if err := e.Stop(); err != nil {
 		t.Fatal(err)
@@ -40,7 +44,7 @@ func TestThePoolKeepsOrderAndItsLimit(t *testing.T) {
 // The block is an hour long, so any call that waited for it would time out.
 func TestABlockedLoopCanBeSeenPausedAndStopped(t *testing.T) {
 	log := new(enginetest.Log)
-	e := start(engine.Inline, log, engine.Request{CPU: time.Hour})
+	e := start(t, engine.Inline, log, engine.Request{CPU: time.Hour})
 	for seen := false; !seen; time.Sleep(time.Millisecond) {
 		e.Inspect(func(s engine.Snapshot) { seen = s.Loop.Request.ID == 1 && s.Loop.Lag > 0 })
 	}
@@ -62,7 +66,7 @@ type faulty struct{ enginetest.Log }
 func (*faulty) Ended(engine.Result) { panic("broken invariant") }
 
 func TestAPanicBecomesStopsError(t *testing.T) {
-	e := start(engine.Inline, new(faulty), engine.Request{})
+	e := start(t, engine.Inline, new(faulty), engine.Request{})
 	<-e.Done()
 	e.Inspect(func(engine.Snapshot) {}) // the lock was let go
 	if err := e.Stop(); err == nil || !strings.Contains(err.Error(), "broken invariant") {

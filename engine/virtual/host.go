@@ -75,7 +75,7 @@ func (h *host) Compute(cpu time.Duration) {
 
 func (h *host) Wait(timer, event time.Duration) time.Duration {
 	h.cores.release(&h.loop)
-	until := min(event, h.timerWake(timer))
+	until := min(event, timer+min(h.costs.TimerSlack, engine.Never-timer))
 	for h.woken = false; !h.woken && h.now < until; {
 		h.advance(until)
 	}
@@ -88,19 +88,6 @@ func (h *host) Wait(timer, event time.Duration) time.Duration {
 	}
 	h.cores.join(&h.loop, h.cores.idlest(nil))
 	return woke
-}
-
-// timerWake is when a sleep for a timer really ends. epoll takes its timeout in
-// whole milliseconds, which is why an idle Node process has 0.6 ms of lag.
-func (h *host) timerWake(due time.Duration) time.Duration {
-	if due == engine.Never {
-		return due
-	}
-	sleep := due - h.now
-	if grain := h.costs.TimerGrain; grain > 0 {
-		sleep = divideUp(sleep, grain) * grain
-	}
-	return h.now + sleep + h.costs.TimerSlack
 }
 
 // keepsCore is how often a running thread is allowed to finish its time slice
@@ -175,5 +162,3 @@ func (h *host) finishWork() {
 		h.waiting.Pop().work.Done()
 	}
 }
-
-func divideUp(a, b time.Duration) time.Duration { return (a + b - 1) / b }

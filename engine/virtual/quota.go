@@ -42,3 +42,5 @@ func (q *quota) charge(elapsed time.Duration, cores, wanted int) {
 		q.throttled += elapsed
 	}
 }
+
+func divideUp(a, b time.Duration) time.Duration { return (a + b - 1) / b }

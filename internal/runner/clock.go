@@ -47,12 +47,13 @@ type driver interface {
 	stop() error
 }
 
-func (c Clock) start(cfg engine.Config, s *scenario.Scenario) driver {
+func (c Clock) start(cfg engine.Config, s *scenario.Scenario) (driver, error) {
 	if c == Virtual {
-		return &virtualDriver{virtual.New(cfg, machine(s))}
+		return &virtualDriver{virtual.New(cfg, machine(s))}, nil
 	}
 	reserveThreads(s)
-	return &liveDriver{live.Start(cfg)}
+	e, err := live.Start(cfg)
+	return &liveDriver{e}, err
 }
 
 func machine(s *scenario.Scenario) virtual.Machine {

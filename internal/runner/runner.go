@@ -52,7 +52,7 @@ func OpenTrace(s *scenario.Scenario) (*trace.Trace, error) {
 	return trace.Open(s.TracePath(), s.TaskNames())
 }
 
-// Start begins a run, which Stop must end. Its only error is a bad trace.
+// Start begins a run, which Stop must end.
 func Start(s *scenario.Scenario, options Options) (r *Runner, err error) {
 	if options.Trace == nil {
 		if options.Trace, err = OpenTrace(s); err != nil {
@@ -70,7 +70,9 @@ func Start(s *scenario.Scenario, options Options) (r *Runner, err error) {
 	if options.Observer != nil {
 		cfg.Observer = tee{options.Totals, options.Observer}
 	}
-	r.engine = options.Clock.start(cfg, s)
+	if r.engine, err = options.Clock.start(cfg, s); err != nil {
+		return nil, err
+	}
 	return r, nil
 }
 

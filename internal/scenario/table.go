@@ -137,8 +137,8 @@ func costKnobs(c *engine.Costs) []Knob {
 		row("transfer", &c.Transfer, "Per MB transferred, for the sender."),
 		row("spawn", &c.Spawn, "The loop's cost for new Worker."),
 		row("spawn_helper", &c.SpawnHelper, "CPU time on V8's helper threads while a worker starts."),
-		row("timer_grain", &c.TimerGrain, "Virtual clock: a sleep for a timer lasts a whole number of these."),
-		row("timer_slack", &c.TimerSlack, "Virtual clock: and this much more."),
+		row("timer_grain", &c.TimerGrain, "A sleep for a timer lasts a whole number of these."),
+		row("timer_slack", &c.TimerSlack, "Virtual clock: how late such a sleep ends."),
 		row("time_slice", &c.TimeSlice, "Virtual clock: the longest a running thread keeps the waking loop off its core."),
 	}
 }

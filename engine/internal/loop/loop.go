@@ -23,6 +23,9 @@ type Loop struct {
 	// Breakpoint, if set, is called before each phase and before the nextTick
 	// and microtask queues are drained.
 	Breakpoint func()
+	// Grain rounds up a sleep for a timer. epoll takes whole milliseconds, which is
+	// why an idle Node process has 0.6 ms of lag.
+	Grain time.Duration
 
 	host                         Host
 	timers, events               deadline.Queue[*Callback]
@@ -90,6 +93,9 @@ func (l *Loop) sleep() {
 	now, timer, event := l.host.Now(), l.timers.Next(), l.events.Next()
 	if min(timer, event) <= now {
 		return
+	}
+	if l.Grain > 0 && timer != engine.Never {
+		timer = now + (timer - now + l.Grain - 1).Truncate(l.Grain)
 	}
 	l.asleep, l.sleptAt = true, now
 	l.slept += l.host.Wait(timer, event) - now

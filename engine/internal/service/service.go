@@ -45,7 +45,7 @@ func New(host loop.Host, cfg engine.Config) *Service {
 		observer: cfg.Observer,
 		settings: *normalize(cfg.Settings),
 	}
-	s.loop.Prepare = s.prepare
+	s.loop.Prepare, s.loop.Grain = s.prepare, s.settings.Costs.TimerGrain
 	s.arrival.Init("arrival", s.arrive)
 	s.jobs.init = func(j *job) { j.init(s) }
 	s.monitor.init(s)
@@ -101,6 +101,7 @@ func (s *Service) prepare() {
 	}
 	if s.next != nil {
 		s.settings, s.next = *s.next, nil
+		s.loop.Grain = s.settings.Costs.TimerGrain
 		s.chunker.reconfigure()
 		s.threadpool.refill()
 		s.io.refill()
