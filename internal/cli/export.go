@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/tuneloop/tuneloop/internal/export"
+	"github.com/tuneloop/tuneloop/internal/runner"
+	"github.com/tuneloop/tuneloop/internal/safefile"
+)
+
+func (a *app) exportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "export [SCENARIO]",
+		Short: "Print a scenario's settings as an ES module for Node and Piscina",
+		Long: `Print an ES module with the scenario's Piscina options and a helper for chunked
+work. Its header gives the predicted figures, and names any setting that it
+leaves to your own code.`,
+		Example: `  tuneloop export mine.toml --out tuning.mjs
+  tuneloop export priorities --set priority.aging=100ms`,
+	}
+	flags, files := a.takesScenario(cmd), takesOutputs(cmd)
+	out := files.add(cmd, "out", "write the module to `FILE` instead of printing it")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s, err := flags.load(args)
+		if err != nil {
+			return err
+		}
+		trace, err := runner.OpenTrace(s)
+		if err != nil {
+			return err
+		}
+		if err := files.check(); err != nil {
+			return err
+		}
+		module, err := export.Module(cmd.Context(), s, trace)
+		if err != nil {
+			return failed(err)
+		}
+		if *out == "" {
+			return a.print(module)
+		}
+		return failed(safefile.Write(*out, []byte(module), files.force))
+	}
+	return cmd
+}

@@ -1,0 +1,67 @@
+// Package export writes a scenario's settings as an ES module for Node and
+// Piscina: a header, the settings as constants, and the code that obeys them.
+package export
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/report"
+	"github.com/tuneloop/tuneloop/internal/runner"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/trace"
+)
+
+// Module returns the source of the module for s, whose trace, if it has one, is
+// t. It runs s on the virtual clock for the figures in the header, without its
+// steps, so that the figures are those of the settings exported.
+func Module(ctx context.Context, s *scenario.Scenario, t *trace.Trace) (string, error) {
+	steady := s.Clone()
+	steady.Steps = nil
+	prediction, err := runner.Run(ctx, steady, runner.Options{Clock: runner.Virtual, Trace: t})
+	if err != nil {
+		return "", err
+	}
+	if err := ctx.Err(); err != nil {
+		return "", err // figures from part of a run would pass for the whole
+	}
+	return module{s, prediction}.source(), nil
+}
+
+// A module is a scenario, and what is predicted of it.
+type module struct {
+	*scenario.Scenario
+	prediction *report.Report
+}
+
+// source puts poolOptions last, because it may use a class, and those are not
+// hoisted.
+func (m module) source() string {
+	return strings.Join(slices.Concat([]string{m.header(), m.constants()}, m.parts(), []string{m.poolOptions()}), "\n")
+}
+
+// guarded reports whether tasks need more than pool.run gives them.
+func (m module) guarded() bool { return m.timed() || m.Pool.Retries > 0 }
+
+func (m module) timed() bool { return m.Pool.Timeout > 0 || m.Pool.RunTimeout > 0 }
+
+// gated reports whether chunked requests may have to wait for a place.
+func (m module) gated() bool { return m.Loop.Concurrency > 0 }
+
+// queues reports whether the module needs a priority queue for any purpose.
+func (m module) queues() bool { return m.prioritized() || m.guarded() || m.gated() }
+
+// prioritized reports whether any request may be other than normal. Only the run
+// knows that of a trace.
+func (m module) prioritized() bool {
+	for p := range engine.Priority(engine.Priorities) {
+		own := func(t scenario.Task) bool { return t.Priority == scenario.Priority(p) }
+		used := m.Mix[p] > 0 || slices.ContainsFunc(m.Tasks, own) || m.prediction.Priorities[p.String()].Requests.Offered > 0
+		if used && p != engine.Normal {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,83 @@
+package export
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/show"
+)
+
+// header is made of line comments, which a name could end only with a line
+// break, and show.Text leaves none.
+func (m module) header() string {
+	var b strings.Builder
+	title := []string{fmt.Sprintf(`Settings for "%s", from tuneloop export. For Piscina 5.`, m.Name)}
+	for _, line := range slices.Concat(title, m.usage(), m.figures(), m.omissions()) {
+		b.WriteString(strings.TrimSpace("// "+show.Text(line)) + "\n")
+	}
+	return b.String()
+}
+
+func (m module) usage() []string {
+	lines := []string{"", "  const pool = new Piscina({ ...poolOptions, filename });"}
+	if m.guarded() {
+		lines = append(lines, "  const run = guard(pool); // call this instead of pool.run")
+	}
+	return append(lines,
+		"  await forEachChunked(rows, (row) => { ... });",
+		"",
+		fmt.Sprintf("Set UV_THREADPOOL_SIZE=%d in the environment that starts Node.", m.IO.Threads),
+	)
+}
+
+func (m module) figures() []string {
+	p := m.prediction
+	lines := []string{
+		"",
+		fmt.Sprintf("Predicted on the virtual clock, for %v on %v:", p.Duration, p.Machine),
+		fmt.Sprintf("  event-loop lag  p50 %v, p99 %v", p.Lag.P50, p.Lag.P99),
+		fmt.Sprintf("  latency         p50 %v, p99 %v", p.Latency.P50, p.Latency.P99),
+		fmt.Sprintf("  completed       %d of %d, %s a second", p.Requests.Completed, p.Requests.Offered, show.Number(p.Throughput)),
+	}
+	for _, check := range p.SLO.Checks {
+		verdict := "MISSED"
+		if check.Met {
+			verdict = "met"
+		}
+		lines = append(lines, fmt.Sprintf("  SLO %-11s %v", verdict, check))
+	}
+	if len(m.Steps) > 0 {
+		lines = append(lines, "The settings and the figures are those before any [[step]] of the scenario.")
+	}
+	return lines
+}
+
+// omissions names each setting that shaped the figures but not the code.
+func (m module) omissions() []string {
+	var lines []string
+	omit := func(set bool, key string, value any, remedy string) {
+		if set {
+			lines = append(lines, fmt.Sprintf("  %s = %v: %s", key, value, remedy))
+		}
+	}
+	pool := m.Pool
+	omit(m.Loop.ShedLag > 0, "loop.shed_lag", m.Loop.ShedLag, "reject all but critical requests above this mean lag")
+	omit(pool.Batch > 1, "pool.batch", pool.Batch, "send up to this many waiting tasks as one")
+	omit(pool.Overflow != engine.Reject, "pool.overflow", pool.Overflow, "here a full queue rejects the new task")
+	omit(pool.Overflow == engine.Defer, "pool.defer_limit", pool.DeferLimit, "put aside at most this many tasks")
+	omit(pool.Overflow == engine.Approximate, "pool.approximation", pool.Approximation, "spend this share of the CPU time on a rough answer")
+	omit(pool.TasksPerWorker > m.tasksPerWorker(), "pool.tasks_per_worker", pool.TasksPerWorker, "Piscina gives a task with a timeout a whole worker")
+	omit(m.IO.Concurrency > 0, "io.concurrency", m.IO.Concurrency, "limit your connection pool to this")
+	for _, t := range m.Tasks {
+		omit(t.Run == engine.Spawn, scenario.TaskKey(t.Name, "run"), t.Run, "start a Worker for each request")
+		omit(t.Transfer, scenario.TaskKey(t.Name, "transfer"), true, "pass a transferList, and return with Piscina.move")
+		omit(t.Shared, scenario.TaskKey(t.Name, "shared"), true, "keep its data in a SharedArrayBuffer")
+	}
+	if lines == nil {
+		return nil
+	}
+	return append([]string{"", "The figures assume these settings, which this module does not implement:"}, lines...)
+}

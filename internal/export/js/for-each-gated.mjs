@@ -1,0 +1,31 @@
+import { chunksOf } from './chunks-by-size.mjs';
+import { Gate } from './gate.mjs';
+import { levelOf } from './priority.mjs';
+/** @import { Priority } from './priority.mjs' */
+import { runChunks } from './run-chunks.mjs';
+import { chunkedConcurrency, chunkedLimit } from './settings.mjs';
+import { pause } from './yield-immediate.mjs';
+
+const chunkedGate = new Gate(Math.min(chunkedConcurrency, chunkedLimit), chunkedLimit - chunkedConcurrency);
+
+/**
+ * Calls visit, which is synchronous, for each item, and pauses between chunks.
+ * Beyond chunkedConcurrency, calls wait by priority. Rejects if chunkedLimit
+ * calls are waiting or in progress already.
+ * @template T
+ * @param {Iterable<T>} items
+ * @param {(item: T, index: number) => void} visit
+ * @param {{ priority?: Priority }} [options]
+ */
+export async function forEachChunked(items, visit, { priority = 'normal' } = {}) {
+  const level = levelOf(priority);
+  if (!chunkedGate.tryEnter()) {
+    await chunkedGate.wait(level);
+    await pause(); // or this call's first chunk would run on from another's last
+  }
+  try {
+    await runChunks(chunksOf(items, visit));
+  } finally {
+    chunkedGate.leave();
+  }
+}

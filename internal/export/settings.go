@@ -1,0 +1,98 @@
+package export
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tuneloop/tuneloop/internal/scenario"
+)
+
+// constants declares what the parts read; js/settings.d.mts has their types.
+func (m module) constants() string {
+	var b strings.Builder
+	declare := func(needed bool, name string, value any, meaning string) {
+		if needed {
+			fmt.Fprintf(&b, "const %s = %v; // %s\n", name, value, meaning)
+		}
+	}
+	loop, pool := m.Loop, m.Pool
+	fmt.Fprintf(&b, "export const chunkSize = %d; // items between two yields\n", loop.ChunkSize)
+	declare(loop.ChunkTime > 0, "chunkTimeMs", millis(loop.ChunkTime), "forEachChunked goes by this instead")
+	declare(loop.ChunksPerTurn > 0, "chunksPerTurn", loop.ChunksPerTurn, "in one turn of the event loop")
+	declare(m.gated(), "chunkedConcurrency", loop.Concurrency, "forEachChunked calls in progress")
+	declare(true, "chunkedLimit", loop.QueueLimit, "forEachChunked calls that have yet to finish")
+	declare(m.queues(), "agingMs", millisOrNever(m.Aging), "the wait that raises a priority by one")
+	declare(m.guarded(), "tasksInFlight", pool.Size*m.tasksPerWorker(), "handed to the pool at once")
+	declare(m.guarded(), "queueLimit", pool.QueueLimit, "tasks that may wait for the pool")
+	declare(m.guarded(), "timeoutMs", millisOrNever(pool.Timeout), "from a task's arrival")
+	declare(m.guarded(), "runTimeoutMs", millisOrNever(pool.RunTimeout), "from when the pool is handed it")
+	declare(m.guarded(), "retries", pool.Retries, "after a crash or an error")
+	return b.String() + m.taskPriorities()
+}
+
+// tasksPerWorker allows for Piscina giving each abortable task a whole worker.
+func (m module) tasksPerWorker() int {
+	if m.timed() {
+		return 1
+	}
+	return m.Pool.TasksPerWorker
+}
+
+// taskPriorities is a Map because a task may be named __proto__.
+func (m module) taskPriorities() string {
+	var entries strings.Builder
+	for _, t := range m.Tasks {
+		if t.Priority != scenario.FromMix {
+			fmt.Fprintf(&entries, "  [%s, '%v'],\n", quote(t.Name), t.Priority)
+		}
+	}
+	if entries.Len() == 0 || !m.prioritized() {
+		return ""
+	}
+	return "\n/** @type {ReadonlyMap<string, Priority>} */\nexport const taskPriorities = new Map([\n" + entries.String() + "]);\n"
+}
+
+func (m module) poolOptions() string {
+	pool := m.Settings().Pool
+	maxQueue := fmt.Sprintf("%d,", pool.QueueLimit)
+	if m.guarded() && pool.QueueLimit == 0 && pool.MinSize < pool.Size {
+		maxQueue = "1, // guard queues nothing, but at 0 Piscina refuses tasks while it grows"
+	}
+	var taskQueue string
+	if m.prioritized() {
+		taskQueue = `  /** @returns {any} a new queue for each pool */
+  get taskQueue() {
+    return new PriorityQueue(levelOfTask);
+  },
+`
+	}
+	return fmt.Sprintf(`export const poolOptions = {
+  minThreads: %d,
+  maxThreads: %d,
+  idleTimeout: %d,
+  maxQueue: %s
+  concurrentTasksPerWorker: %d,
+  stricterFIFO: true, // a task that finds every worker busy keeps its place
+%s};
+`, pool.MinSize, pool.Size, pool.IdleTimeout.Round(time.Millisecond).Milliseconds(), maxQueue, pool.TasksPerWorker, taskQueue)
+}
+
+func millis(d time.Duration) string {
+	return strconv.FormatFloat(float64(d)/float64(time.Millisecond), 'f', -1, 64)
+}
+
+func millisOrNever(d time.Duration) string {
+	if d == 0 {
+		return "Infinity"
+	}
+	return millis(d)
+}
+
+// quote writes a JavaScript string literal.
+func quote(text string) []byte {
+	literal, _ := json.Marshal(text) // a string always has one
+	return literal
+}
