@@ -67,3 +67,20 @@ func NodeCosts() Costs {
 		TimeSlice:  4 * ms,
 	}
 }
+
+// Clone is what the sender and the receiver each pay to pass that many bytes of
+// a task's data between threads.
+func (c *Costs) Clone(t *Task, bytes int64) (send, receive time.Duration) {
+	switch {
+	case bytes == 0 || t.Shared:
+		return 0, 0
+	case t.Transfer:
+		send = c.Transfer
+	case t.PayloadKind == Buffer:
+		send, receive = c.BufferSend, c.BufferReceive
+	default:
+		send, receive = c.ObjectSend, c.ObjectReceive
+	}
+	megabytes := float64(bytes) / 1e6
+	return time.Duration(float64(send) * megabytes), time.Duration(float64(receive) * megabytes)
+}

@@ -45,6 +45,15 @@ type PoolSettings struct {
 	Retries        int           // after a crash or an error
 }
 
+// InFlight is how many messages a worker really takes at once. Piscina gives a
+// task that can be aborted a worker to itself, so a timeout ends any overlap.
+func (p *PoolSettings) InFlight() int {
+	if p.Timeout > 0 || p.RunTimeout > 0 {
+		return 1
+	}
+	return max(p.TasksPerWorker, 1)
+}
+
 // IOSettings govern I/O and libuv's thread pool.
 type IOSettings struct {
 	Threads     int // UV_THREADPOOL_SIZE

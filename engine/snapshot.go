@@ -18,6 +18,10 @@ type Snapshot struct {
 	Spawned    int // Spawn threads alive
 	Deferred   int // answered requests whose work is yet to start
 
+	// Uncounted is set if the run stopped with over two million requests that the
+	// loop had yet to read. The observer is not told of those past that.
+	Uncounted bool
+
 	Throttled time.Duration // total time frozen by a CPU quota, on the virtual clock
 }
 
@@ -26,7 +30,7 @@ type LoopState struct {
 	Phase    Phase
 	Idle     bool          // asleep in poll
 	Request  Ref           // whose work is on the loop
-	Held     time.Duration // how long the current callback has run, microtasks included
+	Held     time.Duration // how long it has been, without a break
 	Lag      time.Duration // how overdue the lag probe is
 	Busy     time.Duration // total time not asleep
 	Alerts   int           // total stalls longer than the lag threshold

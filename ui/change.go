@@ -1,7 +1,9 @@
 package ui
 
 import (
+	"errors"
 	"slices"
+	"strings"
 
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
@@ -44,6 +46,10 @@ func (m *model) pressKnob(msg tea.KeyMsg) bool {
 		m.turn(scenario.PriorityMix, +1)
 	case key.Matches(msg, k.enter):
 		m.askForValue()
+	case key.Matches(msg, k.find):
+		m.askForKnob()
+	case key.Matches(msg, k.advice):
+		m.takeAdvice()
 	case key.Matches(msg, k.undo):
 		m.undoLast()
 	default:
@@ -80,6 +86,48 @@ func (m *model) askForValue() {
 		}
 		return m.change(scenario.Setting{Key: k.Key, Value: text})
 	})
+}
+
+func (m *model) askForKnob() {
+	m.ask("Find a knob", "", "Type part of its name or key; esc cancels.", func(text string) error {
+		if !m.knobs.find(strings.Fields(strings.ToLower(text))) {
+			return errors.New("no knob has that in its name")
+		}
+		m.pick(0)
+		return nil
+	})
+}
+
+func (m *model) takeAdvice() {
+	advice := m.frame.Latest.Advice
+	if len(advice) == 0 || advice[0].Set == nil {
+		m.say(canvas.Dim, "No advice names a setting just now.")
+		return
+	}
+	var settings []scenario.Setting
+	for _, text := range advice[0].Set {
+		if setting, err := scenario.ParseSetting(text); err == nil {
+			settings = append(settings, setting)
+		}
+	}
+	m.adopt(settings)
+}
+
+// adopt applies settings that the user did not turn one by one, and names them.
+func (m *model) adopt(settings []scenario.Setting) {
+	before := m.frame.Scenario
+	if err := m.change(settings...); err != nil {
+		m.fail(err)
+		return
+	}
+	var changes []string
+	for _, d := range slices.Backward(before.Diff(m.frame.Scenario)) {
+		m.knobs.choose(d.Key)
+		changes = slices.Insert(changes, 0, d.String())
+	}
+	if changes != nil {
+		m.say(canvas.Good, "✓ "+strings.Join(changes, ", ")+"; u undoes it.")
+	}
 }
 
 // change applies settings as one step that can be undone.

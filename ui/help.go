@@ -82,7 +82,7 @@ func (h *helpPage) press(msg tea.KeyMsg, m *model) bool {
 	case key.Matches(msg, m.keys.page):
 		h.first += h.rows
 	case key.Matches(msg, m.keys.help):
-		m.page = nil
+		m.setPage(nil)
 	default:
 		return false
 	}

@@ -9,6 +9,7 @@ type keyMap struct {
 	nextMix, previousMix                      key.Binding
 	pause, slower, faster, step, clock        key.Binding
 	undo, reset, save, presets, events, zoom  key.Binding
+	find, advice, tune, whatIf                key.Binding
 	back, help, suspend, quit, interrupt, yes key.Binding
 }
 
@@ -44,6 +45,11 @@ func newKeyMap() keyMap {
 		events:  bind("e", "events", "e"),
 		zoom:    bind("z", "zoom a panel", "z"),
 
+		find:   bind("/", "find a knob", "/"),
+		advice: bind("a", "take advice", "a"),
+		tune:   bind("t", "tune", "t"),
+		whatIf: bind("w", "what if", "w"),
+
 		back:      bind("esc", "back", "esc"),
 		help:      bind("?", "help", "?"),
 		quit:      bind("q", "quit", "q"),
@@ -55,14 +61,14 @@ func newKeyMap() keyMap {
 
 // short is the footer, of which a narrow screen drops the end.
 func (k *keyMap) short() []key.Binding {
-	return []key.Binding{k.help, k.quit, k.up, k.less, k.pause, k.undo, k.save, k.presets, k.enter, k.zoom, k.reset}
+	return []key.Binding{k.help, k.quit, k.up, k.less, k.pause, k.undo, k.tune, k.save, k.presets, k.whatIf, k.find, k.enter, k.zoom, k.reset}
 }
 
 func (k *keyMap) full() [][]key.Binding {
 	return [][]key.Binding{
-		{k.up, k.less, k.enter, k.page, k.undo},
-		{k.fewerWorkers, k.smallerChunks, k.nextMix, k.save, k.presets},
-		{k.pause, k.reset, k.clock, k.slower, k.step},
-		{k.zoom, k.events, k.back, k.help, k.quit},
+		{k.up, k.less, k.enter, k.page, k.find, k.undo},
+		{k.fewerWorkers, k.smallerChunks, k.nextMix, k.advice, k.tune, k.whatIf},
+		{k.pause, k.reset, k.clock, k.slower, k.step, k.save},
+		{k.presets, k.zoom, k.events, k.back, k.help, k.quit},
 	}
 }

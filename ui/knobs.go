@@ -65,6 +65,18 @@ func (l *knobList) choose(key string) {
 	}
 }
 
+// find selects the first knob whose label or key has all the words.
+func (l *knobList) find(words []string) bool {
+	i := slices.IndexFunc(l.knobs, func(k scenario.Knob) bool {
+		name := strings.ToLower(k.Label + " " + k.Key)
+		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(name, word) })
+	})
+	if i >= 0 {
+		l.selected = i
+	}
+	return i >= 0
+}
+
 // explain is the selected knob's help.
 func (l *knobList) explain() span {
 	k := l.current()
@@ -116,8 +128,8 @@ func (l *knobList) drawRow(c canvas.Canvas, i int) {
 		c.Put(0, 0, "›", canvas.Accent)
 	}
 	valueAt := 3 + min(max(c.W*35/100, len("priority mix")), 32)
-	if i >= len(mainKnobs) && k.Position() < 0 {
-		valueAt = max(valueAt, min(canvas.Width(k.Label)+3, c.W-10))
+	if i >= len(mainKnobs) {
+		valueAt = max(valueAt, min(canvas.Width(k.Label)+3, c.W-len(k.String())))
 	}
 	drawLabel(c.Sub(2, 0, valueAt-3, 1), k.Label, labelInk)
 	end := c.Text(valueAt, 0, k.String(), valueInk)

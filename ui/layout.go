@@ -84,9 +84,11 @@ func arrange(w, h int) []placed {
 	default:
 		return nil
 	}
-	split := max(w*46/100, min(w/2, 50))
-	return append(stack(0, split, h, left...), stack(split, w-split, h, right...)...)
+	return append(stack(0, split(w), h, left...), stack(split(w), w-split(w), h, right...)...)
 }
+
+// split is the width of the left column.
+func split(w int) int { return max(w*46/100, min(w/2, 50)) }
 
 // stack lays slots out from the top. The last takes what is left.
 func stack(x, w, h int, slots ...slot) []placed {

@@ -40,6 +40,7 @@ type model struct {
 	suspended bool // paused by ctrl+z, not by the user
 
 	lastFrame time.Time
+	elapsed   time.Duration // real time on this feed
 }
 
 // A page takes over the screen, except for the three main knobs.
@@ -47,6 +48,14 @@ type page interface {
 	draw(c canvas.Canvas, m *model)
 	// press reports whether the page took the key.
 	press(msg tea.KeyMsg, m *model) bool
+}
+
+// setPage ends any work that the page before was doing.
+func (m *model) setPage(p page) {
+	if working, ok := m.page.(interface{ stop() }); ok {
+		working.stop()
+	}
+	m.page = p
 }
 
 type frameMsg time.Time
@@ -67,13 +76,17 @@ func newModel(f feed.Feed, options dashboard.Options, profile termenv.Profile) *
 
 // use puts the dashboard on a new feed.
 func (m *model) use(f feed.Feed) {
-	m.feed, m.undo, m.knobs, m.notice = f, nil, knobList{}, notice{}
+	m.feed, m.undo, m.knobs, m.notice, m.elapsed = f, nil, knobList{}, notice{}, 0
+	m.setPage(nil)
 	m.refresh()
 }
 
 func (m *model) refresh() {
 	m.frame = m.feed.Frame()
 	m.knobs.follow(m.frame.Scenario)
+	if p, ok := m.page.(*whatIfPage); ok {
+		p.follow(m.frame, m.knobs.current())
+	}
 }
 
 func nextFrame() tea.Cmd {
@@ -111,6 +124,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 func (m *model) advance(elapsed time.Duration) {
 	m.feed.Advance(elapsed)
 	m.notice.left -= elapsed
+	m.elapsed += elapsed
 }
 
 // pressEach splits fast typing, which arrives as one message of several runes.
@@ -180,15 +194,21 @@ func (m *model) pressView(msg tea.KeyMsg) {
 	k := &m.keys
 	switch {
 	case key.Matches(msg, k.back):
-		m.page, m.zoom, m.notice = nil, noPanel, notice{}
+		m.setPage(nil)
+		m.zoom, m.notice = noPanel, notice{}
 	case key.Matches(msg, k.help):
-		m.page = new(helpPage)
+		m.setPage(new(helpPage))
+	case key.Matches(msg, k.tune):
+		m.setPage(newTunePage(m.frame))
+	case key.Matches(msg, k.whatIf):
+		m.setPage(new(whatIfPage))
 	case key.Matches(msg, k.presets):
-		m.page = &presetPage{presets: m.options.Presets()}
+		m.setPage(&presetPage{presets: m.options.Presets()})
 	case key.Matches(msg, k.zoom):
-		m.page, m.zoom = nil, (m.zoom+1)%panels
+		m.setPage(nil)
+		m.zoom = (m.zoom + 1) % panels
 	case key.Matches(msg, k.events):
-		if m.page = nil; m.zoom == eventsPanel {
+		if m.setPage(nil); m.zoom == eventsPanel {
 			m.zoom = noPanel
 		} else {
 			m.zoom = eventsPanel

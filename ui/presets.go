@@ -66,7 +66,6 @@ func (p *presetPage) press(msg tea.KeyMsg, m *model) bool {
 	if s.NeedsVirtual() {
 		clock = runner.Virtual
 	}
-	m.page = nil
 	m.open(s, clock)
 	return true
 }

@@ -3,6 +3,7 @@ package ui
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -73,6 +74,9 @@ func (m *model) askToSave() {
 		if path == "" {
 			return errors.New("type a file name")
 		}
+		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
+			path = filepath.Join(home, path[2:])
+		}
 		err := m.save(path, false)
 		if !errors.Is(err, fs.ErrExist) {
 			return err
@@ -84,11 +88,16 @@ func (m *model) askToSave() {
 }
 
 func (m *model) save(path string, overwrite bool) error {
-	data := m.frame.Scenario.Encode(filepath.Dir(path), scenario.Comments{Top: []string{"Saved from the tuneloop dashboard."}})
+	s, saved := m.frame.Scenario, "✓ Saved."
+	if len(s.Steps) > 0 && s.Steps[0].At <= m.frame.Snapshot.Now {
+		s, saved = s.Clone(), "✓ Saved, without the steps, which would undo these settings."
+		s.Steps = nil
+	}
+	data := s.Encode(filepath.Dir(path), scenario.Comments{Top: []string{"Saved from the tuneloop dashboard."}})
 	if err := safefile.Write(path, data, overwrite); err != nil {
 		return err
 	}
 	m.savedAs = path
-	m.say(canvas.Good, "✓ Saved. Open it with: tuneloop "+path)
+	m.say(canvas.Good, saved+" Open it with: tuneloop "+path)
 	return nil
 }

@@ -8,9 +8,10 @@ import (
 )
 
 const (
-	noticeTime = 6 * time.Second
+	pageTime   = 4 * time.Second
+	noticeTime = 2 * pageTime
 	// aboutTime is how long a scenario introduces itself.
-	aboutTime = 15 * time.Second
+	aboutTime = 4 * pageTime
 )
 
 // A notice is the answer to something that the user did.
@@ -27,12 +28,20 @@ func (m *model) fail(err error) { m.say(canvas.Bad, "✗ "+err.Error()) }
 func (m *model) drawStatus(c canvas.Canvas) {
 	status := m.status()
 	c = c.Sub(1, 0, c.W-2, c.H)
-	if c.H == 1 {
-		line(c, 0, 0, status)
+	if c.H == 0 {
 		return
 	}
-	for y, text := range wrap(status.text, c.W) {
-		c.Text(0, y, text, status.ink)
+	// Text that is too long takes turns, a screenful at a time.
+	lines := wrap(status.text, c.W-2)
+	pages, shown := (len(lines)+c.H-1)/c.H, m.elapsed
+	if m.notice.left > 0 {
+		shown = noticeTime - m.notice.left
+	}
+	lines = lines[int(shown/pageTime)%pages*c.H:]
+	for y, text := range lines {
+		if end := c.Text(0, y, text, status.ink); y == c.H-1 && len(lines) > c.H {
+			c.Text(end+1, y, "…", canvas.Dim)
+		}
 	}
 }
 
@@ -52,6 +61,8 @@ func (m *model) status() span {
 		return span{f.Caveat, canvas.Warn}
 	case f.Scenario.About != "" && len(f.Changes) == 0 && (f.Snapshot.Now < aboutTime || len(f.Latest.Advice) == 0):
 		return span{f.Scenario.About, canvas.Plain}
+	case len(f.Latest.Advice) > 0 && f.Latest.Advice[0].Set != nil && m.keys.advice.Enabled():
+		return span{f.Latest.Advice[0].Text + " Press a to try it.", canvas.Plain}
 	case len(f.Latest.Advice) > 0:
 		return span{f.Latest.Advice[0].Text, canvas.Plain}
 	}

@@ -46,7 +46,7 @@ var taskColumns = []taskColumn{
 
 func taskP99(t *scenario.Task, g *stats.Group, all *stats.Figures) span {
 	text := latencyText(*g, g.Latency.P99)
-	i := slices.IndexFunc(all.SLO.Checks, func(c stats.Check) bool { return c.ID == scenario.TaskKey(t.Name, "slo_p99") })
+	i := slices.IndexFunc(all.SLO.Checks, func(c stats.Check) bool { return c.ID == stats.TaskTarget{Name: t.Name}.CheckID() })
 	switch {
 	case i < 0:
 		return span{text, canvas.Plain}

@@ -29,5 +29,6 @@ func Run(ctx context.Context, f feed.Feed, options dashboard.Options) error {
 	if errors.Is(err, tea.ErrInterrupted) || ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) {
 		err = nil
 	}
+	m.setPage(nil)
 	return errors.Join(err, m.feed.Close())
 }

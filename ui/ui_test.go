@@ -67,7 +67,7 @@ func sitDown(t tester, s *scenario.Scenario, w, h int) user {
 		t.Fatal(err)
 	}
 	u := user{t, newModel(f, options, termenv.TrueColor)}
-	t.Cleanup(func() { _ = u.feed.Close() })
+	t.Cleanup(func() { u.setPage(nil); _ = u.feed.Close() })
 	u.Update(tea.WindowSizeMsg{Width: w, Height: h})
 	return u
 }
@@ -194,6 +194,42 @@ func TestPauseSpeedStepAndReset(t *testing.T) {
 	u.sees("One turn", `timers +2`, "microtask")
 	u.hit("r")
 	u.sees("no request has missed")
+}
+
+// await lets background work finish, without moving the run on.
+func (u user) await(pattern string) {
+	for deadline := time.Now().Add(time.Minute); !regexp.MustCompile(pattern).MatchString(u.text()) && time.Now().Before(deadline); {
+		time.Sleep(10 * time.Millisecond)
+	}
+	u.sees(pattern)
+}
+
+func TestOneKeyTakesTheAdvice(t *testing.T) {
+	u := sitDown(t, shop(t), 120, 40)
+	u.wait(20 * time.Second)
+	u.sees("One chunk of report holds the loop")
+	u.hit("a")
+	u.wait(10 * time.Second)
+	u.sees(`chunk size +100 `, "Raise pool size to 2")
+}
+
+func TestTuningProposesAppliesAndUndoes(t *testing.T) {
+	u := sitDown(t, shop(t, "load.duration=10s"), 80, 24)
+	u.hit("t")
+	u.await(`pool.size +1 +2`)
+	u.sees(`pool size +1 `)
+	u.hit("enter")
+	u.sees(`pool size +2 `, "u undoes it")
+	u.hit("u")
+	u.sees(`pool size +1 `, `chunk size +1000 `)
+}
+
+func TestWhatIfFollowsTheSelectedKnob(t *testing.T) {
+	u := sitDown(t, shop(t, "load.duration=5s"), 80, 24)
+	u.hit("w")
+	u.await(`› +1 .* ms .* s .*missed`)
+	u.hit("/", "yield", "enter")
+	u.await(`microtask .* \d{3} ms`)
 }
 
 func TestThePickerOpensAPreset(t *testing.T) {

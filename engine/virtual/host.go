@@ -68,6 +68,9 @@ func (h *host) Cancel(w *loop.Work) {
 }
 
 func (h *host) Compute(cpu time.Duration) {
+	if cpu == 0 {
+		return
+	}
 	for h.cores.compute(&h.loop, cpu); h.loop.done.Queued(); {
 		h.advance(engine.Never)
 	}

@@ -125,6 +125,11 @@ func TestWhoEndsWhen(t *testing.T) {
 		{"a batch is answered together", engine.Pool, times(4, 10*ms), func(b *bench) { b.Pool.Batch = 2 }, "1@10 2@30 3@30 4@40"},
 		{"I/O holds a worker", engine.Pool, times(2, 10*ms), func(b *bench) { b.waits(50 * ms) }, "1@60 2@120"},
 		{"unless it may have two tasks", engine.Pool, times(2, 10*ms), func(b *bench) { b.waits(50 * ms); b.Pool.TasksPerWorker = 2 }, "1@60 2@70"},
+		{"which a timeout forbids", engine.Pool, times(2, 10*ms), func(b *bench) { b.waits(50 * ms); b.Pool.TasksPerWorker, b.Pool.RunTimeout = 2, time.Second }, "1@60 2@120"},
+		{"a shared worker makes the pool grow", engine.Pool, times(2, 10*ms), func(b *bench) {
+			b.Pool.Size, b.Pool.MinSize, b.Pool.TasksPerWorker, b.Pool.IdleTimeout = 2, 1, 8, time.Second
+			b.add(engine.Request{Due: 5 * ms, CPU: 10 * ms})
+		}, "1@10 3@15 2@20"},
 		{"a clone is paid on both sides, both ways", engine.Pool, times(1, 10*ms), func(b *bench) {
 			b.Costs.ObjectSend, b.Costs.ObjectReceive, b.Tasks[0].Payload, b.Tasks[0].Result = 4*ms, 6*ms, 1e6, 2e6
 			ping(b, ms)
@@ -189,6 +194,16 @@ func TestABlockIsManyLagSamplesButOneOfNodes(t *testing.T) {
 	}
 	if blocked, alerts := b.Count(engine.EventBlocked), b.Snapshot().Loop.Alerts; blocked != 1 || alerts != 1 {
 		t.Errorf("%d blocked events and %d alerts, want one of each", blocked, alerts)
+	}
+}
+
+func TestOnlyTheRequestThatHeldTheLoopIsBlamed(t *testing.T) {
+	b := newBench(engine.Pool, ms)
+	b.add(engine.Request{Task: 1, CPU: ms, Priority: engine.Normal}) // sent in the callback that reads the first's result
+	b.Tasks[0].Result, b.Tasks[1].Run = 1e6, engine.Pool
+	b.Costs.ObjectReceive, b.Costs.HandOff = 200*ms, engine.Warmth{Warm: ms, Cold: ms}
+	if b.finish(t); b.Count(engine.EventBlocked) != 1 || b.Results[1].Held > ms {
+		t.Errorf("events %+v, results %+v", b.Events, b.Results)
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 
 // A Machine is the computer to simulate.
 type Machine struct {
-	Cores int     // shared equally among runnable threads; at least 1
+	Cores int     // each shared equally among the threads placed on it; at least 1
 	Quota float64 // a container's CPU limit in cores, enforced per 100 ms; 0: none
 }
 

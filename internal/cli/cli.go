@@ -78,7 +78,7 @@ func (a *app) command() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(a.runCommand(), a.presetsCommand(), a.exportCommand())
+	root.AddCommand(a.runCommand(), a.presetsCommand(), a.tuneCommand(), a.compareCommand(), a.exportCommand())
 	return root
 }
 

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -52,7 +53,7 @@ func (o *outputs) add(cmd *cobra.Command, name, usage string) *string {
 
 // check refuses before the work is done, rather than after, what could not be
 // written. The writes themselves still never overwrite unasked.
-func (o *outputs) check() error {
+func (o *outputs) check(inputs ...string) error {
 	seen := map[string]bool{}
 	for _, p := range o.paths {
 		if *p == "" {
@@ -62,16 +63,22 @@ func (o *outputs) check() error {
 			return fmt.Errorf("%s: two outputs have this name; give each its own", *p)
 		}
 		seen[filepath.Clean(*p)] = true
-		if err := o.checkPath(*p); err != nil {
+		if err := o.checkPath(*p, inputs); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (o *outputs) checkPath(path string) error {
+func (o *outputs) checkPath(path string, inputs []string) error {
 	info, err := os.Stat(path)
+	isInput := func(input string) bool {
+		other, err := os.Stat(input)
+		return err == nil && os.SameFile(info, other)
+	}
 	switch {
+	case path == "-":
+		return errors.New("-: name a file; stdout is for the command's own output")
 	case errors.Is(err, fs.ErrNotExist):
 		if _, err := os.Stat(filepath.Dir(path)); err != nil {
 			return fmt.Errorf("%s: its folder does not exist", path)
@@ -81,6 +88,8 @@ func (o *outputs) checkPath(path string) error {
 		return err
 	case info.IsDir():
 		return fmt.Errorf("%s: this is a folder; name a file", path)
+	case slices.ContainsFunc(inputs, isInput):
+		return fmt.Errorf("%s: the command reads this file; choose another name", path)
 	case !o.force:
 		return fmt.Errorf("%s: the file exists; choose another name, or add --force to overwrite it", path)
 	}

@@ -26,8 +26,8 @@ func (a *app) presetsCommand() *cobra.Command {
 				return a.print(text)
 			}
 			var list strings.Builder
-			for i, s := range a.presets() {
-				fmt.Fprintf(&list, "%-17s %s\n", presetNames()[i], s.About)
+			for _, s := range a.presets() {
+				fmt.Fprintf(&list, "%-17s %s\n", s.Name, s.About)
 			}
 			return a.print(list.String())
 		},

@@ -5,26 +5,39 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/term"
 )
 
-// A progress is a line that rewrites itself. Off a terminal it is silent.
-type progress struct{ terminal *os.File }
+// progressInterval is the least time between two drawings of the line.
+const progressInterval = 100 * time.Millisecond
 
-func (a *app) progress() progress {
+// A progress is a line that rewrites itself. Off a terminal it is silent. It is
+// safe for concurrent use.
+type progress struct {
+	terminal *os.File
+	mu       sync.Mutex
+	shown    time.Time
+}
+
+func (a *app) progress() *progress {
 	if file, ok := a.stderr.(*os.File); ok && isTerminal(file) {
-		return progress{file}
+		return &progress{terminal: file}
 	}
-	return progress{}
+	return new(progress)
 }
 
 // show draws a bar that is the given share full, and text after it.
-func (p progress) show(share float64, text string) {
-	if p.terminal == nil {
+func (p *progress) show(share float64, text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.terminal == nil || time.Since(p.shown) < progressInterval {
 		return
 	}
+	p.shown = time.Now()
 	const cells = 20
 	full := int(min(max(share, 0), 1) * cells)
 	line := fmt.Sprintf("%s%s %s", strings.Repeat("━", full), strings.Repeat("─", cells-full), text)
@@ -34,7 +47,7 @@ func (p progress) show(share float64, text string) {
 	_, _ = io.WriteString(p.terminal, "\r"+line+ansi.EraseLineRight)
 }
 
-func (p progress) clear() {
+func (p *progress) clear() {
 	if p.terminal != nil {
 		_, _ = io.WriteString(p.terminal, "\r"+ansi.EraseLineRight)
 	}

@@ -16,9 +16,6 @@ import (
 	"github.com/tuneloop/tuneloop/internal/show"
 )
 
-// progressInterval is how often the progress line moves, in real time.
-const progressInterval = 200 * time.Millisecond
-
 func (a *app) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [SCENARIO]",
@@ -44,7 +41,7 @@ far. The exit status is 1 if the scenario's SLO is missed.`,
 		if options.Trace, err = runner.OpenTrace(s); err != nil {
 			return err
 		}
-		if err := files.check(); err != nil {
+		if err := files.check(nameIn(args), s.TracePath()); err != nil {
 			return err
 		}
 		closeLog, err := startLog(*logPath, files.force, s, &options)
@@ -56,7 +53,7 @@ far. The exit status is 1 if the scenario's SLO is missed.`,
 		if err != nil {
 			return err
 		}
-		return a.printReport(rep, *asJSON, logErr)
+		return conclude(rep.SLO.Met, a.printAs(*asJSON, rep, rep.Text), logErr)
 	}
 	return cmd
 }
@@ -95,12 +92,9 @@ func (a *app) run(ctx context.Context, s *scenario.Scenario, options runner.Opti
 	if err != nil {
 		return nil, err
 	}
-	bar, shown := a.progress(), time.Now()
-	for r.Advance(ctx, r.Now()+progressInterval) {
-		if time.Since(shown) >= progressInterval {
-			shown = time.Now()
-			showRun(bar, r)
-		}
+	bar := a.progress()
+	for r.Advance(ctx, r.Now()+2*progressInterval) {
+		showRun(bar, r)
 	}
 	bar.clear()
 	if err := r.Stop(); err != nil {
@@ -113,7 +107,7 @@ func (a *app) run(ctx context.Context, s *scenario.Scenario, options runner.Opti
 	return rep, nil
 }
 
-func showRun(bar progress, r *runner.Runner) {
+func showRun(bar *progress, r *runner.Runner) {
 	now, counts := r.Now(), r.Requests()
 	clock := show.Clock(now) + " of " + show.Clock(r.Until())
 	if now > r.Until() {
@@ -122,15 +116,13 @@ func showRun(bar progress, r *runner.Runner) {
 	bar.show(float64(now)/float64(r.Until()+1), fmt.Sprintf("%s  %d completed, %d missed", clock, counts.Completed, counts.Missed()))
 }
 
-// printReport prints rep even if a file that goes with it could not be written.
-func (a *app) printReport(rep *report.Report, asJSON bool, fileErr error) error {
-	if err := errors.Join(a.printAs(asJSON, rep, rep.Text), failed(fileErr)); err != nil {
+// conclude is the end of a command that has a verdict, once it has tried each of
+// its outputs: one that fails does not hold back the rest.
+func conclude(met bool, outputs ...error) error {
+	if err := failed(errors.Join(outputs...)); err != nil || met {
 		return err
 	}
-	if !rep.SLO.Met {
-		return errMissed
-	}
-	return nil
+	return errMissed
 }
 
 func (a *app) printAs(asJSON bool, value any, text func() string) error {

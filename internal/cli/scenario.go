@@ -84,7 +84,7 @@ func (a *app) read(name string, overrides []string) (*scenario.Scenario, []strin
 	case errors.Is(err, fs.ErrNotExist) && strings.ContainsAny(name, `./\`):
 		return nil, nil, fmt.Errorf("%s: no such file; give a scenario file, or a name from tuneloop presets", name)
 	case errors.Is(err, fs.ErrNotExist):
-		known := presetNames()
+		known := append(presetNames(), "--version", "--help")
 		for _, cmd := range a.command().Commands() {
 			known = append(known, cmd.Name())
 		}
@@ -111,6 +111,7 @@ func (a *app) presets() []*scenario.Scenario {
 		if err != nil {
 			panic(err)
 		}
+		s.Name = name
 		all = append(all, s)
 	}
 	return all

@@ -77,7 +77,7 @@ func (h *History) Add(s Sample) {
 func (h *History) Change(at time.Duration, from, to *scenario.Scenario) {
 	change := Change{At: at, From: from, To: to, Diff: from.Diff(to), Before: h.Latest.summary()}
 	sameKey := func(a, b scenario.Difference) bool { return a.Key == b.Key }
-	h.Changes = slices.Clone(h.Changes)
+	h.Changes, h.Latest.Advice = slices.Clone(h.Changes), nil
 	if last := h.LastChange(); last != nil && at-last.At < oneGesture && slices.EqualFunc(last.Diff, change.Diff, sameKey) {
 		change.From, change.Diff, change.Before = last.From, last.From.Diff(to), last.Before
 		h.Changes = h.Changes[:len(h.Changes)-1]

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/advice"
+	"github.com/tuneloop/tuneloop/internal/report"
 	"github.com/tuneloop/tuneloop/internal/scenario"
 	"github.com/tuneloop/tuneloop/internal/stats"
 )
@@ -19,6 +21,8 @@ type Meter struct {
 	last    engine.Snapshot
 	changed time.Duration
 	events  []engine.Event
+	advice  []report.Advice
+	advised time.Duration
 }
 
 // NewMeter returns a meter for a run with that many tasks.
@@ -41,15 +45,16 @@ func (m *Meter) Event(e engine.Event) {
 }
 
 // Changed notes that the settings changed, so figures start afresh there.
-func (m *Meter) Changed(at time.Duration) { m.changed = max(at, 1) }
+func (m *Meter) Changed(at time.Duration) { m.changed, m.advice = max(at, 1), nil }
 
 // Reset forgets everything before now.
 func (m *Meter) Reset(now engine.Snapshot) {
 	m.marks, m.last, m.events = []*stats.Mark{m.Mark(now)}, now, nil
+	m.advice, m.advised = nil, now.Now
 }
 
 // Measure takes one beat's sample.
-func (m *Meter) Measure(now engine.Snapshot, s *scenario.Scenario) Sample {
+func (m *Meter) Measure(now engine.Snapshot, s *scenario.Scenario, machine report.Machine) Sample {
 	m.marks = m.marks[m.markAt(now.Now-Span):]
 	settled := now.Now - Settle
 	sample := Sample{Point: m.point(&now, s), Events: m.events}
@@ -61,6 +66,11 @@ func (m *Meter) Measure(now engine.Snapshot, s *scenario.Scenario) Sample {
 		since = min((m.changed+now.Now)/2, settled)
 	}
 	sample.Figures, sample.Shape = m.Figures(m.marks[m.markAt(since)], now, s.Targets())
+	// Advice needs a settled span, and must stand still long enough to be read.
+	if now.Now >= max(m.changed, m.advised)+Settle {
+		m.advice, m.advised = advice.For(s, machine, &sample.Figures, sample.Figures.Duration.Duration()), now.Now
+	}
+	sample.Advice = m.advice
 
 	m.marks, m.last, m.events = append(m.marks, m.Mark(now)), now, nil
 	return sample

@@ -84,7 +84,8 @@ func (r *Run) measure() {
 	}
 	r.beat = now.Truncate(Beat) + Beat
 	var sample Sample
-	r.runner.Inspect(func(snap engine.Snapshot) { sample = r.meter.Measure(snap, r.runner.Scenario()) })
+	s := r.runner.Scenario()
+	r.runner.Inspect(func(snap engine.Snapshot) { sample = r.meter.Measure(snap, s, r.clock.Machine(s)) })
 	r.frame.Add(sample)
 }
 

@@ -29,10 +29,24 @@ type Machine struct {
 	Quota float64 `json:"cpu_quota"`
 }
 
+// Capacity is how many cores' worth of work the machine can do.
+func (m Machine) Capacity() float64 {
+	if m.Quota > 0 {
+		return min(m.Quota, float64(m.Cores))
+	}
+	return float64(m.Cores)
+}
+
 // Advice is one thing to change.
 type Advice struct {
 	ID   string `json:"id"`
 	Text string `json:"text"`
+	// The figure that was seen and the one that it passed, in Unit.
+	Value     float64 `json:"value"`
+	Threshold float64 `json:"threshold"`
+	Unit      string  `json:"unit"`
+	// Set is the change as arguments for --set, if settings can make it.
+	Set []string `json:"set,omitempty"`
 }
 
 // WriteJSON writes v as every command's --json does.

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -160,9 +161,26 @@ func (r *Report) remarks() string {
 	var text strings.Builder
 	for _, advice := range r.Advice {
 		text.WriteString(show.Paragraph("Advice: ", advice.Text))
+		if advice.Set != nil {
+			text.WriteString("        " + SetFlags(advice.Set) + "\n")
+		}
 	}
 	for _, note := range r.Notes {
 		text.WriteString(show.Paragraph("Note: ", note))
 	}
 	return text.String()
 }
+
+// SetFlags writes KEY=VALUE settings as they would be typed at a shell.
+func SetFlags(settings []string) string {
+	flags := make([]string, len(settings))
+	for i, setting := range settings {
+		if !plainWord.MatchString(setting) {
+			setting = "'" + strings.ReplaceAll(setting, "'", `'\''`) + "'"
+		}
+		flags[i] = "--set " + show.Text(setting)
+	}
+	return strings.Join(flags, " ")
+}
+
+var plainWord = regexp.MustCompile(`^[\w.=/:-]+$`)

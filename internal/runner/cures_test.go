@@ -2,10 +2,12 @@ package runner_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/tuneloop/tuneloop/internal/preset"
 	"github.com/tuneloop/tuneloop/internal/report"
+	"github.com/tuneloop/tuneloop/internal/scenario"
 )
 
 // A cure is a fault that one figure shows, and the settings that remove it.
@@ -50,6 +52,9 @@ func TestEachPresetHasItsFaultAndItsCure(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			text, _ := preset.Text(name)
+			if _, warnings, _ := scenario.Read(strings.NewReader(text), name); warnings != nil {
+				t.Errorf("warnings: %v", warnings)
+			}
 			machine := "machine.cores=2"
 			if name == "container" {
 				machine = ""

@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/advice"
 	"github.com/tuneloop/tuneloop/internal/report"
 	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/show"
 	"github.com/tuneloop/tuneloop/internal/stats"
 	"github.com/tuneloop/tuneloop/internal/trace"
 	"github.com/tuneloop/tuneloop/workload"
@@ -114,6 +116,8 @@ func (r *Runner) Advance(ctx context.Context, to time.Duration) bool {
 		// contradicts a knob turned since, which wins.
 		if next, err := before.With(step.Set...); err == nil {
 			r.Set(next)
+		} else {
+			step = scenario.Step{At: step.At, Say: "A step was skipped: " + err.Error()}
 		}
 		if r.options.OnStep != nil {
 			r.options.OnStep(step, before)
@@ -178,11 +182,20 @@ func (r *Runner) Report() *report.Report {
 	s, clock := r.scenario, r.options.Clock
 	rep := &report.Report{
 		Version: report.Version, Name: s.Name, Clock: string(clock), Machine: clock.Machine(s),
-		Figures: r.Figures(), Advice: []report.Advice{}, Notes: []string{}, Settings: s.Values(),
+		Figures: r.Figures(), Notes: []string{}, Settings: s.Values(),
 	}
+	rep.Advice = advice.For(s, rep.Machine, &rep.Figures, min(r.until, rep.Duration.Duration()))
 	if note := clock.Caveat(s); note != "" {
 		rep.Notes = append(rep.Notes, note)
 	}
+	if len(r.steps) > 0 {
+		rep.Notes = append(rep.Notes, "The run ended before "+show.Count(len(r.steps), "step")+" of the scenario.")
+	}
+	r.Inspect(func(end engine.Snapshot) {
+		if end.Uncounted {
+			rep.Notes = append(rep.Notes, "The loop fell millions of requests behind. Only two million of those are counted, as unfinished.")
+		}
+	})
 	return rep
 }
 

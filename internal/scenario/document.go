@@ -87,12 +87,16 @@ func parseDocument(data []byte) (*document, error) {
 // duration or a word without its quotes.
 func syntaxError(data []byte, line int, problem string) error {
 	lines := strings.Split(string(data), "\n")
-	key, value, _ := strings.Cut(lines[min(line, len(lines))-1], "=")
+	text := lines[min(line, len(lines))-1]
+	if strings.ContainsAny(text, "\u00a0“”") {
+		problem = "the line has a curly quote or a non-breaking space; retype it"
+	}
+	key, value, _ := strings.Cut(text, "=")
 	value, _, _ = strings.Cut(value, "#")
 	if value = strings.TrimSpace(value); value == "" || len(key)+len(value) > 200 {
 		return &lineError{line: line, err: fmt.Errorf("not valid TOML: %s", problem)}
 	}
-	if !strings.ContainsAny(value, `"'{[,“”`) && toml.Unmarshal([]byte("x="+value), new(map[string]any)) != nil {
+	if !strings.ContainsAny(text, "\"'{[,“”\u00a0") && toml.Unmarshal([]byte("x="+value), new(map[string]any)) != nil {
 		problem = fmt.Sprintf("text and durations need quotes, like %q", value)
 	}
 	return &lineError{line, strings.TrimSpace(key), fmt.Errorf("not valid TOML: %s", problem)}

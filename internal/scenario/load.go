@@ -19,11 +19,13 @@ import (
 	"github.com/tuneloop/tuneloop/workload"
 )
 
+const inAStep = "[[step]]"
+
 // A loader builds a scenario, remembering where each setting came from.
 type loader struct {
 	s      *Scenario
 	file   string
-	origin map[string]string // by key: "file:line" or "--set"
+	origin map[string]string // by key: "file:line", "--set" or inAStep
 }
 
 // ReadFile is Read for the file at path.
@@ -215,6 +217,7 @@ func (l *loader) readTasks(blocks []*block) error {
 		knobs := task.knobs(false)
 		for _, e := range b.entries {
 			if err := l.assign(knobs, TaskKey(name.text, ""), e); err != nil {
+				err = l.misplaced(knobs, e.key, err)
 				if named && !strings.EqualFold(e.key, "name") {
 					return &lineError{e.line, TaskKey(name.text, e.key), err}
 				}
@@ -227,6 +230,18 @@ func (l *loader) readTasks(blocks []*block) error {
 		l.s.Tasks = append(l.s.Tasks, task)
 	}
 	return nil
+}
+
+// misplaced improves the error for a key that belongs in a section, not a task.
+func (l *loader) misplaced(taskKnobs []Knob, key string, err error) error {
+	if _, unknown := find(taskKnobs, key); unknown != nil {
+		for _, k := range l.s.serviceKnobs() {
+			if table, name, _ := strings.Cut(k.Key, "."); strings.EqualFold(name, key) {
+				return fmt.Errorf("not a task's key; it goes under [%s]", table)
+			}
+		}
+	}
+	return err
 }
 
 func (l *loader) override(text string) error {
@@ -251,18 +266,25 @@ func (l *loader) override(text string) error {
 	return nil
 }
 
-// warnings lists the settings that were changed from their default to no
-// purpose. A script may yet give them one, so it silences them.
+// warnings lists the settings that were given to no purpose: they have no effect
+// at the start, or after any step.
 func (l *loader) warnings() []string {
-	if len(l.s.Steps) > 0 {
-		return nil
+	knobs, defaults := l.s.Knobs(), l.s.defaults().Knobs()
+	var idle []int
+	for i, k := range knobs {
+		origin := l.origin[k.Key]
+		if k.Moot != "" && (origin == "--set" || origin == inAStep || origin != "" && k.String() != defaults[i].String()) {
+			idle = append(idle, i)
+		}
+	}
+	for then, i := l.s, 0; i < len(l.s.Steps) && len(idle) > 0; i++ {
+		then, _ = then.With(l.s.Steps[i].Set...) // rehearsed already
+		later := then.Knobs()
+		idle = slices.DeleteFunc(idle, func(k int) bool { return later[k].Moot == "" })
 	}
 	var warnings []string
-	defaults := l.s.defaults().Knobs()
-	for i, k := range l.s.Knobs() {
-		if origin := l.origin[k.Key]; origin != "" && k.Moot != "" && (origin == "--set" || k.String() != defaults[i].String()) {
-			warnings = append(warnings, fmt.Sprintf("%s: %s has no effect: %s", origin, k.Key, k.Moot))
-		}
+	for _, i := range idle {
+		warnings = append(warnings, fmt.Sprintf("%s: %s has no effect: %s", l.origin[knobs[i].Key], knobs[i].Key, knobs[i].Moot))
 	}
 	return warnings
 }

@@ -3,9 +3,11 @@
 package scenario
 
 import (
+	"math"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
@@ -208,4 +210,44 @@ func (s *Scenario) Targets() stats.Targets {
 		targets.Tasks = append(targets.Tasks, stats.TaskTarget{Name: t.Name, Latency: t.SLO})
 	}
 	return targets
+}
+
+// UsesPriorities reports whether requests can differ in priority.
+func (s *Scenario) UsesPriorities() bool {
+	used := map[Priority]bool{}
+	for _, t := range s.Tasks {
+		for p, weight := range s.Mix {
+			if t.Priority == Priority(p) || t.Priority == FromMix && weight > 0 {
+				used[Priority(p)] = true
+			}
+		}
+	}
+	return len(used) > 1 || s.Load.Trace != ""
+}
+
+// Scaled returns a copy of s with its generated traffic multiplied, in its steps
+// too. Less traffic has smaller bursts and fewer clients, as behind a balancer.
+func (s *Scenario) Scaled(factor float64) *Scenario {
+	scale := func(load *Load) {
+		load.Rate = min(math.Round(load.Rate*factor*1e6)/1e6, maxRate)
+		if load.Arrivals == workload.Burst {
+			load.BurstSize = int(math.Ceil(float64(load.BurstSize) * min(factor, 1)))
+		}
+		if load.Arrivals == workload.Closed {
+			load.Clients = int(math.Ceil(float64(load.Clients) * min(factor, 1)))
+		}
+	}
+	c := s.Clone()
+	for i, step := range c.Steps {
+		c.Steps[i].Set = slices.Clone(step.Set)
+		for j, setting := range step.Set {
+			if then, err := s.With(setting); err == nil && strings.HasPrefix(setting.Key, "load.") {
+				scale(&then.Load)
+				k, _ := then.Knob(setting.Key)
+				c.Steps[i].Set[j].Value = k.String()
+			}
+		}
+	}
+	scale(&c.Load)
+	return c
 }

@@ -62,6 +62,7 @@ func TestErrorsSayWhereAndWhatIsAllowed(t *testing.T) {
 		v("") + "cpu = 100ms":               `x.toml:6: cpu: not valid TOML: text and durations need quotes, like "100ms"`,
 		v("") + `payload = "1,5MB"`:         `x.toml:6: task.a.payload: "1,5MB" is not allowed; use a size from 0B to 4GB`,
 		v("") + `priority = "top"`:          `x.toml:6: task.a.priority: "top" is not allowed; use mix, critical, high, normal or low`,
+		v("") + "rate = 4":                  "x.toml:6: task.a.rate: not a task's key; it goes under [load]",
 		v("") + "share = 0":                 "x.toml:6: task.a.share: every task's share is 0; give at least one a share",
 		v("") + task:                        `x.toml:8: task.name: duplicate task "a", first at line 3; give each task its own name`,
 		v("") + "[[task]]":                  `x.toml:6: task.name: missing; give each task one, like name = "report"`,
@@ -116,7 +117,8 @@ func TestThePoolsDefaultFollowsTheMachine(t *testing.T) {
 }
 
 func TestASettingWithNoEffectIsAWarning(t *testing.T) {
-	_, warnings, err := scenario.Read(strings.NewReader("version = 1\n[load]\nclients = 5"+task), "x.toml")
+	_, warnings, err := scenario.Read(strings.NewReader("version = 1\n[load]\nclients = 5\nburst_size = 5"+task+
+		"[[step]]\nat = '1s'\nset = { load.arrivals = 'burst' }"), "x.toml")
 	if want := []string{`x.toml:3: load.clients has no effect: load.arrivals is not "closed"`}; err != nil || !cmp.Equal(warnings, want) {
 		t.Errorf("warnings = %q, %v", warnings, err)
 	}

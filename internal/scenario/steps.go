@@ -39,6 +39,9 @@ func (l *loader) readSteps(blocks []*block) error {
 			return &lineError{step.line, "step", err}
 		}
 		l.s.Steps = append(l.s.Steps, step.Step)
+		for _, setting := range step.Set {
+			l.origin[setting.Key] = cmp.Or(l.origin[setting.Key], inAStep)
+		}
 	}
 	return nil
 }

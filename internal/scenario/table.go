@@ -58,6 +58,7 @@ func (s *Scenario) serviceKnobs() []Knob {
 		elastic   = unless(pool.MinSize != followsSize && pool.MinSize < pool.Size, "pool.min_size is not below pool.size")
 		defers    = unless(pool.Overflow == engine.Defer, `pool.overflow is not "defer"`)
 		guesses   = unless(pool.Overflow == engine.Approximate, `pool.overflow is not "approximate"`)
+		untimed   = unless(pool.Timeout == 0 && pool.RunTimeout == 0, "Piscina runs a task that can time out alone")
 		libuv     = unless(s.Uses(engine.Threadpool), "no task runs on libuv's pool")
 	)
 	knobs := []Knob{
@@ -94,9 +95,9 @@ func (s *Scenario) serviceKnobs() []Knob {
 
 		{PoolSize, "pool size", knob.Count(&pool.Size, 1, MaxWorkers), "Worker threads. More than the cores only helps tasks that wait.", pooled},
 		{"pool.min_size", "min pool size", minSizeValue{pool}, "Workers kept alive when idle. The rest start on demand.", pooled},
-		{"pool.idle_timeout", "idle timeout", knob.Duration(&pool.IdleTimeout, 0, 24*hour), "How long a worker above the minimum may idle before it ends; 0 is not at all.", cmp.Or(pooled, elastic)},
+		{"pool.idle_timeout", "idle timeout", knob.Duration(&pool.IdleTimeout, 0, 24*hour), "How long a worker above the minimum may idle before it ends; at 0 it ends at once.", cmp.Or(pooled, elastic)},
 		{"pool.startup", "startup", knob.Duration(&pool.Startup, 0, hour), "CPU time before a new worker is ready, loading its modules included.", threaded},
-		{"pool.tasks_per_worker", "tasks a worker", knob.Count(&pool.TasksPerWorker, 1, 1000), "Tasks in flight on one worker. More than 1 overlaps their waits.", pooled},
+		{"pool.tasks_per_worker", "tasks a worker", knob.Count(&pool.TasksPerWorker, 1, 1000), "Tasks in flight on one worker. More than 1 overlaps their waits.", cmp.Or(pooled, untimed)},
 		{"pool.queue_limit", "queue limit", knob.Size(&pool.QueueLimit, 0, maxQueue), "Requests that may wait for a worker; 0 is no waiting at all.", pooled},
 		{"pool.overflow", "overflow", knob.Choice(&pool.Overflow, engine.Reject, engine.EvictLowest, engine.Cached, engine.Approximate, engine.Defer), "What happens to a request that finds the queue full.", pooled},
 		{"pool.defer_limit", "", knob.Size(&pool.DeferLimit, 0, maxQueue), "Deferred requests that may wait; more are rejected.", defers},
@@ -164,7 +165,7 @@ func (t *Task) knobs(traced bool) []Knob {
 		{"payload", "payload", knob.Bytes(&t.Payload, 4*gigabyte), "Data cloned to the worker.", threaded},
 		{"result", "result", knob.Bytes(&t.Result, 4*gigabyte), "Data cloned back, and read on the loop.", threaded},
 		{"payload_kind", "payload kind", knob.Choice(&t.PayloadKind, engine.Object, engine.Buffer), "What the payload and result are. An object costs far more to clone than a Buffer.", threaded},
-		{"transfer", "transfer", knob.Flag(&t.Transfer), "Move the payload and result instead of cloning them.", threaded},
+		{"transfer", "transfer", knob.Flag(&t.Transfer), "Move the payload and result instead of cloning them. They must be Buffers for that, whatever payload_kind says.", threaded},
 		{"shared", "shared", knob.Flag(&t.Shared), "They are in a SharedArrayBuffer, and cost nothing to pass.", threaded},
 		{"priority", "priority", knob.Choice(&t.Priority, FromMix, Priority(engine.Critical), Priority(engine.High), Priority(engine.Normal), Priority(engine.Low)), "Its place in queues; mix draws one from the priority mix.", ""},
 		{"error_rate", "error rate", knob.Weight(&t.ErrorRate, 0.001, 1), "The share of attempts that throw.", ""},

@@ -86,3 +86,11 @@ func Or(words []string) string {
 	}
 	return strings.Join(words, "")
 }
+
+// Cell makes s safe for a CSV file, where a spreadsheet would run a formula.
+func Cell(s string) string {
+	if s = Text(s); strings.IndexAny(strings.TrimSpace(s), "=+-@") == 0 {
+		return "'" + s
+	}
+	return s
+}

@@ -21,8 +21,8 @@ type group struct {
 
 // A tally only grows, so two of them give a span's.
 type tally struct {
-	outcomes      [engine.Unfinished + 1]int
-	cpu, io, held float64
+	outcomes                   [engine.Unfinished + 1]int
+	cpu, io, held, heldSquared float64
 }
 
 // NewCollector returns a collector for a whole run.
@@ -67,6 +67,7 @@ func (g *group) add(r *engine.Result) {
 	g.cpu += float64(r.CPU)
 	g.io += float64(r.Wait)
 	g.held += float64(r.Held)
+	g.heldSquared += float64(float64(r.Held) * float64(r.Held))
 	if r.Outcome == engine.Completed {
 		g.latency.add(r.At, r.At-r.Due)
 	}
@@ -99,6 +100,20 @@ func (c *Collector) Figures(end engine.Snapshot, targets Targets) Figures {
 	return c.figures(&Mark{}, &end, targets, c.lag.since(0))
 }
 
+// Verdict is the part of Figures that a search needs, at a tenth of the cost:
+// the SLO's verdict, and counts and means but no distributions.
+func (c *Collector) Verdict(targets Targets) Figures {
+	f := Figures{Requests: c.all.counts(), Tasks: make(map[string]Group, len(targets.Tasks)), SLO: Verdict{Met: true}}
+	f.SLO.checkLag(targets.Lag, c.lag.since(0).Quantile(0.99))
+	f.SLO.checkLatency(latencyCheck, targets.Latency, c.all.latency.since(0), f.Requests)
+	for i, task := range targets.Tasks {
+		g := &c.groups[engine.Priorities+i]
+		f.Tasks[task.Name] = g.group()
+		f.SLO.checkLatency(task.CheckID(), task.Latency, g.latency.since(0), g.counts())
+	}
+	return f
+}
+
 // figures takes the lag separately, and reads it before any other series.
 func (c *Collector) figures(from *Mark, to *engine.Snapshot, targets Targets, lag *Histogram) Figures {
 	since := from.snapshot.Now
@@ -118,7 +133,7 @@ func (c *Collector) figures(from *Mark, to *engine.Snapshot, targets Targets, la
 
 	latency := c.all.latency.since(since)
 	f.Latency = latency.Dist()
-	f.SLO.checkLatency("latency_p99", targets.Latency, latency, f.Requests)
+	f.SLO.checkLatency(latencyCheck, targets.Latency, latency, f.Requests)
 
 	for i := range c.groups {
 		g, t := &c.groups[i], c.groups[i].tally
@@ -135,7 +150,7 @@ func (c *Collector) figures(from *Mark, to *engine.Snapshot, targets Targets, la
 		}
 		task := targets.Tasks[i-engine.Priorities]
 		f.Tasks[task.Name] = summary
-		f.SLO.checkLatency("task."+task.Name+".slo_p99", task.Latency, latency, summary.Requests)
+		f.SLO.checkLatency(task.CheckID(), task.Latency, latency, summary.Requests)
 	}
 	return f
 }
@@ -144,7 +159,8 @@ func (t tally) minus(earlier tally) tally {
 	for i, n := range earlier.outcomes {
 		t.outcomes[i] -= n
 	}
-	t.cpu, t.io, t.held = t.cpu-earlier.cpu, t.io-earlier.io, t.held-earlier.held
+	t.cpu, t.io = t.cpu-earlier.cpu, t.io-earlier.io
+	t.held, t.heldSquared = t.held-earlier.held, t.heldSquared-earlier.heldSquared
 	return t
 }
 
@@ -160,5 +176,5 @@ func (t tally) counts() Counts {
 func (t tally) group() Group {
 	counts := t.counts()
 	mean := func(sum float64) Millis { return Millis(ratio(sum, float64(counts.Offered))) }
-	return Group{Requests: counts, CPU: mean(t.cpu), IO: mean(t.io), Held: mean(t.held)}
+	return Group{Requests: counts, CPU: mean(t.cpu), IO: mean(t.io), Held: Millis(ratio(t.heldSquared, t.held))}
 }

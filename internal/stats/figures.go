@@ -61,9 +61,11 @@ type Group struct {
 	Latency  Dist   `json:"latency_ms"` // of those that completed
 	Wait     Dist   `json:"wait_ms"`    // of those that started
 	// Means over all its requests, whatever became of them.
-	CPU  Millis `json:"cpu_ms"`
-	IO   Millis `json:"io_ms"`
-	Held Millis `json:"held_ms"` // a request's longest hold on the loop
+	CPU Millis `json:"cpu_ms"`
+	IO  Millis `json:"io_ms"`
+	// Held is a request's longest hold on the loop. Its mean is weighted by time,
+	// as lag is, so that a few long holds are not lost among many short ones.
+	Held Millis `json:"held_ms"`
 }
 
 // A Queue is the length of one over the span. Max is over the run so far.

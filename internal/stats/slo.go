@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/tuneloop/tuneloop/internal/show"
 )
 
 // Targets are limits on p99. Zero is no limit.
@@ -17,6 +19,11 @@ type TaskTarget struct {
 	Name    string
 	Latency time.Duration
 }
+
+const latencyCheck = "latency_p99"
+
+// CheckID is the ID of the task's check in a verdict.
+func (t TaskTarget) CheckID() string { return "task." + t.Name + ".slo_p99" }
 
 // Any reports whether there is any limit.
 func (t Targets) Any() bool {
@@ -68,4 +75,14 @@ func (v *Verdict) add(c Check) {
 	c.Met = c.Value != nil && *c.Value <= c.Limit
 	v.Met = v.Met && c.Met
 	v.Checks = append(v.Checks, c)
+}
+
+func (v Verdict) String() string {
+	switch {
+	case len(v.Checks) == 0:
+		return show.None
+	case v.Met:
+		return "met"
+	}
+	return "missed"
 }

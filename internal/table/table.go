@@ -52,6 +52,9 @@ func NewReader(r io.Reader, isHeader func(Header) bool) (*Reader, error) {
 	text := bufio.NewReaderSize(r, lines.MaxLength)
 	for line := 1; line <= headerWithin; line++ {
 		candidate, err := text.ReadSlice('\n')
+		if bytes.ContainsRune(bytes.TrimRight(candidate, "\r\n"), '\r') {
+			return nil, errors.New("lines end in a bare carriage return; save the file as plain CSV, not Macintosh CSV")
+		}
 		for _, separator := range ",;\t|" {
 			fields, _ := newCSV(bytes.NewReader(candidate), separator).Read() // a title need not be CSV
 			if header := normalize(fields); isHeader(header) {

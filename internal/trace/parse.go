@@ -44,6 +44,9 @@ func newParser(r io.Reader, tasks []string) (*parser, error) {
 		if slices.Contains(columns, name) && h.Index(name) != i {
 			return nil, fmt.Errorf("%d: %s: two columns have this name; keep one", t.Line(), name)
 		}
+		if strings.HasSuffix(name, "_ms") && !slices.Contains(columns, name) && h.Index("cpu_ms") < 0 {
+			return nil, fmt.Errorf("%d: %s: unknown column; call it cpu_ms if it is CPU time, or use tuneloop import for logged durations", t.Line(), name)
+		}
 		// Other columns are the user's own business, unless they look like a slip.
 		if near := scenario.Nearest(name, columns); len(name) >= 3 && h.Index(near) < 0 && name[:3] == near[:3] {
 			return nil, fmt.Errorf("%d: %s: unknown column; did you mean %s?", t.Line(), name, near)
@@ -61,6 +64,9 @@ func (p *parser) next() (row workload.Row, err error) {
 		return row, err
 	}
 	if row.At, err = p.millis(p.at, MaxAt); err != nil {
+		if text := p.table.Text(p.at); strings.IndexByte(text+".", '.') >= len("1000000000000") {
+			err = fmt.Errorf("%w, counted from the first request and not from 1970", err)
+		}
 		return row, err
 	}
 	name, known := p.table.Text(p.task), false

@@ -109,3 +109,21 @@ func (t *Trace) stream(yield func(workload.Row) bool) error {
 		}
 	}
 }
+
+// Scaled returns a held trace with its load multiplied: played faster if the
+// factor is above 1, and otherwise thinned, as a round-robin balancer would.
+// It returns nil if t is not held.
+func (t *Trace) Scaled(factor float64) *Trace {
+	if t.held == nil {
+		return nil
+	}
+	scaled := &Trace{End: time.Duration(float64(t.End) / max(factor, 1))}
+	for i, row := range t.held {
+		if float64(len(scaled.held)) <= float64(i)*factor {
+			row.At = time.Duration(float64(row.At) / max(factor, 1))
+			scaled.held = append(scaled.held, row)
+		}
+	}
+	scaled.Len = len(scaled.held)
+	return scaled
+}

@@ -10,8 +10,8 @@ import (
 // listed is how many callbacks of each queue Queues describes.
 const listed = 6
 
-// Held is how long the current callback has run, with the microtasks it began.
-func (l *Loop) Held() time.Duration { return l.host.Now() - l.began }
+// Began is when the current callback began. Its microtasks are part of it.
+func (l *Loop) Began() time.Duration { return l.began }
 
 // State fills in what the loop knows of itself.
 func (l *Loop) State(now time.Duration) engine.LoopState {

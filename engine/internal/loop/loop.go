@@ -87,11 +87,9 @@ func (l *Loop) enter(phase engine.Phase) {
 
 // sleep is the loop's only idle wait.
 func (l *Loop) sleep() {
-	if !l.pending.empty() || !l.immediates.empty() || !l.closing.empty() {
-		return
-	}
 	now, timer, event := l.host.Now(), l.timers.Next(), l.events.Next()
-	if min(timer, event) <= now {
+	if min(timer, event) <= now || !l.pending.empty() || !l.immediates.empty() || !l.closing.empty() {
+		l.host.Compute(0) // the host's chance to stop a loop whose work all costs nothing
 		return
 	}
 	if l.Grain > 0 && timer != engine.Never {

@@ -25,20 +25,4 @@ func cost(w engine.Warmth, coldness float64) time.Duration {
 	return w.Warm + scale(w.Cold-w.Warm, coldness)
 }
 
-// cloneCost is what the sender and the receiver pay to pass a task's data.
-func cloneCost(c *engine.Costs, t *engine.Task, bytes int64) (send, receive time.Duration) {
-	switch {
-	case bytes == 0 || t.Shared:
-		return 0, 0
-	case t.Transfer:
-		send = c.Transfer
-	case t.PayloadKind == engine.Buffer:
-		send, receive = c.BufferSend, c.BufferReceive
-	default:
-		send, receive = c.ObjectSend, c.ObjectReceive
-	}
-	megabytes := float64(bytes) / 1e6
-	return scale(send, megabytes), scale(receive, megabytes)
-}
-
 func scale(d time.Duration, by float64) time.Duration { return time.Duration(float64(d) * by) }

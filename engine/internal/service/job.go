@@ -72,10 +72,13 @@ func (j *job) compute(cpu time.Duration) {
 		return
 	}
 	s := j.s
-	s.onLoop = j.ref()
+	if s.holder != j.ref() || s.heldIn != s.loop.Began() {
+		s.holder, s.heldIn, s.heldFrom = j.ref(), s.loop.Began(), s.host.Now()
+	}
+	s.computing = true
 	s.host.Compute(cpu)
-	s.onLoop = engine.Ref{}
-	j.held = max(j.held, s.loop.Held())
+	s.computing = false
+	j.held = max(j.held, s.host.Now()-s.heldFrom)
 }
 
 // Luck is drawn separately for each of these, and for each attempt.

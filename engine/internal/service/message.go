@@ -46,7 +46,7 @@ func (m *message) pack(w *worker) {
 	for _, j := range m.jobs {
 		j.worker = w
 		task := j.task()
-		send, receive := cloneCost(costs, task, task.Payload)
+		send, receive := costs.Clone(task, task.Payload)
 		j.compute(send)
 		switch {
 		case m.culprit != nil: // the worker will not get this far
@@ -54,7 +54,7 @@ func (m *message) pack(w *worker) {
 			m.culprit = j
 			m.cpu += receive + scale(j.CPU, j.draw(drawCrashPoint))
 		default:
-			sendBack, _ := cloneCost(costs, task, task.Result)
+			sendBack, _ := costs.Clone(task, task.Result)
 			m.cpu += receive + j.CPU + sendBack
 			m.io.Wait += j.Wait
 		}
@@ -78,7 +78,7 @@ func (m *message) unpack() {
 	m.jobs[0].compute(m.reading)
 	for _, j := range m.jobs {
 		task := j.task()
-		_, receive := cloneCost(&j.s.settings.Costs, task, task.Result)
+		_, receive := j.s.settings.Costs.Clone(task, task.Result)
 		j.compute(receive)
 	}
 }

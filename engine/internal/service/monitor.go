@@ -62,7 +62,8 @@ func (m *monitor) tooLong(d time.Duration) bool {
 	return threshold > 0 && d > threshold
 }
 
-// shedding compares the mean, not a percentile, as Fastify's under-pressure does.
+// shedding compares the mean, not a percentile, as Fastify's under-pressure does;
+// but of true lag, where that takes the mean of Node's own reading.
 func (m *monitor) shedding() bool {
 	limit := m.s.settings.Loop.ShedLag
 	return limit > 0 && m.secondSum > limit*time.Duration(len(m.second))

@@ -68,7 +68,7 @@ func (p *pool) place(j *job) {
 			w = p.comingWorker()
 		}
 		if w != nil {
-			w.send(p.messages.get().add(j))
+			p.send(w, p.messages.get().add(j))
 			return
 		}
 	}
@@ -77,7 +77,7 @@ func (p *pool) place(j *job) {
 		return
 	}
 	p.waiting.push(j, p.s.host.Now())
-	p.grow()
+	p.grow(p.waiting.len + p.deferred.len)
 }
 
 func (p *pool) spawn(j *job) {
@@ -133,24 +133,30 @@ func (p *pool) dispatch() {
 		}
 		w := p.freeWorker()
 		if w == nil {
-			p.grow()
+			p.grow(p.waiting.len + p.deferred.len)
 			return
 		}
 		m := p.messages.get()
 		for from.len > 0 && len(m.jobs) < p.s.settings.Pool.Batch {
 			m.add(from.pop(p.s.host.Now(), p.s.settings.Aging))
 		}
-		w.send(m)
+		p.send(w, m)
 	}
 }
 
-// grow starts a worker for each waiting request that has none coming.
-func (p *pool) grow() {
+// send also starts another worker, as Piscina does, if w has to share itself.
+func (p *pool) send(w *worker, m *message) {
+	if w.send(m); len(w.messages) > 1 {
+		p.grow(1)
+	}
+}
+
+// grow starts workers, up to the pool's size, until that many are on their way.
+func (p *pool) grow(wanted int) {
 	settings := &p.s.settings.Pool
 	if settings.MinSize == settings.Size {
 		return
 	}
-	wanted := p.waiting.len + p.deferred.len
 	for _, w := range p.active() {
 		if w.starting() {
 			wanted--

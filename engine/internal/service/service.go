@@ -13,6 +13,10 @@ import (
 	"github.com/tuneloop/tuneloop/engine/internal/loop"
 )
 
+// maxUnread is how many requests that the loop never read are counted at the end
+// of a run. A hopeless overload can leave billions, and stopping must be quick.
+const maxUnread = 2_000_000
+
 // A Service handles one run's requests.
 type Service struct {
 	loop     *loop.Loop
@@ -26,8 +30,13 @@ type Service struct {
 	endsAt   time.Duration // when the source ends; Never while it has more
 	requests path
 	jobs     recycler[job]
-	open     int        // jobs in use
-	onLoop   engine.Ref // whose work the loop is computing
+	open     int // jobs in use
+
+	// A hold is one request's unbroken work within one callback.
+	holder           engine.Ref
+	heldIn, heldFrom time.Duration // when the callback began, and the hold
+	computing        bool
+	uncounted        bool
 
 	monitor    monitor
 	chunker    chunker
@@ -68,9 +77,13 @@ func (s *Service) Run() {
 	for _, j := range s.jobs.all {
 		j.answer(engine.Unfinished, "")
 	}
-	for due, more := s.source.Peek(); more && due <= now; due, more = s.source.Peek() {
+	for range maxUnread {
+		if due, more := s.source.Peek(); !more || due > now {
+			return
+		}
 		s.observer.Ended(engine.Result{Request: s.source.Take(), Outcome: engine.Unfinished, At: now})
 	}
+	s.uncounted = true
 }
 
 // Apply hands over settings for the next prepare phase, so that a callback
@@ -87,9 +100,10 @@ func (s *Service) Apply(settings engine.Settings) {
 // normalize returns a private copy of settings with the documented minimums.
 func normalize(settings engine.Settings) *engine.Settings {
 	pool := &settings.Pool
-	for _, count := range []*int{&settings.Loop.ChunkSize, &settings.Loop.QueueLimit, &pool.Size, &pool.TasksPerWorker, &pool.Batch, &settings.IO.Threads} {
+	for _, count := range []*int{&settings.Loop.ChunkSize, &settings.Loop.QueueLimit, &pool.Size, &pool.Batch, &settings.IO.Threads} {
 		*count = max(*count, 1)
 	}
+	pool.TasksPerWorker = pool.InFlight()
 	pool.MinSize = min(pool.MinSize, pool.Size)
 	settings.Tasks = slices.Clone(settings.Tasks)
 	return &settings
@@ -159,14 +173,15 @@ func (s *Service) Snapshot() engine.Snapshot {
 	now := s.host.Now()
 	snap := engine.Snapshot{
 		Now:        now,
+		Uncounted:  s.uncounted,
 		Pending:    s.next != nil,
 		Loop:       s.loop.State(now),
 		Chunked:    s.chunker.waiting.stage(now, s.chunker.running, s.settings.Loop.QueueLimit),
 		Threadpool: s.threadpool.waiting.stage(now, s.threadpool.running, backlogLimit),
 		IO:         s.io.waiting.stage(now, s.io.running, backlogLimit),
 	}
-	if snap.Loop.Request = s.onLoop; s.onLoop.ID != 0 {
-		snap.Loop.Held = s.loop.Held()
+	if s.computing {
+		snap.Loop.Request, snap.Loop.Held = s.holder, now-s.heldFrom
 	}
 	s.monitor.describe(&snap)
 	s.pool.describe(&snap)

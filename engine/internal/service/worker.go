@@ -28,6 +28,7 @@ type worker struct {
 	life     life
 	messages []*message // sent, and the reply not yet read
 	cause    string     // of death
+	idleFrom time.Duration
 
 	online, crash, idle, burial loop.Callback
 
@@ -55,7 +56,7 @@ func (w *worker) boot(as life) {
 }
 
 func (w *worker) onOnline() {
-	w.life = ready
+	w.life, w.idleFrom = ready, w.s.host.Now()
 	w.s.pool.dispatch()
 	w.rest()
 }
@@ -72,6 +73,7 @@ func (w *worker) send(m *message) {
 func (w *worker) onReply(m *message) {
 	m.timeout.Cancel()
 	m.unpack()
+	w.idleFrom = w.s.host.Now()
 	w.messages = slices.DeleteFunc(w.messages, func(sent *message) bool { return sent == m })
 
 	failed := m.jobs[:0]
@@ -101,7 +103,7 @@ func (w *worker) rest() {
 	case w.id <= settings.MinSize:
 		w.idle.Cancel()
 	case w.life == ready:
-		w.s.loop.SetTimer(&w.idle, w.s.host.Now()+settings.IdleTimeout)
+		w.s.loop.SetTimer(&w.idle, w.idleFrom+settings.IdleTimeout)
 	}
 }
 

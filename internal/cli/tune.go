@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tuneloop/tuneloop/internal/safefile"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/show"
+	"github.com/tuneloop/tuneloop/internal/tune"
+)
+
+func (a *app) tuneCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "tune [SCENARIO]",
+		Short: "Find the cheapest settings that meet the SLO",
+		Long: `Search pool size, chunk size, queue limit, chunk concurrency, chunks per turn,
+batch, aging and io.threads on the virtual clock, for the fewest workers and then
+the least change that meet the scenario's SLO. The traffic, the machine and the
+SLO stay as they are. The exit status is 1 if one process cannot meet it.`,
+		Example: `  tuneloop tune
+  tuneloop tune mine.toml --set machine.cores=8 --out tuned.toml
+  tuneloop tune pool-sizing --only pool.size,pool.queue_limit
+  tuneloop tune blocking --placement`,
+	}
+	flags, files := a.takesScenario(cmd), takesOutputs(cmd)
+	options := tune.Options{Threads: scenario.UsableCores()}
+	cmd.Flags().StringSliceVar(&options.Only, "only", nil, "search only these `KEY,...`")
+	complete(cmd, "only", cobra.FixedCompletions(tune.Keys(), cobra.ShellCompDirectiveNoFileComp))
+	cmd.Flags().BoolVar(&options.Placement, "placement", false, "also move tasks among inline, chunked and pool, which means changing your code")
+	asJSON := cmd.Flags().Bool("json", false, "print the answer as JSON")
+	out := files.add(cmd, "out", "write the tuned scenario to `FILE`")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s, err := flags.load(args)
+		if err == nil {
+			err = files.check(s.TracePath())
+		}
+		if err != nil {
+			return err
+		}
+		bar := a.progress()
+		options.Progress = func(p tune.Progress) { bar.show(p.Share, p.Stage+", "+show.Count(p.Tried, "setting")+" tried") }
+		result, err := tune.Tune(cmd.Context(), s, options)
+		if bar.clear(); cmd.Context().Err() != nil {
+			return errInterrupted
+		} else if err != nil {
+			return err
+		}
+		return conclude(result.Met, a.printAs(*asJSON, result, result.Text), a.writeTuned(result, *out, files.force))
+	}
+	return cmd
+}
+
+// writeTuned writes only a scenario that meets its SLO.
+func (a *app) writeTuned(result *tune.Result, path string, force bool) error {
+	comments := scenario.Comments{Top: []string{"Tuned by tuneloop for " + result.After.Machine.String() + "."}}
+	switch {
+	case path == "":
+		return nil
+	case result.Replicas == 0:
+		return errors.New(path + " was not written: no settings meet the SLO")
+	case result.Replicas > 1 && result.Tuned.Load.Trace != "":
+		return errors.New(path + " was not written: a scenario cannot hold one replica's part of a trace")
+	case result.Replicas > 1:
+		comments.Top = append(comments.Top, fmt.Sprintf("This is one of %d replicas, with its share of the traffic.", result.Replicas))
+	}
+	for _, change := range result.Changes {
+		comments.Top = append(comments.Top, fmt.Sprintf("%s was %s.", change.Key, change.From))
+	}
+	if err := safefile.Write(path, result.Tuned.Encode(filepath.Dir(path), comments), force); err != nil {
+		return err
+	}
+	a.tell("wrote " + path)
+	return nil
+}

@@ -1,0 +1,109 @@
+// Package compare sets the reports of several runs side by side.
+package compare
+
+import (
+	"cmp"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/tuneloop/tuneloop/internal/report"
+	"github.com/tuneloop/tuneloop/internal/show"
+	"github.com/tuneloop/tuneloop/internal/stats"
+)
+
+// A Comparison is what compare --json prints.
+type Comparison struct {
+	Runs  []Run    `json:"runs"`
+	Best  string   `json:"best"` // a label
+	Notes []string `json:"notes"`
+}
+
+// A Run is one scenario with one set of values.
+type Run struct {
+	Label  string         `json:"label"`
+	Report *report.Report `json:"report"`
+}
+
+// New compares at least one run.
+func New(runs []Run, notes ...string) *Comparison {
+	return &Comparison{runs, slices.MinFunc(runs, better).Label, append([]string{}, notes...)}
+}
+
+// better puts first a run that meets its SLO, then one that misses fewer, then
+// one with the lower p99s. Misses count in whole percents, as p99 allows one.
+func better(a, b Run) int {
+	rank := func(r *report.Report) []float64 {
+		failed := 0.0
+		if !r.SLO.Met {
+			failed = 1
+		}
+		// Lag and latency trade against each other, so weigh their ratios alike.
+		return []float64{failed, math.Floor(100 * r.Requests.MissRate()), (1 + r.Lag.P99.Float()) * (1 + r.Latency.P99.Float())}
+	}
+	return slices.CompareFunc(rank(a.Report), rank(b.Report), cmp.Compare)
+}
+
+// Rows is the table, with a header.
+func (c *Comparison) Rows() [][]string {
+	rows := [][]string{{"", "lag p99", "p50", "p99", "done/s", "missed", "SLO", ""}}
+	for _, run := range c.Runs {
+		r, mark := run.Report, ""
+		if run.Label == c.Best {
+			mark = "← best"
+		}
+		rows = append(rows, []string{run.Label, r.Lag.P99.String(), r.Latency.P50.String(), r.Latency.P99.String(), show.Number(r.Throughput), show.Percent(r.Requests.MissRate()), r.SLO.String(), mark})
+	}
+	return rows
+}
+
+// Text is the comparison for a person.
+func (c *Comparison) Text() string {
+	text := show.Table(c.Rows(), 1) + "\n" + c.chart()
+	for _, note := range c.Notes {
+		text += "\n" + show.Paragraph("Note: ", note)
+	}
+	return text
+}
+
+// chart draws lag and latency back to back, to show what one costs in the other.
+func (c *Comparison) chart() string {
+	const cells = 16
+	var lag, latency stats.Millis
+	for _, run := range c.Runs {
+		lag, latency = max(lag, run.Report.Lag.P99), max(latency, run.Report.Latency.P99)
+	}
+	bar := func(value, most stats.Millis) string {
+		return strings.Repeat("▆", int(math.Ceil(cells*float64(value)/float64(max(most, 1)))))
+	}
+	sides := func(left, right string) string {
+		return strings.Repeat(" ", cells-ansi.StringWidth(left)) + left + " │ " + right
+	}
+	rows := [][]string{{"", sides("lag p99", "latency p99")}}
+	for _, run := range c.Runs {
+		rows = append(rows, []string{run.Label, sides(bar(run.Report.Lag.P99, lag), bar(run.Report.Latency.P99, latency))})
+	}
+	return show.Table(rows, 2)
+}
+
+// WriteCSV writes a row for each run.
+func (c *Comparison) WriteCSV(w io.Writer) error {
+	rows := [][]string{{"label", "lag_p50_ms", "lag_p99_ms", "latency_p50_ms", "latency_p99_ms", "throughput_rps", "loop_utilization", "offered", "completed", "missed", "slo_met", "best"}}
+	for _, run := range c.Runs {
+		r, row := run.Report, []string{show.Cell(run.Label)}
+		for _, x := range []float64{r.Lag.P50.Float(), r.Lag.P99.Float(), r.Latency.P50.Float(), r.Latency.P99.Float(), r.Throughput, r.LoopUtilization} {
+			row = append(row, strconv.FormatFloat(x, 'f', -1, 64))
+		}
+		for _, x := range []any{r.Requests.Offered, r.Requests.Completed, r.Requests.Missed(), r.SLO.Met, run.Label == c.Best} {
+			row = append(row, fmt.Sprint(x))
+		}
+		rows = append(rows, row)
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}

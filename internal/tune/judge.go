@@ -1,0 +1,110 @@
+package tune
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/demand"
+	"github.com/tuneloop/tuneloop/internal/runner"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/show"
+	"github.com/tuneloop/tuneloop/internal/stats"
+	"github.com/tuneloop/tuneloop/internal/trace"
+	"github.com/tuneloop/tuneloop/workload"
+)
+
+// A ruling is how one run went.
+type ruling struct {
+	faults []string // none if it passed
+	// badness says how far from passing it was, which gives a search its slope.
+	badness float64
+}
+
+func (r *ruling) fault(badness float64, format string, args ...any) {
+	r.faults, r.badness = append(r.faults, fmt.Sprintf(format, args...)), r.badness+badness
+}
+
+// looks is how many times a run's backlog is counted.
+const looks = 20
+
+// judge runs s on the virtual clock. It passes if it meets the SLO in a way that
+// could go on for ever.
+func judge(ctx context.Context, s *scenario.Scenario, t *trace.Trace, totals *stats.Collector) (ruling, error) {
+	r, err := runner.Start(s, runner.Options{Clock: runner.Virtual, Trace: t, Totals: totals})
+	if err != nil {
+		return ruling{}, err
+	}
+	var backlog [looks]int
+	for i := range backlog {
+		r.Advance(ctx, r.Until()/looks*time.Duration(i+1))
+		r.Inspect(func(snap engine.Snapshot) {
+			backlog[i] = snap.Pool.Len() + snap.Chunked.Len() + snap.Chunked.Running + snap.Threadpool.Len() + snap.IO.Len() + snap.Spawned
+		})
+	}
+	r.Advance(ctx, engine.Never)
+	if err := r.Stop(); err != nil {
+		return ruling{}, err
+	}
+
+	s = r.Scenario()
+	var result ruling
+	figures := totals.Verdict(s.Targets())
+	result.checkSLO(&figures)
+	if s.Load.Arrivals != workload.Closed || t != nil { // closed clients cannot outrun a service
+		if !isBatch(t) {
+			result.checkDemand(s, demand.Of(s, figures.Tasks, r.Until()))
+		}
+		if growing(backlog[:]) {
+			result.fault(1, "the queue is still growing at the end")
+		}
+	}
+	return result, ctx.Err()
+}
+
+// isBatch reports whether a trace is too brief to have a rate.
+func isBatch(t *trace.Trace) bool { return t != nil && t.End < time.Second }
+
+func (r *ruling) checkSLO(f *stats.Figures) {
+	const infinite = 4 // as bad as being 50 times over
+	for _, check := range f.SLO.Checks {
+		switch {
+		case check.Value == nil:
+			r.fault(infinite+10*check.MissRate, "%v", check)
+		case !check.Met:
+			r.fault(min(infinite, math.Log(float64(*check.Value)/float64(check.Limit))), "%v", check)
+		}
+	}
+	// With a target only for lag, refusing the work must not count as a cure.
+	counts := f.Requests
+	if dropped := float64(counts.Missed()-counts.Failed) / float64(max(counts.Offered, 1)); dropped > 0.01 && f.SLO.Met {
+		r.fault(10*dropped, "%s of requests are turned away or unfinished", show.Percent(dropped))
+	}
+}
+
+func (r *ruling) checkDemand(s *scenario.Scenario, d demand.Demand) {
+	for _, resource := range []struct {
+		need, have float64
+		what       string
+	}{
+		{d.Cores(), runner.Virtual.Machine(s).Capacity(), "cores of work, and the machine has"},
+		{d.Loop, 1, "cores of work for the loop, which has"},
+		{d.Workers, float64(s.Pool.Size), "workers' worth of work, and the pool has"},
+		{d.Libuv.Held(), float64(s.IO.Threads), "threads' worth of work, and libuv has"},
+	} {
+		if resource.need > resource.have {
+			r.fault(resource.need/resource.have, "the traffic is %s %s %s", show.Number(resource.need), resource.what, show.Number(resource.have))
+		}
+	}
+}
+
+// growing tells a backlog that is on its way up from one that comes and goes:
+// all through the last quarter it was well above anything in the first half.
+func growing(backlog []int) bool {
+	const noise = 3
+	n := len(backlog)
+	return slices.Min(backlog[n*3/4:]) > slices.Max(backlog[:n/2])+noise
+}

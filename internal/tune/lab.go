@@ -1,0 +1,135 @@
+package tune
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tuneloop/tuneloop/internal/demand"
+	"github.com/tuneloop/tuneloop/internal/report"
+	"github.com/tuneloop/tuneloop/internal/runner"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/stats"
+	"github.com/tuneloop/tuneloop/internal/trace"
+	"github.com/tuneloop/tuneloop/workload"
+)
+
+// A lab runs variations of one scenario side by side. After an error, or once
+// its context is done, every run fails at once and err says why.
+type lab struct {
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	benches []*bench
+	full    load           // the scenario's own
+	seen    *report.Report // the scenario as it is
+	span    time.Duration  // over which its requests arrive
+	tried   atomic.Int64
+	onRun   func()
+}
+
+// A bench is one goroutine's place in a lab.
+type bench struct {
+	lab    *lab
+	totals *stats.Collector
+}
+
+// A load is the scenario's traffic, multiplied.
+type load struct {
+	factor float64
+	trace  *trace.Trace // already multiplied
+}
+
+func newLab(ctx context.Context, s *scenario.Scenario, threads int) (*lab, error) {
+	t, err := runner.OpenTrace(s)
+	if err == nil && t != nil {
+		err = t.Hold()
+	}
+	if err != nil {
+		return nil, err
+	}
+	l := &lab{full: load{1, t}, span: s.Load.Duration, onRun: func() {}}
+	if t != nil {
+		l.span = max(t.End, 1)
+	}
+	for range max(threads, 1) {
+		l.benches = append(l.benches, &bench{l, stats.NewCollector(len(s.Tasks))})
+	}
+	l.ctx, l.cancel = context.WithCancelCause(ctx)
+	return l, nil
+}
+
+func (l *lab) close() { l.cancel(nil) }
+
+func (l *lab) err() error { return context.Cause(l.ctx) }
+
+// each calls f for 0 to n-1, on all benches at once.
+func (l *lab) each(n int, f func(i int, b *bench)) {
+	var next atomic.Int64
+	var group sync.WaitGroup
+	for _, b := range l.benches[:min(n, len(l.benches))] {
+		group.Go(func() {
+			defer func() {
+				if r := recover(); r != nil { // the dashboard may have a terminal to restore
+					l.cancel(fmt.Errorf("the tuner panicked: %v\n\n%s", r, debug.Stack()))
+				}
+			}()
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				f(i, b)
+			}
+		})
+	}
+	group.Wait()
+}
+
+func (b *bench) judge(s *scenario.Scenario, ld load, seed int) ruling {
+	if b.lab.err() == nil {
+		s = ld.apply(s)
+		s.Seed = seed
+		result, err := judge(b.lab.ctx, s, ld.trace, b.totals)
+		if b.lab.onRun(); err == nil {
+			return result
+		}
+		b.lab.cancel(err)
+	}
+	return ruling{faults: []string{"stopped"}, badness: 1}
+}
+
+func (l *lab) report(s *scenario.Scenario, ld load) *report.Report {
+	r, err := runner.Run(l.ctx, ld.apply(s), runner.Options{Clock: runner.Virtual, Trace: ld.trace})
+	if err != nil {
+		l.cancel(err)
+	}
+	return r
+}
+
+// scaled is the lab's traffic, multiplied. A trace too long to hold cannot be.
+func (l *lab) scaled(factor float64) (load, bool) {
+	if l.full.trace == nil {
+		return load{factor: factor}, true
+	}
+	t := l.full.trace.Scaled(factor)
+	return load{factor, t}, t != nil
+}
+
+// demandOf is what the traffic needs at least, under s.
+func (l *lab) demandOf(s *scenario.Scenario, ld load) demand.Demand {
+	if ld.closed(s) || isBatch(ld.trace) {
+		return demand.Demand{}
+	}
+	return demand.Of(s, l.seen.Tasks, time.Duration(float64(l.span)/ld.factor))
+}
+
+func (ld load) closed(s *scenario.Scenario) bool {
+	return ld.trace == nil && s.Load.Arrivals == workload.Closed
+}
+
+// apply returns a copy of s with its traffic multiplied, in its steps too.
+func (ld load) apply(s *scenario.Scenario) *scenario.Scenario {
+	if ld.factor == 1 || ld.trace != nil {
+		return s.Clone()
+	}
+	return s.Scaled(ld.factor)
+}

@@ -1,0 +1,66 @@
+package ui
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/tuneloop/tuneloop/internal/feed"
+	"github.com/tuneloop/tuneloop/internal/runner"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+)
+
+// A background is work that goes on while frames are drawn, which look in on it.
+type background[T any] struct {
+	cancel context.CancelFunc
+	done   chan struct{}
+	value  T
+	err    error
+}
+
+func inBackground[T any](work func(context.Context) (T, error)) *background[T] {
+	ctx, cancel := context.WithCancel(context.Background())
+	b := &background[T]{cancel: cancel, done: make(chan struct{})}
+	go func() {
+		defer close(b.done)
+		defer func() {
+			if r := recover(); r != nil { // here it would leave the terminal raw
+				b.err = fmt.Errorf("internal error: %v", r)
+			}
+		}()
+		b.value, b.err = work(ctx)
+	}()
+	return b
+}
+
+// finished reports whether value and err may be read.
+func (b *background[T]) finished() bool {
+	select {
+	case <-b.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// stop does not wait: the work holds nothing but CPU, and lets go promptly.
+func (b *background[T]) stop() {
+	if b != nil {
+		b.cancel()
+	}
+}
+
+// toPredict is the scenario to simulate for what is on the screen: its present
+// settings, on the machine that it is really running on.
+func toPredict(f *feed.Frame) *scenario.Scenario {
+	s := f.Scenario.Clone()
+	s.Steps, s.Machine = nil, scenario.Machine(f.Machine)
+	return s
+}
+
+// spareThreads leaves a live run a core, so that predicting disturbs it less.
+func spareThreads(f *feed.Frame) int {
+	if f.Source == string(runner.Virtual) {
+		return scenario.UsableCores()
+	}
+	return scenario.UsableCores() - 1
+}
