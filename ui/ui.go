@@ -25,8 +25,10 @@ const (
 // terminal is restored however it ends.
 func Run(ctx context.Context, f feed.Feed, options dashboard.Options) error {
 	m := newModel(f, options, lipgloss.ColorProfile())
-	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithAltScreen(), tea.WithFPS(paintsPerSecond)).Run()
-	if errors.Is(err, tea.ErrInterrupted) || ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) {
+	// Signals come through ctx. Bubble Tea's own handler would wait for ever to
+	// deliver one to a program that ctx has just ended.
+	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithAltScreen(), tea.WithFPS(paintsPerSecond)).Run()
+	if ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) {
 		err = nil
 	}
 	m.setPage(nil)

@@ -273,7 +273,8 @@ func (l *loader) warnings() []string {
 	var idle []int
 	for i, k := range knobs {
 		origin := l.origin[k.Key]
-		if k.Moot != "" && (origin == "--set" || origin == inAStep || origin != "" && k.String() != defaults[i].String()) {
+		// A task's items say how it could be chunked, which tune and advice go by.
+		if k.Moot != "" && !strings.HasSuffix(k.Key, ".items") && (origin == "--set" || origin == inAStep || origin != "" && k.String() != defaults[i].String()) {
 			idle = append(idle, i)
 		}
 	}

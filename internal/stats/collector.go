@@ -30,6 +30,23 @@ func NewCollector(tasks int) *Collector {
 	return newCollector(tasks, func(bool) series { return &whole{*NewHistogram()} })
 }
 
+// NewVerdictCollector returns a collector that is good only for Verdict on these
+// targets. It keeps no other distribution, which spares a search a third of its time.
+func NewVerdictCollector(targets Targets) *Collector {
+	keep := func(limit time.Duration) series {
+		if limit == 0 {
+			return ignored{}
+		}
+		return &whole{*NewHistogram()}
+	}
+	c := newCollector(len(targets.Tasks), func(bool) series { return ignored{} })
+	c.lag, c.all.latency = keep(targets.Lag), keep(targets.Latency)
+	for i, task := range targets.Tasks {
+		c.groups[engine.Priorities+i].latency = keep(task.Latency)
+	}
+	return c
+}
+
 func newCollector(tasks int, newSeries func(overall bool) series) *Collector {
 	c := &Collector{lag: newSeries(true), nodeDelay: newSeries(true), all: group{latency: newSeries(true)}}
 	for range engine.Priorities + tasks {

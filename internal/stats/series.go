@@ -17,6 +17,13 @@ type whole struct{ Histogram }
 func (w *whole) add(_, value time.Duration)     { w.Add(value) }
 func (w *whole) since(time.Duration) *Histogram { return &w.Histogram }
 
+// ignored is a series that nobody will read.
+type ignored struct{}
+
+func (ignored) add(_, _ time.Duration)         {}
+func (ignored) since(time.Duration) *Histogram { return new(Histogram) }
+func (ignored) reset()                         {}
+
 // recent is a series that keeps the latest samples. When they come too fast for
 // it to hold a whole span, it answers for the end of the span.
 type recent struct {

@@ -33,7 +33,7 @@ const looks = 20
 
 // judge runs s on the virtual clock. It passes if it meets the SLO in a way that
 // could go on for ever.
-func judge(ctx context.Context, s *scenario.Scenario, t *trace.Trace, totals *stats.Collector) (ruling, error) {
+func judge(ctx context.Context, s *scenario.Scenario, t *trace.Trace, targets stats.Targets, totals *stats.Collector) (ruling, error) {
 	r, err := runner.Start(s, runner.Options{Clock: runner.Virtual, Trace: t, Totals: totals})
 	if err != nil {
 		return ruling{}, err
@@ -52,7 +52,7 @@ func judge(ctx context.Context, s *scenario.Scenario, t *trace.Trace, totals *st
 
 	s = r.Scenario()
 	var result ruling
-	figures := totals.Verdict(s.Targets())
+	figures := totals.Verdict(targets)
 	result.checkSLO(&figures)
 	if s.Load.Arrivals != workload.Closed || t != nil { // closed clients cannot outrun a service
 		if !isBatch(t) {

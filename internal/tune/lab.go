@@ -23,6 +23,7 @@ type lab struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	benches []*bench
+	targets stats.Targets
 	full    load           // the scenario's own
 	seen    *report.Report // the scenario as it is
 	span    time.Duration  // over which its requests arrive
@@ -50,15 +51,25 @@ func newLab(ctx context.Context, s *scenario.Scenario, threads int) (*lab, error
 	if err != nil {
 		return nil, err
 	}
-	l := &lab{full: load{1, t}, span: s.Load.Duration, onRun: func() {}}
+	l := &lab{targets: finalTargets(s), full: load{1, t}, span: s.Load.Duration, onRun: func() {}}
 	if t != nil {
 		l.span = max(t.End, 1)
 	}
 	for range max(threads, 1) {
-		l.benches = append(l.benches, &bench{l, stats.NewCollector(len(s.Tasks))})
+		l.benches = append(l.benches, &bench{l, stats.NewVerdictCollector(l.targets)})
 	}
 	l.ctx, l.cancel = context.WithCancelCause(ctx)
 	return l, nil
+}
+
+// finalTargets are what a run of s is judged by, once its steps have had their say.
+func finalTargets(s *scenario.Scenario) stats.Targets {
+	for _, step := range s.Steps {
+		if next, err := s.With(step.Set...); err == nil {
+			s = next
+		}
+	}
+	return s.Targets()
 }
 
 func (l *lab) close() { l.cancel(nil) }
@@ -88,7 +99,7 @@ func (b *bench) judge(s *scenario.Scenario, ld load, seed int) ruling {
 	if b.lab.err() == nil {
 		s = ld.apply(s)
 		s.Seed = seed
-		result, err := judge(b.lab.ctx, s, ld.trace, b.totals)
+		result, err := judge(b.lab.ctx, s, ld.trace, b.lab.targets, b.totals)
 		if b.lab.onRun(); err == nil {
 			return result
 		}

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"go.uber.org/goleak"
@@ -193,18 +192,35 @@ func TestItStopsWhenAsked(t *testing.T) {
 	}
 }
 
-// On two cores the default scenario should take under 3 s, at 500 settings a
-// second or more.
-func BenchmarkTuneDefault(b *testing.B) {
+func shop(b *testing.B) *scenario.Scenario {
 	text, err := os.ReadFile("../../config.toml")
 	if err != nil {
 		b.Fatal(err)
 	}
-	s, runs := read(b, string(text), "machine.cores=2"), new(atomic.Int64)
-	settings := 0
+	return read(b, string(text), "machine.cores=2")
+}
+
+// On two cores this should take under 3 s.
+func BenchmarkTuneDefault(b *testing.B) {
+	s := shop(b)
 	for b.Loop() {
-		settings += tuned(b, s, Options{Progress: func(Progress) { runs.Add(1) }}).Candidates
+		tuned(b, s, Options{})
 	}
-	b.ReportMetric(float64(settings)/b.Elapsed().Seconds(), "settings/s")
-	b.ReportMetric(float64(runs.Load())/b.Elapsed().Seconds(), "runs/s")
+}
+
+// Each setting gets a whole run: 30 s at 100 requests a second. Two cores should
+// try 500 a second or more.
+func BenchmarkTrySettings(b *testing.B) {
+	s := shop(b)
+	l, err := newLab(context.Background(), s, 2)
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer l.close()
+	sp := newSpace(s, l.report(s, l.full).Tasks, nil, false)
+	points := sp.cheapest(point{2, sp.own().indices}, thorough)
+	for b.Loop() {
+		(&search{sp, l, l.full, []int{s.Seed}, map[point][]ruling{}}).try(points...)
+	}
+	b.ReportMetric(float64(l.tried.Load())/b.Elapsed().Seconds(), "settings/s")
 }
