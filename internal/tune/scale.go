@@ -2,6 +2,7 @@ package tune
 
 import (
 	"math"
+	"time"
 
 	"github.com/tuneloop/tuneloop/internal/runner"
 )
@@ -13,6 +14,8 @@ const (
 	fewestRequests = 30
 	// mostRequests bounds the runs that look for headroom.
 	mostRequests = 500_000
+	// longestRun bounds those that check a number of replicas.
+	longestRun = time.Hour
 	// headroomWithin is how closely headroom is found.
 	headroomWithin = 1.03
 )
@@ -54,6 +57,17 @@ func (t *tuner) headroom(a answer) *Headroom {
 	return &Headroom{Rate: math.Floor(rate*low*100) / 100, Factor: math.Floor(low*100) / 100, AtLeast: low >= limit}
 }
 
+// holdsLonger runs one of n replicas until it has seen as many requests as the
+// whole. In its own short run, a rare slow task may simply never come.
+func (t *tuner) holdsLonger(a answer, n int) bool {
+	if a.load.trace != nil {
+		return true
+	}
+	s := a.scenario(a.point)
+	s.Load.Duration = max(s.Load.Duration, min(s.Load.Duration*time.Duration(n), longestRun))
+	return t.failing(s, a.load, a.confirmed) == nil
+}
+
 // replicas finds the fewest processes that can share the traffic, and the answer
 // for each. It returns 0 if no number can.
 func (t *tuner) replicas() (each answer, replicas int) {
@@ -66,10 +80,11 @@ func (t *tuner) replicas() (each answer, replicas int) {
 			return false
 		}
 		a := t.solve(ld, t.options.Placement)
-		if a.passed {
-			each, replicas = a, n
+		if !a.passed || !t.holdsLonger(a, n) {
+			return false
 		}
-		return a.passed
+		each, replicas = a, n
+		return true
 	}
 	// Gallop upward, since the answer is usually near the bound; then bisect.
 	tooFew := fewest - 1

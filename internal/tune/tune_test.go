@@ -148,6 +148,15 @@ func TestTooMuchForOneMachineCountsReplicas(t *testing.T) {
 	}
 }
 
+func TestReplicasDoNotPassByMissingARareSlowTask(t *testing.T) {
+	// Stalls take 20% of the time, so lag p99 needs over 20 replicas, and one replica's
+	// own run would mostly have none.
+	s := read(t, service, "task.job.run=inline task.job.cpu=1ms task.report.run=inline task.report.cpu=2s task.report.share=0.0025 slo.lag_p99=50ms")
+	if result := tuned(t, s, Options{}); result.Met || result.Replicas != 0 || result.Placement == nil {
+		t.Error(result.Text())
+	}
+}
+
 func TestATraceIsSharedAmongReplicas(t *testing.T) {
 	rows := "at_ms,task,cpu_ms\n"
 	for i := range 300 {
