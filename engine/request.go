@@ -13,6 +13,17 @@ type Request struct {
 	// Luck is a random number that decides, with the task's error and crash
 	// rates, how each attempt goes. The scheduler draws none of its own.
 	Luck uint64
+	// Computation, if set, is what the live clock does instead of burning CPU.
+	// CPU is then an estimate, for the virtual clock and the statistics.
+	Computation Computation
+}
+
+// A Computation is a request's real work.
+type Computation interface {
+	// Do does the work between two shares of the whole, from 0 to 1; a retry starts
+	// at 0 again. It calls goOn every 50 µs or so, and gives up if that says no. An
+	// attempt that is giving up may overlap the next, on another goroutine.
+	Do(from, to float64, goOn func() bool)
 }
 
 // Priority orders waiting requests. A smaller value goes first.
@@ -43,7 +54,7 @@ const (
 	TimedOut           // past Pool.Timeout or Pool.RunTimeout
 	Failed             // an error or a crash, with no retry left
 	Degraded           // answered from cache, approximately, or with "later"
-	Unfinished         // still open when the run stopped
+	Unfinished         // still open when the run stopped, or its client hung up
 )
 
 func (o Outcome) String() string {
@@ -58,6 +69,8 @@ type Result struct {
 	Started bool          // whether any of its work began
 	Waited  time.Duration // from Due until it began, plus any wait for an I/O slot
 	Held    time.Duration // the longest it kept the loop from anything else
+	// Overflow is the policy that answered a Degraded request.
+	Overflow Overflow
 }
 
 // An Event is something that happened to a request, a worker or the loop.
@@ -83,6 +96,10 @@ const (
 	EventCrashed  EventKind = "crashed"
 	EventBlocked  EventKind = "blocked"
 	EventLagAlert EventKind = "lag_alert"
+	EventHungUp   EventKind = "hung_up"
+	// The work behind a deferred answer ends in one of these.
+	EventCaughtUp EventKind = "caught_up"
+	EventGaveUp   EventKind = "gave_up"
 )
 
 // A Ref names a request. The zero Ref names none.

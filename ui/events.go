@@ -22,6 +22,8 @@ func drawEvents(box canvas.Canvas, f *feed.Frame) {
 		ink := canvas.Bad
 		if e.Kind == engine.EventRetried || e.Kind == engine.EventDegraded || e.Kind == engine.EventLagAlert {
 			ink = canvas.Warn
+		} else if e.Kind == engine.EventCaughtUp {
+			ink = canvas.Good
 		}
 		cause := e.Cause
 		if e.Took > 0 {

@@ -87,6 +87,10 @@ func (h *host) Compute(cpu time.Duration) {
 	h.unlocked(func() { h.burn(cpu, &h.stopped) })
 }
 
+func (h *host) Perform(part loop.Part) {
+	h.unlocked(func() { h.perform(part, &h.stopped) })
+}
+
 func (h *host) Wait(timer, event time.Duration) time.Duration {
 	until := min(timer, event)
 	h.asleep, h.wokeAt = true, until+oversleep
@@ -109,13 +113,16 @@ func (h *host) Wake() {
 }
 
 func (h *host) Start(w *loop.Work) {
-	t, cpu, wait := new(thread), w.CPU, w.Wait
+	t, cpu, wait, parts := new(thread), w.CPU, w.Wait, w.Parts
 	if wait > 0 {
 		t.cancel = make(chan struct{})
 	}
 	w.Handle = t
 	h.goThread(func() {
 		h.burn(cpu, &t.cancelled)
+		for _, part := range parts {
+			h.perform(part, &t.cancelled)
+		}
 		if wait > 0 {
 			h.sleep(h.Now()+wait, t.cancel)
 		}
@@ -157,5 +164,12 @@ func (h *host) burn(cpu time.Duration, cancelled *atomic.Bool) {
 	if !h.clock.await(h.done) || cpu <= 0 {
 		return
 	}
-	burnCPU(cpu, func() bool { return !cancelled.Load() && h.clock.await(h.done) })
+	burnCPU(cpu, func() bool { return h.goOn(cancelled) })
 }
+
+func (h *host) perform(part loop.Part, cancelled *atomic.Bool) {
+	part.Do(part.From, part.To, func() bool { return h.goOn(cancelled) })
+}
+
+// goOn waits out a pause, and reports whether work is still wanted.
+func (h *host) goOn(cancelled *atomic.Bool) bool { return !cancelled.Load() && h.clock.await(h.done) }

@@ -47,6 +47,21 @@ func (e *Engine) Apply(settings engine.Settings) {
 	e.host.locked(func() { e.service.Apply(settings) })
 }
 
+// Supply calls f, which may add to the source or end it, and then has the loop
+// look at the source again. Like Inspect's, f must be quick.
+func (e *Engine) Supply(f func()) {
+	e.host.locked(func() {
+		f()
+		e.service.Resupply()
+	})
+}
+
+// HangUp ends a request that the loop has taken as Unfinished, unless it has
+// ended already. It loses its place in any queue; work that has begun goes on.
+func (e *Engine) HangUp(id uint64) {
+	e.host.locked(func() { e.service.HangUp(id) })
+}
+
 // Inspect calls f with the state of the run. Neither the source nor the
 // observer is in use meanwhile, so f may read or change them; but the loop
 // stands still, so f must be quick and must not call the Engine.

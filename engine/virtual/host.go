@@ -56,7 +56,11 @@ func (h *host) Start(w *loop.Work) {
 		t.done.Value, w.Handle = t, t
 	}
 	h.cores.join(t, h.cores.idlest(h.loop.core))
-	h.cores.compute(t, w.CPU)
+	cpu := w.CPU
+	for _, part := range w.Parts {
+		cpu += part.CPU
+	}
+	h.cores.compute(t, cpu)
 }
 
 func (h *host) Cancel(w *loop.Work) {
@@ -75,6 +79,8 @@ func (h *host) Compute(cpu time.Duration) {
 		h.advance(engine.Never)
 	}
 }
+
+func (h *host) Perform(part loop.Part) { h.Compute(part.CPU) }
 
 func (h *host) Wait(timer, event time.Duration) time.Duration {
 	h.cores.release(&h.loop)

@@ -51,7 +51,7 @@ type app struct {
 // Main runs the command line and returns the exit status.
 func Main(defaultScenario string) int {
 	debug.SetGCPercent(gcPercent)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := interruptible()
 	defer stop()
 
 	a := &app{defaultScenario, os.Stdout, os.Stderr}
@@ -71,6 +71,11 @@ func Main(defaultScenario string) int {
 	return 2
 }
 
+// interruptible is done at the next signal that asks a program to stop.
+func interruptible() (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+}
+
 func (a *app) command() *cobra.Command {
 	root := a.dashboardCommand()
 	root.Version = buildVersion()
@@ -78,7 +83,7 @@ func (a *app) command() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(a.runCommand(), a.presetsCommand(), a.tuneCommand(), a.compareCommand(), a.exportCommand())
+	root.AddCommand(a.runCommand(), a.presetsCommand(), a.tuneCommand(), a.compareCommand(), a.exportCommand(), a.serveCommand())
 	return root
 }
 

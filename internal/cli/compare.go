@@ -93,7 +93,7 @@ func (f *scenarioFlags) variations(names, vary []string) (runs []compare.Run, sc
 	warned := map[string]int{}
 	for _, name := range names {
 		for _, combination := range combinations {
-			s, warnings, err := f.read(name, slices.Concat(f.overrides, combination))
+			s, warnings, err := f.read(name, scenario.Reader{Overrides: slices.Concat(f.reader.Overrides, combination)})
 			if err != nil {
 				return nil, nil, err
 			}

@@ -1,16 +1,12 @@
 package cli
 
 import (
-	"errors"
-	"os"
-
 	"github.com/spf13/cobra"
 
-	"github.com/tuneloop/tuneloop/internal/dashboard"
+	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/runner"
 	"github.com/tuneloop/tuneloop/internal/scenario"
-	"github.com/tuneloop/tuneloop/ui"
 )
 
 func (a *app) dashboardCommand() *cobra.Command {
@@ -28,39 +24,22 @@ if that exists, and otherwise the preset "default".`,
   tuneloop presets default > mine.toml     a file to describe your service in
   tuneloop mine.toml --set pool.size=4`,
 	}
-	flags, clock, options := a.takesScenario(cmd), takesClock(cmd, runner.Live), takesLook(cmd)
+	flags, clock, view := a.takesScenario(cmd), takesClock(cmd, runner.Live), a.takesView(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s, warnings, err := a.read(nameIn(args), flags.overrides)
+		s, err := view.load(flags, args, "tuneloop run prints a report without one")
 		if err != nil {
 			return err
 		}
-		if err := a.needTerminal("tuneloop run prints a report without one"); err != nil {
-			return err
-		}
-		options.Warnings, options.Presets, options.Open = warnings, a.presets, openFeed
+		view.Presets, view.Open = a.presets, openFeed
 		f, err := openFeed(s, *clock)
 		if err != nil {
 			return err
 		}
-		return failed(ui.Run(cmd.Context(), f, *options))
+		return view.show(cmd.Context(), f)
 	}
 	return cmd
 }
 
 func openFeed(s *scenario.Scenario, clock runner.Clock) (feed.Feed, error) {
-	return feed.Start(s, clock)
-}
-
-func takesLook(cmd *cobra.Command) *dashboard.Options {
-	options := &dashboard.Options{Theme: "auto"}
-	choice(cmd, "theme", &options.Theme, "the colours; auto reads on any background", "auto", "dark", "light", "colorblind")
-	cmd.Flags().BoolVar(&options.ASCII, "ascii", false, "draw with ASCII characters only")
-	return options
-}
-
-func (a *app) needTerminal(instead string) error {
-	if !isTerminal(a.stdout) || os.Getenv("TERM") == "dumb" {
-		return errors.New("the dashboard needs a terminal; " + instead)
-	}
-	return nil
+	return feed.Start(s, runner.Options{Clock: clock, Until: engine.Never})
 }

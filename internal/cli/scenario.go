@@ -22,7 +22,7 @@ const (
 // scenarioFlags are how a command gets its scenario.
 type scenarioFlags struct {
 	*app
-	overrides []string
+	reader scenario.Reader
 }
 
 func (a *app) takesScenario(cmd *cobra.Command) *scenarioFlags {
@@ -30,7 +30,7 @@ func (a *app) takesScenario(cmd *cobra.Command) *scenarioFlags {
 	if cmd.Args == nil {
 		cmd.Args = atMost(1, "one scenario")
 	}
-	cmd.Flags().StringArrayVar(&f.overrides, "set", nil, "override a setting, as `KEY=VALUE`; repeatable")
+	cmd.Flags().StringArrayVar(&f.reader.Overrides, "set", nil, "override a setting, as `KEY=VALUE`; repeatable")
 	cmd.ValidArgsFunction = func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		return presetNames(), cobra.ShellCompDirectiveDefault
 	}
@@ -46,7 +46,7 @@ func complete(cmd *cobra.Command, flag string, f cobra.CompletionFunc) {
 
 func (f *scenarioFlags) completeKey(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 	var keys []string
-	if s, _, err := f.read(nameIn(args), nil); err == nil {
+	if s, _, err := f.read(nameIn(args), scenario.Reader{Tasks: f.reader.Tasks}); err == nil {
 		for _, k := range s.Knobs() {
 			keys = append(keys, cobra.CompletionWithDesc(k.Key+"=", k.Help))
 		}
@@ -67,7 +67,7 @@ func nameIn(args []string) string {
 
 // load reads the scenario that args name, and prints its warnings.
 func (f *scenarioFlags) load(args []string) (*scenario.Scenario, error) {
-	s, warnings, err := f.read(nameIn(args), f.overrides)
+	s, warnings, err := f.read(nameIn(args), f.reader)
 	for _, warning := range warnings {
 		f.tell("warning: " + warning)
 	}
@@ -75,10 +75,10 @@ func (f *scenarioFlags) load(args []string) (*scenario.Scenario, error) {
 }
 
 // read takes name as a file if there is one, and otherwise as a preset.
-func (a *app) read(name string, overrides []string) (*scenario.Scenario, []string, error) {
+func (a *app) read(name string, reader scenario.Reader) (*scenario.Scenario, []string, error) {
 	info, err := os.Stat(name)
 	if text, ok := a.presetText(name); ok && (err != nil || info.IsDir()) {
-		return scenario.Read(strings.NewReader(text), name, overrides...)
+		return reader.Read(strings.NewReader(text), name)
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && strings.ContainsAny(name, `./\`):
@@ -90,7 +90,7 @@ func (a *app) read(name string, overrides []string) (*scenario.Scenario, []strin
 		}
 		return nil, nil, fmt.Errorf("%s: no such file, preset or command; did you mean %s?", name, scenario.Nearest(name, known))
 	}
-	return scenario.ReadFile(name, overrides...)
+	return reader.ReadFile(name)
 }
 
 func presetNames() []string { return append([]string{defaultPreset}, preset.Names()...) }

@@ -33,7 +33,12 @@ type Feed interface {
 	Set(s *scenario.Scenario) error
 	Do(Action) error
 	Close() error
+	// Report is the account of the whole run, once the feed is closed.
+	Report() *report.Report
 }
+
+// Served is the Source of a live run whose requests come over HTTP.
+const Served = "serve"
 
 // An Action is something other than a knob that the user asks of a feed.
 type Action int

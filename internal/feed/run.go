@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/report"
 	"github.com/tuneloop/tuneloop/internal/runner"
 	"github.com/tuneloop/tuneloop/internal/scenario"
 )
@@ -18,7 +19,7 @@ const (
 	patience = 40 * time.Millisecond
 )
 
-// A Run is the feed of a scenario on either clock, with no end.
+// A Run is the feed of a scenario on either clock.
 type Run struct {
 	runner   *runner.Runner
 	clock    runner.Clock
@@ -30,9 +31,9 @@ type Run struct {
 	patience time.Duration
 }
 
-// Start runs s until the feed is closed.
-func Start(s *scenario.Scenario, clock runner.Clock) (*Run, error) {
-	r, err := start(s, clock)
+// Start begins a run of s.
+func Start(s *scenario.Scenario, options runner.Options) (*Run, error) {
+	r, err := start(s, options)
 	if err == nil {
 		r.gauge, r.patience = NewGauge(os.Getpid()), patience
 		r.frame.Process = r.gauge.Read(0)
@@ -42,13 +43,16 @@ func Start(s *scenario.Scenario, clock runner.Clock) (*Run, error) {
 
 // Simulate is Start on the virtual clock for frames that are the same every
 // time: they say nothing of this process, and take as long as they need.
-func Simulate(s *scenario.Scenario) (*Run, error) { return start(s, runner.Virtual) }
+func Simulate(s *scenario.Scenario) (*Run, error) {
+	return start(s, runner.Options{Clock: runner.Virtual, Until: engine.Never})
+}
 
-func start(s *scenario.Scenario, clock runner.Clock) (*Run, error) {
-	r := &Run{clock: clock, meter: NewMeter(len(s.Tasks)), beat: Beat, patience: engine.Never}
-	r.frame = Frame{Source: string(clock), Speed: 1}
+func start(s *scenario.Scenario, options runner.Options) (*Run, error) {
+	r := &Run{clock: options.Clock, meter: NewMeter(len(s.Tasks)), beat: Beat, patience: engine.Never}
+	r.frame = Frame{Source: string(r.clock), Speed: 1}
+	options.Observer, options.OnStep = runner.Tee(r.meter, options.Observer), r.onStep
 	var err error
-	r.runner, err = runner.Start(s, runner.Options{Clock: clock, Until: engine.Never, Observer: r.meter, OnStep: r.onStep})
+	r.runner, err = runner.Start(s, options)
 	if err != nil {
 		return nil, err
 	}
@@ -150,3 +154,6 @@ func (r *Run) Do(action Action) error {
 
 // Close implements [Feed].
 func (r *Run) Close() error { return r.runner.Stop() }
+
+// Report implements [Feed].
+func (r *Run) Report() *report.Report { return r.runner.Report() }

@@ -26,6 +26,8 @@ type Options struct {
 	Until time.Duration
 	// Trace is the scenario's trace, if it is already open.
 	Trace *trace.Trace
+	// Door supplies the requests of a live run, instead of the scenario's traffic.
+	Door *Door
 	// Totals is a collector to reuse.
 	Totals *stats.Collector
 	// Observer is told everything too.
@@ -56,7 +58,7 @@ func OpenTrace(s *scenario.Scenario) (*trace.Trace, error) {
 
 // Start begins a run, which Stop must end.
 func Start(s *scenario.Scenario, options Options) (r *Runner, err error) {
-	if options.Trace == nil {
+	if options.Trace == nil && options.Door == nil {
 		if options.Trace, err = OpenTrace(s); err != nil {
 			return nil, err
 		}
@@ -66,12 +68,14 @@ func Start(s *scenario.Scenario, options Options) (r *Runner, err error) {
 	}
 	options.Totals.Reset()
 	r = &Runner{options: options, scenario: s, steps: s.Steps}
-	r.startTraffic()
-
-	cfg := engine.Config{Settings: s.Settings(), Source: r.traffic, Observer: options.Totals}
-	if options.Observer != nil {
-		cfg.Observer = tee{options.Totals, options.Observer}
+	cfg := engine.Config{Settings: s.Settings(), Observer: Tee(options.Totals, options.Observer)}
+	if options.Door != nil {
+		r.until, r.deadline = engine.Never, engine.Never
+		r.engine, err = options.Door.start(cfg.Observer, s)
+		return r, err
 	}
+	r.startTraffic()
+	cfg.Source = r.traffic
 	if r.engine, err = options.Clock.start(cfg, s); err != nil {
 		return nil, err
 	}
@@ -129,7 +133,9 @@ func (r *Runner) Advance(ctx context.Context, to time.Duration) bool {
 // Set changes the settings and the traffic, from now on. s has the same tasks.
 func (r *Runner) Set(s *scenario.Scenario) {
 	r.scenario = s
-	r.engine.inspect(func(snap engine.Snapshot) { r.traffic.Change(snap.Now, s.Traffic()) })
+	if r.traffic != nil {
+		r.engine.inspect(func(snap engine.Snapshot) { r.traffic.Change(snap.Now, s.Traffic()) })
+	}
 	r.engine.apply(s)
 }
 
@@ -211,26 +217,3 @@ func Run(ctx context.Context, s *scenario.Scenario, options Options) (*report.Re
 	}
 	return r.Report(), nil
 }
-
-// tee tells two observers everything.
-type tee [2]engine.Observer
-
-func (t tee) Ended(r engine.Result)             { t[0].Ended(r); t[1].Ended(r) }
-func (t tee) Lag(at, lag time.Duration)         { t[0].Lag(at, lag); t[1].Lag(at, lag) }
-func (t tee) NodeDelay(at, delay time.Duration) { t[0].NodeDelay(at, delay); t[1].NodeDelay(at, delay) }
-func (t tee) Event(e engine.Event)              { t[0].Event(e); t[1].Event(e) }
-
-// OnEvent is an observer that cares only for events.
-type OnEvent func(engine.Event)
-
-// Event implements [engine.Observer].
-func (f OnEvent) Event(e engine.Event) { f(e) }
-
-// Ended implements [engine.Observer].
-func (OnEvent) Ended(engine.Result) {}
-
-// Lag implements [engine.Observer].
-func (OnEvent) Lag(_, _ time.Duration) {}
-
-// NodeDelay implements [engine.Observer].
-func (OnEvent) NodeDelay(_, _ time.Duration) {}

@@ -23,27 +23,45 @@ const inAStep = "[[step]]"
 
 // A loader builds a scenario, remembering where each setting came from.
 type loader struct {
+	Reader
 	s      *Scenario
 	file   string
 	origin map[string]string // by key: "file:line", "--set" or inAStep
 }
 
-// ReadFile is Read for the file at path.
+// A Reader says what a command adds to the scenarios that it reads.
+type Reader struct {
+	// Tasks join a scenario that has none of its own by their names.
+	Tasks []Task
+	// Overrides, in the form KEY=VALUE, are applied last.
+	Overrides []string
+}
+
+// ReadFile is [Reader.ReadFile] with only overrides.
 func ReadFile(path string, overrides ...string) (s *Scenario, warnings []string, err error) {
+	return Reader{Overrides: overrides}.ReadFile(path)
+}
+
+// Read is [Reader.Read] with only overrides.
+func Read(r io.Reader, file string, overrides ...string) (s *Scenario, warnings []string, err error) {
+	return Reader{Overrides: overrides}.Read(r, file)
+}
+
+// ReadFile is Read for the file at path.
+func (rd Reader) ReadFile(path string) (s *Scenario, warnings []string, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer file.Close()
-	return Read(file, path, overrides...)
+	return rd.Read(file, path)
 }
 
-// Read parses a scenario, then applies overrides in the form KEY=VALUE. file
-// names it in messages, and a trace is relative to it.
+// Read parses a scenario. file names it in messages, and a trace is relative to it.
 //
 // Errors and warnings are each one line that names the file, line and key. A
 // warning is a setting that has no effect.
-func Read(r io.Reader, file string, overrides ...string) (s *Scenario, warnings []string, err error) {
+func (rd Reader) Read(r io.Reader, file string) (s *Scenario, warnings []string, err error) {
 	data, err := io.ReadAll(io.LimitReader(lines.Decode(r), MaxFileSize+1))
 	if err != nil {
 		return nil, nil, err
@@ -51,9 +69,9 @@ func Read(r io.Reader, file string, overrides ...string) (s *Scenario, warnings 
 	if len(data) > MaxFileSize {
 		return nil, nil, fmt.Errorf("%s: too large; a scenario may have up to 1 MiB", file)
 	}
-	l := &loader{s: New(), file: file, origin: map[string]string{}}
+	l := &loader{Reader: rd, s: New(), file: file, origin: map[string]string{}}
 	l.s.Name, l.s.Dir = strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), filepath.Dir(file)
-	if err := l.load(data, overrides); err != nil {
+	if err := l.load(data); err != nil {
 		if at, ok := errors.AsType[*lineError](err); ok {
 			err = fmt.Errorf("%s: %w", l.at(at.line), err)
 		}
@@ -64,7 +82,7 @@ func Read(r io.Reader, file string, overrides ...string) (s *Scenario, warnings 
 
 func (l *loader) at(line int) string { return l.file + ":" + strconv.Itoa(line) }
 
-func (l *loader) load(data []byte, overrides []string) error {
+func (l *loader) load(data []byte) error {
 	doc, err := parseDocument(data)
 	if err != nil {
 		return err
@@ -78,7 +96,12 @@ func (l *loader) load(data []byte, overrides []string) error {
 	if err := l.readTasks(doc.tasks); err != nil {
 		return err
 	}
-	for _, text := range overrides {
+	for _, task := range l.Tasks {
+		if l.s.taskIndex(task.Name) < 0 {
+			l.s.Tasks = append(l.s.Tasks, task)
+		}
+	}
+	for _, text := range l.Overrides {
 		if err := l.override(text); err != nil {
 			return fmt.Errorf("--set %s: %w", text, err)
 		}

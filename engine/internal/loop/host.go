@@ -1,17 +1,23 @@
 package loop
 
-import "time"
+import (
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+)
 
 // A Host is the machine that a loop runs on: a clock and some threads.
 //
 // The loop's state is only ever touched by one goroutine at a time. Anything
 // else that touches it, such as Work.Done or a snapshot, happens while the loop
-// is inside Compute or Wait. Those two are also where a host ends a run, by
+// is inside Compute, Perform or Wait. Those are also where a host ends a run, by
 // calling Halt.
 type Host interface {
 	Now() time.Duration
 	// Compute occupies the loop's thread for that much CPU time.
 	Compute(cpu time.Duration)
+	// Perform occupies it with real work.
+	Perform(Part)
 	// Wait sleeps until a timer is due, an event is ready, or Wake is called.
 	// It returns when the sleep ended, which is before Now if the thread then
 	// had to wait for a core.
@@ -24,9 +30,17 @@ type Host interface {
 	Cancel(w *Work)
 }
 
+// A Part is a stretch of a computation, and the CPU time that it should take.
+type Part struct {
+	engine.Computation
+	From, To float64
+	CPU      time.Duration
+}
+
 // Work is something for another thread to do: compute, then wait.
 type Work struct {
 	CPU, Wait time.Duration
+	Parts     []Part // besides CPU; the host may keep the slice
 	// Done stands for what that thread does next, so it runs even while the loop
 	// is blocked. It may start more work or Post to the loop, but not Compute.
 	Done func()

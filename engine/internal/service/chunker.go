@@ -85,16 +85,18 @@ func (j *job) runChunk() {
 	j.start()
 	items := c.chunkItems(j)
 	if items >= j.items {
-		j.compute(j.cpuLeft)
+		j.perform(j.share, 1, j.cpuLeft)
 		c.running--
 		c.refill()
 		j.s.io.submit(j)
 		return
 	}
-	cpu := scale(j.cpuLeft, float64(items)/float64(j.items))
+	ofRest, from := float64(items)/float64(j.items), j.share
+	cpu := scale(j.cpuLeft, ofRest)
 	j.items -= items
 	j.cpuLeft -= cpu
-	j.compute(cpu + c.yieldCost())
+	j.share += (1 - from) * ofRest
+	j.perform(from, j.share, cpu+c.yieldCost())
 	c.yield(j)
 }
 

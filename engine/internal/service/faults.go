@@ -32,7 +32,7 @@ func (p *pool) overflow(j *job) {
 			return
 		}
 		j.answer(engine.Degraded, "deferred")
-		j.hopeless = true
+		j.hopeless, j.deferred = true, true
 		p.deferred.push(j, now)
 	}
 }

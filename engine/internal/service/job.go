@@ -29,12 +29,14 @@ type progress struct {
 	place place // in a queue
 
 	items   int           // chunked: still to do
+	share   float64       // chunked: of its work that is done
 	cpuLeft time.Duration // chunked
 
 	attempt  int     // on a worker: from 0
 	worker   *worker // that holds it
 	spawn    bool    // it gets a worker of its own
 	hopeless bool    // it must not be retried
+	deferred bool    // it was answered with "later"
 }
 
 func (j *job) init(s *Service) {
@@ -68,17 +70,44 @@ func (j *job) start() {
 
 // compute spends CPU on the loop on the job's behalf.
 func (j *job) compute(cpu time.Duration) {
-	if cpu == 0 {
+	if cpu > 0 {
+		j.hold()
+		j.s.host.Compute(cpu)
+		j.letGo()
+	}
+}
+
+// perform does part of the job's own work on the loop.
+func (j *job) perform(from, to float64, cpu time.Duration) {
+	if j.Computation == nil {
+		j.compute(cpu)
 		return
 	}
+	j.hold()
+	j.s.host.Perform(loop.Part{Computation: j.Computation, From: from, To: to, CPU: cpu})
+	j.letGo()
+}
+
+// assign adds all of the job's own work to another thread's.
+func (j *job) assign(cpu *time.Duration, parts *[]loop.Part) {
+	if j.Computation == nil {
+		*cpu += j.CPU
+	} else {
+		*parts = append(*parts, loop.Part{Computation: j.Computation, To: 1, CPU: j.CPU})
+	}
+}
+
+func (j *job) hold() {
 	s := j.s
 	if s.holder != j.ref() || s.heldIn != s.loop.Began() {
 		s.holder, s.heldIn, s.heldFrom = j.ref(), s.loop.Began(), s.host.Now()
 	}
 	s.computing = true
-	s.host.Compute(cpu)
-	s.computing = false
-	j.held = max(j.held, s.host.Now()-s.heldFrom)
+}
+
+func (j *job) letGo() {
+	j.s.computing = false
+	j.held = max(j.held, j.s.host.Now()-j.s.heldFrom)
 }
 
 // Luck is drawn separately for each of these, and for each attempt.
@@ -120,6 +149,11 @@ func (j *job) conclude() {
 // finish answers the client, and frees the job in the close phase.
 func (j *job) finish(outcome engine.Outcome, cause string) {
 	j.answer(outcome, cause)
+	if j.deferred && outcome == engine.Completed {
+		j.report(engine.EventCaughtUp, "its deferred work is done")
+	} else if j.deferred {
+		j.report(engine.EventGaveUp, cause)
+	}
 	j.s.loop.Close(j.next("close", (*job).close))
 }
 
@@ -133,17 +167,19 @@ var missEvents = [...]engine.EventKind{
 // answer gives the request its outcome, unless it has one. A job can outlive
 // its answer: deferred work is still to do, and a timed-out worker to bury.
 func (j *job) answer(outcome engine.Outcome, cause string) {
-	if !j.unanswered {
+	if j.timeout.Cancel(); !j.unanswered {
 		return
 	}
 	j.unanswered = false
-	j.timeout.Cancel()
 
 	s, now := j.s, j.s.host.Now()
 	if s.monitor.tooLong(j.held) {
 		s.observer.Event(engine.Event{At: now, Kind: engine.EventBlocked, Request: j.ref(), Took: j.held, Cause: "held the loop"})
 	}
-	s.observer.Ended(engine.Result{Request: j.Request, Outcome: outcome, At: now, Started: j.started, Waited: j.waited, Held: j.held})
+	s.observer.Ended(engine.Result{
+		Request: j.Request, Outcome: outcome, At: now,
+		Started: j.started, Waited: j.waited, Held: j.held, Overflow: s.settings.Pool.Overflow,
+	})
 	if outcome == engine.Unfinished {
 		return
 	}

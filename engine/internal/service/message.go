@@ -12,6 +12,7 @@ type message struct {
 	worker  *worker
 	jobs    []*job
 	cpu     time.Duration // on the worker, cloning included
+	parts   []loop.Part   // its real work, besides
 	io      loop.Work     // the jobs' waits
 	culprit *job          // that will crash the worker
 	reading time.Duration // the loop's share of the hand-off that the reply still costs
@@ -39,7 +40,7 @@ func (m *message) recycle() {
 func (m *message) pack(w *worker) {
 	costs, first := &w.s.settings.Costs, m.jobs[0]
 	onLoop, onWorker := w.s.pool.handOff()
-	m.worker, m.cpu, m.io.Wait, m.culprit, m.reading = w, onWorker, 0, nil, onLoop/2
+	m.worker, m.cpu, m.parts, m.io.Wait, m.culprit, m.reading = w, onWorker, nil, 0, nil, onLoop/2
 	m.reply.Request, m.timeout.Request = first.ref(), first.ref()
 	first.compute(onLoop - m.reading)
 
@@ -55,7 +56,8 @@ func (m *message) pack(w *worker) {
 			m.cpu += receive + scale(j.CPU, j.draw(drawCrashPoint))
 		default:
 			sendBack, _ := costs.Clone(task, task.Result)
-			m.cpu += receive + j.CPU + sendBack
+			m.cpu += receive + sendBack
+			j.assign(&m.cpu, &m.parts)
 			m.io.Wait += j.Wait
 		}
 	}

@@ -93,8 +93,29 @@ func (s *Service) Apply(settings engine.Settings) {
 		panic("engine: the number of tasks cannot change during a run")
 	}
 	s.next = normalize(settings)
+	s.Resupply()
+}
+
+// Resupply looks at the source again.
+func (s *Service) Resupply() {
 	s.expectArrival()
 	s.host.Wake()
+}
+
+// HangUp ends a request whose client has gone.
+func (s *Service) HangUp(id uint64) {
+	i := slices.IndexFunc(s.jobs.all, func(j *job) bool { return j.ID == id && j.unanswered })
+	if i < 0 {
+		return
+	}
+	j := s.jobs.all[i]
+	j.hopeless = true
+	j.answer(engine.Unfinished, "")
+	j.report(engine.EventHungUp, "its client left")
+	if q := j.place.queue; q != nil && q != &s.chunker.parked {
+		q.remove(j, s.host.Now()).finish(engine.Unfinished, "")
+		s.host.Wake()
+	}
 }
 
 // normalize returns a private copy of settings with the documented minimums.
@@ -157,7 +178,7 @@ func (s *Service) arrive() {
 	switch j.task().Run {
 	case engine.Inline, engine.IO:
 		j.start()
-		j.compute(j.CPU)
+		j.perform(0, 1, j.CPU)
 		s.io.submit(j)
 	case engine.Chunked:
 		s.chunker.submit(j)

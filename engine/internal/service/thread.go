@@ -68,7 +68,7 @@ func (w *worker) takeNext() {
 	w.current = m
 	w.count(+1)
 	m.begin()
-	w.compute.CPU = m.cpu
+	w.compute.CPU, w.compute.Parts = m.cpu, m.parts
 	w.s.host.Start(&w.compute)
 }
 

@@ -25,7 +25,8 @@ func (t *threadpool) submit(j *job) {
 func (t *threadpool) start(j *job) {
 	t.running++
 	j.start()
-	j.work.CPU, j.work.Wait = j.CPU, j.Wait
+	j.work.CPU, j.work.Parts, j.work.Wait = 0, nil, j.Wait
+	j.assign(&j.work.CPU, &j.work.Parts)
 	t.s.host.Start(&j.work)
 }
 

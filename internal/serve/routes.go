@@ -1,0 +1,100 @@
+package serve
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/knob"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/workload"
+)
+
+func (s *Server) routes(metrics http.Handler) http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("/health", s.health)
+	mux.HandleFunc("/compute", s.compute)
+	mux.HandleFunc("/task/{name...}", s.task)
+	mux.HandleFunc("/result/{id}", s.poll)
+	mux.Handle("/metrics", metrics)
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		refuse(w, http.StatusNotFound, "no such path; there are /health, /compute, /task/NAME and /metrics")
+	})
+	return mux
+}
+
+var healthy = []byte(`{"ok":true}`)
+
+func (s *Server) health(w http.ResponseWriter, r *http.Request) {
+	result, ok := s.ask(w, r, workload.Row{Task: s.tasks[healthTask]}, nil)
+	if ok && result.Outcome == engine.Completed {
+		w.Header()["Content-Type"] = jsonType
+		_, _ = w.Write(healthy)
+	} else if ok {
+		s.answer(w, &result)
+	}
+}
+
+func (s *Server) compute(w http.ResponseWriter, r *http.Request) {
+	n := defaultN
+	if query, err := url.ParseQuery(r.URL.RawQuery); err != nil || query.Has("n") {
+		if n, err = strconv.Atoi(query.Get("n")); err != nil || n < 0 || n > maxN {
+			refuse(w, http.StatusBadRequest, fmt.Sprintf("n must be a whole number from 0 to %d", maxN))
+			return
+		}
+	}
+	work := newFibonacci(n)
+	if result, ok := s.ask(w, r, workload.Row{Task: s.tasks[computeTask], CPU: work.estimate(), HasCPU: true}, work); ok {
+		s.answer(w, &result)
+	}
+}
+
+func (s *Server) task(w http.ResponseWriter, r *http.Request) {
+	name := r.PathValue("name")
+	task, ok := s.tasks[strings.ToLower(name)]
+	if !ok {
+		nearest := scenario.Nearest(name, s.scenario.Load().TaskNames())
+		refuse(w, http.StatusNotFound, fmt.Sprintf("there is no task %s; did you mean %s?", knob.Quote(name), knob.Quote(nearest)))
+	} else if result, ok := s.ask(w, r, workload.Row{Task: task}, nil); ok {
+		s.answer(w, &result)
+	}
+}
+
+// ask puts a request through the engine, unless it refuses it first.
+func (s *Server) ask(w http.ResponseWriter, r *http.Request, row workload.Row, work engine.Computation) (result engine.Result, ok bool) {
+	if r.URL.RawQuery != "" && r.URL.Query().Has("priority") {
+		choice := knob.Choice(&row.Priority, engine.Critical, engine.High, engine.Normal, engine.Low)
+		if err := choice.Set(r.URL.Query().Get("priority")); err != nil {
+			refuse(w, http.StatusBadRequest, "priority: "+err.Error())
+			return result, false
+		}
+		row.HasPriority = true
+	}
+	// Until a body has been read, net/http does not notice a client hang up.
+	if r.ContentLength != 0 {
+		if _, err := io.Copy(io.Discard, http.MaxBytesReader(w, r.Body, maxBody)); err != nil {
+			refuse(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("a body must be at most 1 MiB, and arrive within %v", readTimeout))
+			return result, false
+		}
+	}
+	result = s.door.Ask(r.Context(), row, work)
+	renewDeadline(w, result.At-result.Due)
+	w.Header()["X-Request-Id"] = []string{strconv.FormatUint(result.ID, 10)}
+	return result, true
+}
+
+// poll answers for deferred work. It does not go through the loop.
+func (s *Server) poll(w http.ResponseWriter, r *http.Request) {
+	id, _ := strconv.ParseUint(r.PathValue("id"), 10, 64) // no request has the ID 0
+	result, ok := s.later.find(id)
+	if !ok {
+		refuse(w, http.StatusNotFound, fmt.Sprintf("no such deferred request; the last %d results are kept", keptResults))
+		return
+	}
+	w.Header().Set("X-Request-Id", strconv.FormatUint(id, 10))
+	s.answer(w, &result)
+}
