@@ -1,0 +1,137 @@
+package observed
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/safefile"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/show"
+	"github.com/tuneloop/tuneloop/internal/stats"
+)
+
+// lagTarget is the lag above which the dashboard asks for attention.
+const lagTarget = 50 * time.Millisecond
+
+// TracePath is where Save puts the trace of the scenario at path.
+func TracePath(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) + ".csv" }
+
+// Save writes the scenario to path and its trace to TracePath(path). Unless
+// overwrite is set, neither is written if either exists, and the error matches
+// fs.ErrExist.
+func (m *Model) Save(path string, overwrite bool) error {
+	tracePath := TracePath(path)
+	if strings.EqualFold(path, tracePath) {
+		return errors.New(path + ": the trace needs this name; end the scenario's in .toml")
+	}
+	if _, err := os.Lstat(path); err == nil && !overwrite {
+		return &fs.PathError{Op: "open", Path: path, Err: fs.ErrExist}
+	}
+	// The trace goes first, so that there is never a scenario without one.
+	if err := m.saveTrace(tracePath, overwrite); err != nil {
+		return err
+	}
+	return safefile.Write(path, m.encode(tracePath), overwrite)
+}
+
+func (m *Model) saveTrace(path string, overwrite bool) error {
+	r, w := io.Pipe()
+	var writer sync.WaitGroup
+	defer writer.Wait()
+	defer r.CloseWithError(nil) // frees the writer if the file fails
+	writer.Go(func() { w.CloseWithError(m.writeTrace(w)) })
+	return safefile.Copy(path, r, overwrite)
+}
+
+func (m *Model) writeTrace(to io.Writer) error {
+	names := make([]string, len(m.Tasks))
+	for i, t := range m.Tasks {
+		if names[i] = t.Name; strings.ContainsAny(t.Name, `,"`) {
+			names[i] = `"` + strings.ReplaceAll(t.Name, `"`, `""`) + `"`
+		}
+	}
+	w := bufio.NewWriterSize(to, 1<<16)
+	_, _ = w.WriteString("at_ms,task,cpu_ms,wait_ms\n") // Flush reports any error
+	for _, r := range m.rows {
+		line := append(appendMillis(w.AvailableBuffer(), r.at), ',')
+		line = append(append(line, names[r.task]...), ',')
+		line = append(appendMillis(line, r.cpu.duration()), ',')
+		_, _ = w.Write(append(appendMillis(line, r.wait.duration()), '\n'))
+	}
+	return w.Flush()
+}
+
+func appendMillis(b []byte, d time.Duration) []byte {
+	return strconv.AppendFloat(b, stats.Millis(d).Float(), 'f', -1, 64)
+}
+
+// scenario is the model without its trace or its targets.
+func (m *Model) scenario() *scenario.Scenario {
+	s := scenario.New()
+	for _, t := range m.Tasks {
+		task := scenario.NewTask(t.Name)
+		if task.CPU, task.Wait = t.CPU.Duration(), t.Wait.Duration(); !t.holds {
+			task.Run = engine.IO
+		}
+		s.Tasks = append(s.Tasks, task)
+	}
+	return s
+}
+
+func (m *Model) encode(tracePath string) []byte {
+	s := m.scenario()
+	s.Dir, s.Load.Trace = filepath.Split(tracePath)
+	own, longest := stats.NewHistogram(), time.Duration(0)
+	for _, r := range m.rows {
+		d := r.cpu.duration() + r.wait.duration()
+		own.Add(d)
+		longest = max(longest, d)
+	}
+	p99 := own.Quantile(0.99)
+	s.SLO = scenario.SLO{LagP99: lagTarget, LatencyP99: min(roundUp(max(2*p99.Duration(), lagTarget)), maxDuration)}
+	s.Load.Drain = min(max(s.Load.Drain, roundUp(longest)), maxDuration)
+
+	comments := scenario.Comments{Top: wrap(m.headline() + " Each request's own CPU time and wait are in the trace; a task's are their means."), Tasks: map[string][]string{}}
+	for _, note := range m.Notes {
+		comments.Top = append(append(comments.Top, ""), wrap(note)...)
+	}
+	for _, t := range m.Tasks {
+		comments.Tasks[t.Name] = wrap(t.seen() + " " + t.verdict())
+	}
+	slo := "\n# A starting point: put your own targets here. The latency is at least twice\n" +
+		"# the p99 of requests that have the loop to themselves, which is " + p99.String() + ".\n[slo]\n"
+	return bytes.Replace(s.Encode(filepath.Dir(tracePath), comments), []byte("\n[slo]\n"), []byte(slo), 1)
+}
+
+// roundUp is the next duration that is 1, 2 or 5 times a power of ten.
+func roundUp(d time.Duration) time.Duration {
+	for power := time.Millisecond; ; power *= 10 {
+		for _, round := range []time.Duration{power, 2 * power, 5 * power} {
+			if round >= d {
+				return round
+			}
+		}
+	}
+}
+
+func wrap(text string) []string {
+	return strings.Split(strings.TrimSuffix(show.Paragraph("  ", text), "\n")[2:], "\n  ")
+}
+
+func (t *Task) seen() string {
+	if t.Fit.Observed == (stats.Dist{}) {
+		return show.Count(t.Requests, "request") + "."
+	}
+	return fmt.Sprintf("%s, which took %v at p50 and %v at p99, queueing included.", show.Count(t.Requests, "request"), t.Fit.Observed.P50, t.Fit.Observed.P99)
+}
