@@ -83,7 +83,8 @@ func (a *app) command() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(a.runCommand(), a.presetsCommand(), a.tuneCommand(), a.compareCommand(), a.exportCommand(), a.serveCommand())
+	root.AddCommand(a.runCommand(), a.presetsCommand(), a.tuneCommand(), a.compareCommand(), a.exportCommand())
+	root.AddCommand(a.importCommand(), a.serveCommand())
 	return root
 }
 

@@ -2,7 +2,6 @@ package observed
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -21,7 +20,7 @@ import (
 	"github.com/tuneloop/tuneloop/internal/stats"
 )
 
-// lagTarget is the lag above which the dashboard asks for attention.
+// lagTarget is the lag that a saved scenario suggests as its target.
 const lagTarget = 50 * time.Millisecond
 
 // TracePath is where Save puts the trace of the scenario at path.
@@ -92,15 +91,12 @@ func (m *Model) scenario() *scenario.Scenario {
 func (m *Model) encode(tracePath string) []byte {
 	s := m.scenario()
 	s.Dir, s.Load.Trace = filepath.Split(tracePath)
-	own, longest := stats.NewHistogram(), time.Duration(0)
+	own := stats.NewHistogram()
 	for _, r := range m.rows {
-		d := r.cpu.duration() + r.wait.duration()
-		own.Add(d)
-		longest = max(longest, d)
+		own.Add(r.cpu.duration() + r.wait.duration())
 	}
-	p99 := own.Quantile(0.99)
-	s.SLO = scenario.SLO{LagP99: lagTarget, LatencyP99: min(roundUp(max(2*p99.Duration(), lagTarget)), maxDuration)}
-	s.Load.Drain = min(max(s.Load.Drain, roundUp(longest)), maxDuration)
+	unqueued := own.Dist()
+	s.Load.Drain = min(max(s.Load.Drain, roundUp(unqueued.Max.Duration())), maxDuration)
 
 	comments := scenario.Comments{Top: wrap(m.headline() + " Each request's own CPU time and wait are in the trace; a task's are their means."), Tasks: map[string][]string{}}
 	for _, note := range m.Notes {
@@ -109,10 +105,18 @@ func (m *Model) encode(tracePath string) []byte {
 	for _, t := range m.Tasks {
 		comments.Tasks[t.Name] = wrap(t.seen() + " " + t.verdict())
 	}
-	slo := "\n# A starting point: put your own targets here. The latency is at least twice\n" +
-		"# the p99 of requests that have the loop to themselves, which is " + p99.String() + ".\n[slo]\n"
-	return bytes.Replace(s.Encode(filepath.Dir(tracePath), comments), []byte("\n[slo]\n"), []byte(slo), 1)
+	target := min(roundUp(max(2*unqueued.P99.Duration(), lagTarget)), maxDuration)
+	return fmt.Appendf(s.Encode(filepath.Dir(tracePath), comments), sloHint, unqueued.P99, lagTarget, target)
 }
+
+// sloHint is commented out, so that run does not fail a target that nobody set.
+const sloHint = `
+# tuneloop tune needs a target: uncomment these lines, and put in your own.
+# With no queueing at all, p99 would be %v.
+# [slo]
+# lag_p99 = "%v"
+# latency_p99 = "%v"
+`
 
 // roundUp is the next duration that is 1, 2 or 5 times a power of ten.
 func roundUp(d time.Duration) time.Duration {

@@ -12,6 +12,9 @@ import (
 	"github.com/tuneloop/tuneloop/internal/knob"
 )
 
+// Number reads a cell as a number from 0 up.
+func (t *Reader) Number(column int) (float64, error) { return t.numbers.parse(t.Text(column)) }
+
 // Duration reads a cell as a length of time: a number of units, or a number
 // with its own unit, like "1.5 s".
 func (t *Reader) Duration(column int, unit time.Duration) (time.Duration, error) {

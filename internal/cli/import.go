@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tuneloop/tuneloop/internal/observed"
+	"github.com/tuneloop/tuneloop/internal/reqlog"
+)
+
+// importGCPercent keeps the heap near what a long log needs. No lag is being
+// measured, so collections cost nothing but time.
+const importGCPercent = 50
+
+// An imported is what came of a log.
+type imported struct {
+	Format   reqlog.Format `json:"format"`
+	Skipped  int           `json:"skipped"`
+	Scenario string        `json:"scenario"`
+	Trace    string        `json:"trace"`
+	*observed.Model
+}
+
+func (a *app) importCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "import LOG --out NAME.toml",
+		Short: "Turn a request log into a scenario and its trace",
+		Long: `Read a pino-http, Fastify or nginx log, k6 CSV, vegeta JSON, or CSV with the
+columns time, route and duration_ms, and write NAME.toml and its trace NAME.csv.
+LOG may be gzipped, or - for stdin. A logged duration is not CPU time, so whether
+each route holds the loop is inferred; --cpu and --io correct it.`,
+		Example: `  tuneloop import access.log.gz --out shop.toml
+  tuneloop import app.log --out shop.toml --force --cpu 'POST /reports/:id/render'
+  vegeta encode results.bin | tuneloop import - --out shop.toml`,
+		Args: atMost(1, "one log"),
+	}
+	files, format, options := takesOutputs(cmd), reqlog.Auto, observed.Options{}
+	out, trace := files.add(cmd, "out", "write the scenario to `NAME.toml`, and its trace to NAME.csv"), new(string)
+	files.paths = append(files.paths, trace)
+	choice(cmd, "format", &format, "what kind of log it is", reqlog.Formats()...)
+	cmd.Flags().StringArrayVar(&options.CPU, "cpu", nil, "this `ROUTE` holds the loop; repeatable")
+	cmd.Flags().StringArrayVar(&options.IO, "io", nil, "this `ROUTE` only waits; repeatable")
+	asJSON := cmd.Flags().Bool("json", false, "print the routes and the fit as JSON")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 || *out == "" {
+			return errors.New("name a log, or - for stdin, and a scenario to write: tuneloop import LOG --out NAME.toml")
+		}
+		if *trace = observed.TracePath(*out); *trace == *out {
+			return fmt.Errorf("%s: the trace needs this name; end the scenario's in .toml", *out)
+		}
+		input, name, err := openLog(args[0])
+		if err != nil {
+			return err
+		}
+		defer input.Close()
+		// Stdin is called /dev/stdin, which leads to any file that it was redirected from.
+		if err := files.check(input.Name()); err != nil {
+			return err
+		}
+
+		debug.SetGCPercent(importGCPercent)
+		result, err := unlessInterrupted(cmd.Context(), func() (*imported, error) { return importLog(input, name, format, options) })
+		if err != nil {
+			return err
+		}
+		if err := result.Save(*out, files.force); err != nil {
+			return failed(err)
+		}
+		result.Scenario, result.Trace = *out, *trace
+		if err := a.printAs(*asJSON, result, result.Text); err != nil {
+			return err
+		}
+		a.tell(fmt.Sprintf("wrote %s and %s; set its [slo], then run tuneloop tune on it", *out, *trace))
+		return nil
+	}
+	return cmd
+}
+
+// openLog also returns what messages call the log.
+func openLog(path string) (*os.File, string, error) {
+	if path == "-" {
+		return os.Stdin, "stdin", nil
+	}
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, "", fmt.Errorf("%s: no such file; name a log, or - for stdin", path)
+	case err == nil && info.IsDir():
+		return nil, "", fmt.Errorf("%s: this is a folder; name a log", path)
+	}
+	file, err := os.Open(path)
+	return file, path, err
+}
+
+func importLog(input *os.File, name string, format reqlog.Format, options observed.Options) (*imported, error) {
+	log, err := reqlog.Read(input, name, format)
+	if err != nil {
+		return nil, err
+	}
+	options.Source, options.Notes = fmt.Sprintf("%s (%s)", filepath.Base(name), log.Format), log.Notes
+	result := &imported{Format: log.Format, Skipped: log.Skipped}
+	if result.Model, err = log.Model(options); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return result, nil
+}
+
+// unlessInterrupted abandons work when ctx ends, since a read of stdin cannot be
+// cancelled. The work must leave nothing to clean up.
+func unlessInterrupted(ctx context.Context, work func() (*imported, error)) (*imported, error) {
+	var result *imported
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return nil, errInterrupted
+	}
+}

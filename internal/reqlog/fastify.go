@@ -1,0 +1,76 @@
+package reqlog
+
+import (
+	"hash/maphash"
+	"time"
+)
+
+// generation is how many halves a joiner is sure to remember. It holds at most
+// twice as many.
+const generation = 50_000
+
+var seed = maphash.MakeSeed()
+
+// A joiner pairs the two lines that Fastify logs for a request, in either order.
+// It forgets the oldest halves, so those whose partner never comes cannot fill it.
+type joiner struct {
+	recent, older map[uint64]half // by a hash, since an ID may be of any length
+	forgotten     int
+}
+
+// A half is a request's start, which has a route, or its end, which has none.
+type half struct {
+	route string
+	at    stamp
+	took  time.Duration
+}
+
+func (j *joiner) parse(line string) (entry, bool) {
+	p, ok := readPino(line)
+	if p.answered {
+		p.route = ""
+	}
+	if !ok || p.id == "" || p.route == "" && !p.answered {
+		return entry{}, false
+	}
+	// Each process counts its requests from 1.
+	key := maphash.Comparable(seed, [2]string{p.process, p.id})
+	this := half{p.route, p.at, p.took}
+	other, found := j.take(key)
+	start, end := other, this
+	if !p.answered {
+		start, end = this, other
+	}
+	switch {
+	case found && start.route != "" && end.route == "" && start.precedes(end):
+		return entry{route: start.route, process: p.process, at: end.at, atEnd: true, took: end.took}, true
+	case found && other.route != this.route:
+		j.forgotten++ // from before a restart; an equal one is the application logging req again
+	}
+	j.keep(key, this)
+	return entry{}, false
+}
+
+// precedes allows for the clock being set back a little in between.
+func (h half) precedes(end half) bool { return h.at.Sub(end.at.Time) < 100*time.Millisecond }
+
+func (j *joiner) take(key uint64) (half, bool) {
+	for _, halves := range [...]map[uint64]half{j.recent, j.older} {
+		if h, ok := halves[key]; ok {
+			delete(halves, key)
+			return h, true
+		}
+	}
+	return half{}, false
+}
+
+func (j *joiner) keep(key uint64, h half) {
+	if j.recent == nil || len(j.recent) == generation {
+		j.forgotten += len(j.older)
+		j.recent, j.older = map[uint64]half{}, j.recent
+	}
+	j.recent[key] = h
+}
+
+// unmatched is how many halves have found no partner.
+func (j *joiner) unmatched() int { return j.forgotten + len(j.recent) + len(j.older) }

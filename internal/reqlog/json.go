@@ -1,0 +1,98 @@
+package reqlog
+
+import (
+	"math"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tuneloop/tuneloop/internal/observed"
+)
+
+// members yields the members of the JSON object on a line, if it has a whole
+// one. A prefix, such as docker compose and pm2 add, is ignored.
+func members(line string) func(yield func(key, value gjson.Result) bool) {
+	object := line[max(0, strings.IndexByte(line, '{')):]
+	if !strings.HasPrefix(object, "{") || !gjson.Valid(object) {
+		object = "{}"
+	}
+	return gjson.Parse(object).ForEach
+}
+
+func jsonStamp(v gjson.Result) (stamp, bool) {
+	if v.Type == gjson.Number {
+		return sinceEpoch(v.Num)
+	}
+	return parseDate(v.Str)
+}
+
+func jsonDuration(v gjson.Result, unit time.Duration) (time.Duration, bool) {
+	d, ok := scale(v.Num, unit)
+	return d, ok && v.Type == gjson.Number
+}
+
+// scale is x units, if that is a length of time.
+func scale(x float64, unit time.Duration) (time.Duration, bool) {
+	x = math.Round(x * float64(unit))
+	return time.Duration(x), 0 <= x && x < math.MaxInt64
+}
+
+// A pinoLine is what pino-http and Fastify, which both log through pino, may put
+// on a line.
+type pinoLine struct {
+	entry
+	id       string
+	answered bool // it has a response and its duration
+}
+
+func readPino(line string) (p pinoLine, ok bool) {
+	var host, pid string
+	var hasResponse, timed bool
+	for key, value := range members(line) {
+		switch key.Str {
+		case "time":
+			p.at, ok = jsonStamp(value)
+		case "hostname":
+			host = value.Str
+		case "pid":
+			pid = value.Raw
+		case "reqId":
+			p.id = value.Raw
+		case "req":
+			if url := value.Get("url").Str; url != "" {
+				p.route = observed.Route(value.Get("method").Str, url)
+			}
+		case "res":
+			hasResponse = true
+		case "responseTime":
+			p.took, timed = jsonDuration(value, time.Millisecond)
+		}
+	}
+	p.process, p.atEnd, p.answered = host+" "+pid, true, hasResponse && timed
+	return p, ok
+}
+
+func parsePino(line string) (entry, bool) {
+	p, ok := readPino(line)
+	return p.entry, ok && p.answered && p.route != ""
+}
+
+func parseVegeta(line string) (e entry, ok bool) {
+	var method, url string
+	var dated, timed bool
+	for key, value := range members(line) {
+		switch key.Str {
+		case "timestamp":
+			e.at, dated = jsonStamp(value)
+		case "latency":
+			e.took, timed = jsonDuration(value, time.Nanosecond)
+		case "method":
+			method = value.Str
+		case "url":
+			url = value.Str
+		}
+	}
+	e.route = observed.Route(method, url)
+	return e, dated && timed && url != ""
+}

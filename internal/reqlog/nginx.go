@@ -1,0 +1,58 @@
+package reqlog
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tuneloop/tuneloop/internal/observed"
+)
+
+func parseNginx(line string) (entry, bool) {
+	e, rest, ok := cutCombined(line)
+	if ok {
+		e.took, ok = requestTime(rest)
+	}
+	return e, ok
+}
+
+// cutCombined reads a line in the combined format, and returns what follows it.
+// nginx escapes the quotes in a field, so those that are left are its own.
+//
+//	ADDRESS - USER [TIME] "METHOD URL PROTOCOL" STATUS BYTES "REFERER" "AGENT"
+func cutCombined(line string) (e entry, rest string, ok bool) {
+	before, rest, ok := strings.Cut(line, `] "`)
+	if !ok {
+		return e, "", false
+	}
+	at, err := time.Parse(commonLogTime, before[strings.LastIndexByte(before, '[')+1:])
+	request, rest, _ := strings.Cut(rest, `"`)
+	method, target, _ := strings.Cut(request, " ")
+	url, _, _ := strings.Cut(target, " ")
+	if err != nil || !isMethod(method) || url == "" {
+		return e, "", false
+	}
+	for range 4 { // past the referer and the agent, which the client writes
+		if _, after, found := strings.Cut(rest, `"`); found {
+			rest = after
+		}
+	}
+	return entry{route: observed.Route(method, url), at: stampOf(at), atEnd: true}, rest, true
+}
+
+func isMethod(s string) bool {
+	return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return r < 'A' || r > 'Z' })
+}
+
+// requestTime is the last field that is a decimal number, bare or labelled as
+// the request's time.
+func requestTime(fields string) (time.Duration, bool) {
+	for _, field := range slices.Backward(strings.Fields(fields)) {
+		number := strings.Trim(strings.TrimPrefix(strings.TrimPrefix(field, "rt="), "request_time="), `"`)
+		if seconds, err := strconv.ParseFloat(number, 64); err == nil && strings.Contains(number, ".") {
+			return scale(seconds, time.Second)
+		}
+	}
+	return 0, false
+}

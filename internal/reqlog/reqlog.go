@@ -1,0 +1,105 @@
+// Package reqlog reads the request logs of servers and load generators.
+package reqlog
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/tuneloop/tuneloop/internal/lines"
+	"github.com/tuneloop/tuneloop/internal/observed"
+	"github.com/tuneloop/tuneloop/internal/show"
+)
+
+// A Log is the requests in a file, and what else was there.
+type Log struct {
+	observed.Log
+	Format  Format
+	Skipped int      // lines that are no part of a request; blank ones do not count
+	Notes   []string // what was assumed or left out, as sentences
+
+	line int // being read; 0 if the trouble is with the file as a whole
+}
+
+// An entry is a request as its format has it.
+type entry struct {
+	route, process string
+	at             stamp
+	atEnd          bool // at is when it ended, not when it started
+	took           time.Duration
+}
+
+// Read reads a log, which may be compressed with gzip. An error is one line that
+// starts with the given name and, where one is to blame, the line's number.
+func Read(r io.Reader, name string, format Format) (*Log, error) {
+	l := &Log{Format: format}
+	err := l.read(r)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errors.New("the compressed data is cut short; pipe it through zcat to import what is there")
+	}
+	switch {
+	case err != nil && l.line > 0:
+		return nil, fmt.Errorf("%s:%d: %w", name, l.line, err)
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", name, err)
+	case l.Skipped > 0:
+		l.Notes = append(l.Notes, "Skipped "+show.Count(l.Skipped, "line")+" with no whole request.")
+	}
+	return l, nil
+}
+
+func (l *Log) read(r io.Reader) error {
+	r, err := decompress(r)
+	if err != nil {
+		return err
+	}
+	text := bufio.NewReaderSize(lines.Decode(r), headSize)
+	head, err := text.Peek(headSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	head = bytes.Clone(head)
+
+	if l.Format == Auto {
+		l.Format = guessTable(head)
+	}
+	read := l.readLines
+	if l.Format == k6 || l.Format == plainCSV {
+		read = l.readTable
+	}
+	if err := read(text); err != nil {
+		return err
+	}
+	if l.line = 0; l.Len() == 0 {
+		return noRequests(l.Format, head)
+	}
+	return nil
+}
+
+// decompress goes by content, since stdin has no name to go by.
+func decompress(r io.Reader) (io.Reader, error) {
+	const gzipMagic = "\x1f\x8b"
+	buffered := bufio.NewReaderSize(r, headSize)
+	if start, _ := buffered.Peek(len(gzipMagic)); string(start) == gzipMagic { // the next read meets any error again
+		return gzip.NewReader(buffered)
+	}
+	return buffered, nil
+}
+
+// add keeps e. The log counts as one of whole seconds until a time shows otherwise.
+func (l *Log) add(e entry) error {
+	start, coarse := e.at.Time, observed.StartSecond
+	if e.atEnd {
+		start, coarse = start.Add(-e.took), observed.EndSecond
+	}
+	if e.at.precise {
+		l.Timing = observed.Exact
+	} else if l.Len() == 0 {
+		l.Timing = coarse
+	}
+	return l.Add(observed.Request{Route: e.route, Process: e.process, Start: start, Duration: e.took})
+}

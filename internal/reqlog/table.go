@@ -1,0 +1,143 @@
+package reqlog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/tuneloop/tuneloop/internal/knob"
+	"github.com/tuneloop/tuneloop/internal/observed"
+	"github.com/tuneloop/tuneloop/internal/table"
+)
+
+// errNotARequest is for a row that is something else, such as a total.
+var errNotARequest = errors.New("not a request")
+
+// A sheet is a table of requests.
+type sheet struct {
+	*table.Reader
+	columns
+	assumedUnit bool
+}
+
+func (l *Log) readTable(text io.Reader) error {
+	isHeader, locate := isPlain, plainColumns
+	if l.Format == k6 {
+		isHeader, locate = isK6, k6Columns
+	}
+	t, err := table.NewReader(text, isHeader)
+	if errors.Is(err, table.ErrNoHeader) {
+		return nil // and so no requests
+	} else if err != nil {
+		return err
+	}
+	s := &sheet{Reader: t, columns: locate(t.Header)}
+	if name := s.repeated(t.Header); name != "" {
+		l.line = t.Line()
+		return fmt.Errorf("%s: two columns have this name; keep one", name)
+	}
+
+	for {
+		e, err := s.next()
+		if l.line = t.Line(); err == nil {
+			err = l.add(e)
+		}
+		switch {
+		case errors.Is(err, errNotARequest):
+			l.Skipped++
+		case errors.Is(err, io.EOF):
+			l.Notes = s.notes()
+			return nil
+		case err != nil:
+			return err
+		}
+	}
+}
+
+// next reads a row. One with a good time and a bad duration, or the reverse, was
+// meant as a request, so it is an error rather than something to skip.
+func (s *sheet) next() (entry, error) {
+	if err := s.Next(); err != nil {
+		return entry{}, err
+	}
+	otherMetric := s.metric >= 0 && !strings.EqualFold(s.Text(s.metric), "http_req_duration")
+	if otherMetric || s.Text(s.at.index) == "" || s.Text(s.route) == "" || s.Text(s.took.index) == "" {
+		return entry{}, errNotARequest
+	}
+	at, badTime := s.stamp()
+	took, badDuration := s.duration()
+	switch {
+	case badTime != nil && badDuration != nil && !strings.ContainsAny(s.Text(s.took.index), digits):
+		return entry{}, errNotARequest
+	case badTime != nil:
+		return entry{}, fmt.Errorf("%s: %w", s.Header[s.at.index], badTime)
+	case badDuration != nil:
+		return entry{}, fmt.Errorf("%s: %w", s.Header[s.took.index], badDuration)
+	}
+	return entry{route: s.routeName(), at: at, atEnd: s.atEnd, took: took}, nil
+}
+
+const digits = "0123456789"
+
+func endsInDigit(s string) bool { return strings.TrimRight(s, digits) != s }
+
+func (s *sheet) duration() (time.Duration, error) {
+	s.assumedUnit = s.assumedUnit || s.took.unit == 0 && endsInDigit(s.Text(s.took.index))
+	return s.Duration(s.took.index, cmp.Or(s.took.unit, time.Millisecond))
+}
+
+// rounded matches what a spreadsheet leaves of a long number, like 1.79823E+12.
+var rounded = regexp.MustCompile(`^\d[.,]\d{1,8}E\+\d\d$`)
+
+// stamp reads a date, a count since 1970, or an offset from any instant.
+func (s *sheet) stamp() (stamp, error) {
+	text := s.Text(s.at.index)
+	switch {
+	case strings.ContainsAny(text, ":/"):
+		if at, ok := parseDate(strings.TrimSpace(s.Text(s.date) + " " + text)); ok {
+			return at, nil
+		}
+		if at, ok := parseDate(text); ok && at.Year() > 0 {
+			return at, nil
+		}
+		return stamp{}, fmt.Errorf("%s is not allowed; put the year first and give the seconds, like 2026-01-31 09:30:00.250", knob.Quote(strings.TrimSpace(s.Text(s.date)+" "+text)))
+	case strings.Contains(text, "E+") && rounded.MatchString(text):
+		return stamp{}, fmt.Errorf("%s has lost its last digits; save the column as a plain number", text)
+	case !endsInDigit(text):
+		d, err := s.Duration(s.at.index, 0)
+		return stampAt(d, time.Nanosecond), err
+	case s.at.unit != 0:
+		d, err := s.Duration(s.at.index, s.at.unit)
+		return stampAt(d, s.at.unit), err
+	}
+	count, err := s.Number(s.at.index)
+	at, ok := sinceEpoch(count)
+	if name := s.Header[s.at.index]; err == nil && !ok {
+		err = fmt.Errorf("%s has no unit and is not a time since 1970; call the column %s_ms or %s_s", knob.Quote(text), name, name)
+	}
+	return at, err
+}
+
+// routeName folds a URL, which may follow its method, and keeps any other name.
+func (s *sheet) routeName() string {
+	method, target := s.Text(s.method), s.Text(s.route)
+	if !strings.Contains(target, "/") {
+		return strings.TrimSpace(strings.ToUpper(method) + " " + target)
+	}
+	if word, rest, ok := strings.Cut(target, " "); ok && isMethod(strings.ToUpper(word)) {
+		method = word
+		target, _, _ = strings.Cut(strings.TrimSpace(rest), " HTTP/")
+	}
+	return observed.Route(method, target)
+}
+
+func (s *sheet) notes() []string {
+	if name := s.Header[s.took.index]; s.assumedUnit {
+		return []string{fmt.Sprintf("The column %s has no unit, so it was read as milliseconds. For seconds, call it %s_s.", name, name)}
+	}
+	return nil
+}
