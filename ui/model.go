@@ -68,6 +68,7 @@ func newModel(f feed.Feed, options dashboard.Options, profile termenv.Profile) *
 	m.keys.presets.SetEnabled(options.Open != nil)
 	m.keys.clock.SetEnabled(options.Open != nil)
 	m.use(f)
+	m.suitWatched()
 	if len(options.Warnings) > 0 {
 		m.say(canvas.Warn, strings.Join(options.Warnings, "; "))
 	}
@@ -156,7 +157,7 @@ func (m *model) press(msg tea.KeyMsg) tea.Cmd {
 	case key.Matches(msg, k.quit):
 		return tea.Quit
 	case m.page != nil && m.page.press(msg, m):
-	case m.pressKnob(msg), m.pressRun(msg):
+	case m.pressWatched(msg), m.pressKnob(msg), m.pressRun(msg):
 	default:
 		m.pressView(msg)
 	}

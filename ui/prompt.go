@@ -51,7 +51,7 @@ func (m *model) pressPrompt(msg tea.KeyMsg) {
 	switch {
 	case key.Matches(msg, m.keys.back), p.confirm && !key.Matches(msg, m.keys.yes):
 		m.prompt, m.notice = prompt{}, notice{}
-	case key.Matches(msg, m.keys.enter), p.confirm:
+	case msg.Type == tea.KeyEnter, p.confirm:
 		m.prompt = prompt{} // first, since submit may ask something more
 		if err := p.submit(strings.TrimSpace(p.input.Value())); err != nil {
 			m.prompt = p
@@ -65,12 +65,15 @@ func (m *model) pressPrompt(msg tea.KeyMsg) {
 var notForFileNames = regexp.MustCompile(`[^\pL\pN]+`)
 
 func (m *model) askToSave() {
-	suggestion := m.savedAs
+	suggestion, ending, what := m.savedAs, "-tuned", "these settings as a scenario"
+	if m.frame.Watched != nil {
+		ending, what = "", "the requests so far as a scenario and its trace"
+	}
 	if suggestion == "" {
 		name := notForFileNames.ReplaceAllString(ansi.Truncate(m.frame.Scenario.Name, 40, ""), "-")
-		suggestion = strings.TrimLeft(strings.TrimSuffix(name, "-tuned")+"-tuned.toml", "-")
+		suggestion = strings.TrimLeft(strings.TrimSuffix(name, ending)+ending+".toml", "-")
 	}
-	m.ask("Save as", suggestion, "enter saves these settings as a scenario; esc cancels.", func(path string) error {
+	m.ask("Save as", suggestion, "enter saves "+what+"; esc cancels.", func(path string) error {
 		if path == "" {
 			return errors.New("type a file name")
 		}
@@ -81,13 +84,30 @@ func (m *model) askToSave() {
 		if !errors.Is(err, fs.ErrExist) {
 			return err
 		}
-		m.ask("Overwrite it? y/n", "", path+" exists.", func(string) error { return m.save(path, true) })
+		existing := path
+		if inTheWay, ok := errors.AsType[*fs.PathError](err); ok {
+			existing = inTheWay.Path // it may be the trace
+		}
+		m.ask("Overwrite it? y/n", "", existing+" exists.", func(string) error { return m.save(path, true) })
 		m.prompt.confirm = true
 		return nil
 	})
 }
 
+// A saver is a feed that knows better than its frames what there is to save.
+type saver interface {
+	Save(path string, overwrite bool) error
+}
+
 func (m *model) save(path string, overwrite bool) error {
+	if f, ok := m.feed.(saver); ok {
+		if err := f.Save(path, overwrite); err != nil {
+			return err
+		}
+		m.savedAs = path
+		m.say(canvas.Good, "✓ Saved. Next: tuneloop tune --placement "+path)
+		return nil
+	}
 	s, saved := m.frame.Scenario, "✓ Saved."
 	if len(s.Steps) > 0 && s.Steps[0].At <= m.frame.Snapshot.Now {
 		s, saved = s.Clone(), "✓ Saved, without the steps, which would undo these settings."

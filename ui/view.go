@@ -54,6 +54,10 @@ func (m *model) keyHints(width int) string {
 }
 
 func (m *model) drawBody(c canvas.Canvas) {
+	if m.frame.Watched != nil {
+		m.drawWatched(c)
+		return
+	}
 	places := arrange(c.W, c.H)
 	if m.page == nil && m.zoom == noPanel && places != nil {
 		for _, p := range places {

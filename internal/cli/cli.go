@@ -56,6 +56,9 @@ func Main(defaultScenario string) int {
 
 	a := &app{defaultScenario, os.Stdout, os.Stderr}
 	err := a.command().ExecuteContext(ctx)
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
 	switch _, isFailure := errors.AsType[failure](err); {
 	case err == nil:
 		return 0
@@ -84,7 +87,7 @@ func (a *app) command() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(a.runCommand(), a.presetsCommand(), a.tuneCommand(), a.compareCommand(), a.exportCommand())
-	root.AddCommand(a.importCommand(), a.serveCommand())
+	root.AddCommand(a.importCommand(), a.watchCommand(), a.serveCommand())
 	return root
 }
 

@@ -67,6 +67,7 @@ type Frame struct {
 
 	Snapshot engine.Snapshot
 	Queues   []engine.CallbackQueue // only while stepping
+	Watched  *Watched               `json:",omitempty"`
 	History
 }
 

@@ -41,7 +41,7 @@ func (m *Model) fit() int {
 		observed.add(int(r.task), r.took.duration())
 	}
 	e := virtual.New(engine.Config{Settings: s.Settings(), Source: traffic, Observer: modelled}, virtual.Machine{Cores: 1})
-	e.RunUntil(fitSpan+maxDuration)
+	e.RunUntil(fitSpan + maxDuration)
 	e.Stop()
 
 	m.Fit = Fit{observed.all.Dist(), modelled.all.Dist()}

@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tuneloop/tuneloop/internal/observed"
+	"github.com/tuneloop/tuneloop/internal/report"
+	"github.com/tuneloop/tuneloop/internal/watch"
+)
+
+// An exitStatus is a watched command's, to be passed on with nothing said.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func (a *app) watchCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "watch [flags] -- COMMAND [ARG...]",
+		Short: "Show the dashboard for a real Node process",
+		Long: `Run a command with a probe in its Node process, and show that process's lag,
+threads, memory and HTTP routes. Its code needs no change. Signals reach it, its
+exit status is passed on, and quitting ends it.`,
+		Example: `  tuneloop watch -- node server.js
+  tuneloop watch --profile --out mine.toml -- npm start
+  tuneloop watch --json -- node job.js > report.json`,
+	}
+	cmd.Flags().SetInterspersed(false) // the command's flags are its own, even without --
+	view, files := a.takesView(cmd), takesOutputs(cmd)
+	cmd.Flags().BoolVar(&view.headless, "json", false, "show no dashboard, and print a report as JSON when the command ends")
+	profile := cmd.Flags().Bool("profile", false, "measure each route's time on the loop, which slows a busy process")
+	out := files.add(cmd, "out", "at the end, save the requests as the scenario `NAME.toml` and its trace NAME.csv")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return errors.New("name the command to watch, as in: tuneloop watch -- node server.js")
+		}
+		if err := checkScenarioAndTrace(*out, files); err != nil {
+			return err
+		}
+		options := watch.Options{Command: args, Profile: *profile}
+		if view.headless {
+			options.Stdin, options.Output = os.Stdin, a.stderr
+		}
+		if err := view.check("watch --json prints a report without one"); err != nil {
+			return err
+		}
+		signals := make(chan os.Signal, len(watch.Signals))
+		signal.Notify(signals, watch.Signals...)
+		defer signal.Stop(signals)
+		session, err := watch.Start(options)
+		if errors.Is(err, watch.ErrCommand) {
+			return err
+		} else if err != nil {
+			return failed(err)
+		}
+		var forwarder sync.WaitGroup
+		defer forwarder.Wait()
+		forwarder.Go(func() { forward(signals, session) })
+
+		// What a signal means is up to the command. The view ends when that does.
+		err = view.show(context.WithoutCancel(cmd.Context()), session)
+		if !view.headless {
+			a.repeatLastWords(session)
+		}
+		rep := watchReport{session.Report(), session.Usage()}
+		err = failed(errors.Join(err, a.printAs(view.headless, rep, rep.Text), a.saveWatched(session, *out, files.force)))
+		if session.Status() == 0 {
+			return err
+		} else if err != nil {
+			a.tell(err.Error())
+		}
+		return exitStatus(session.Status())
+	}
+	return cmd
+}
+
+type watchReport struct {
+	*report.Report
+	Process watch.Usage `json:"process"`
+}
+
+func checkScenarioAndTrace(path string, files *outputs) error {
+	if path == "" {
+		return nil
+	}
+	if strings.EqualFold(filepath.Ext(path), ".csv") {
+		return errors.New(path + ": the trace needs this name; end the scenario's in .toml")
+	}
+	files.paths = append(files.paths, new(observed.TracePath(path)))
+	return files.check()
+}
+
+func forward(signals <-chan os.Signal, to *watch.Session) {
+	for {
+		select {
+		case sig := <-signals:
+			to.Signal(sig)
+		case <-to.Done():
+			return
+		}
+	}
+}
+
+// repeatLastWords shows why a command failed, now that its panel is gone.
+func (a *app) repeatLastWords(session *watch.Session) {
+	if session.Status() != 0 {
+		for _, line := range session.Output() {
+			_, _ = fmt.Fprintln(a.stderr, line)
+		}
+	}
+}
+
+func (a *app) saveWatched(session *watch.Session, path string, force bool) error {
+	if path == "" {
+		return nil
+	}
+	if err := session.Save(path, force); err != nil {
+		return fmt.Errorf("%s was not written: %w", path, err)
+	}
+	a.tell("wrote " + path + " and " + observed.TracePath(path))
+	return nil
+}

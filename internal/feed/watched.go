@@ -1,0 +1,19 @@
+package feed
+
+// Watch is the Source of frames that show a real Node process.
+const Watch = "watch"
+
+// Watched is what a frame has only if its Source is Watch. The routes are the
+// tasks of the frame's figures; its scenario is a placeholder.
+type Watched struct {
+	PID      int    // 0 until a Node process reports
+	Node     string // its version, like "v20.20.2"
+	Profiled bool   // a route's CPU figure is its measured time on the loop
+	// ByLoop is set if some worker's busy time is its loop's utilisation, which
+	// counts Atomics.wait as work, and not its CPU time.
+	ByLoop    bool
+	Open      int      // requests that await an answer
+	Heap      []uint64 // bytes in use, for each second of Memory, oldest first
+	HeapLimit uint64
+	Output    []string // the command's latest lines, oldest first
+}

@@ -1,0 +1,144 @@
+package watch
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tuneloop/tuneloop/internal/feed"
+	"github.com/tuneloop/tuneloop/internal/report"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/show"
+)
+
+var _ feed.Feed = (*Session)(nil)
+
+const (
+	// announced is how long a block must last for there to be time to read of it.
+	announced = 250 * time.Millisecond
+	// overdue is how long a command may take to start Node before that is news.
+	overdue = 3 * time.Second
+
+	silent = "No Node process has reported. It must be Node 18.7 or later, on this machine, and be given NODE_OPTIONS."
+)
+
+// Advance implements [feed.Feed]. The process keeps its own time.
+func (*Session) Advance(time.Duration) {}
+
+// Frame implements [feed.Feed].
+func (s *Session) Frame() *feed.Frame {
+	var f feed.Frame
+	if s.paused == nil {
+		f = s.frame()
+	} else {
+		f = *s.paused
+	}
+	select {
+	case <-s.done:
+		f.Ended = true
+	default:
+	}
+	return &f
+}
+
+func (s *Session) frame() feed.Frame {
+	output := s.Output()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	a := s.account
+	return feed.Frame{
+		Scenario: s.scenario, Source: feed.Watch, Machine: machine(), Speed: 1,
+		Caption: s.caption(), Caveat: s.caveat(), Process: a.process, Snapshot: a.snapshot(), History: a.history,
+		Watched: &feed.Watched{
+			PID: a.latest.PID, Node: a.latest.Node, Profiled: s.options.Profile, ByLoop: a.lanes.byLoop(),
+			Open: a.latest.Open, Heap: a.heap, HeapLimit: a.survey.HeapLimit, Output: output,
+		},
+	}
+}
+
+// caption names who is blocking. Only a profile knows that for certain.
+func (s *Session) caption() string {
+	a := s.account
+	switch held := show.Duration(a.loop.Lag); {
+	case a.loop.Lag <= announced:
+		return ""
+	case a.holder == "":
+		return "■ The loop has been held for " + held + ": every request waits."
+	case s.options.Profile:
+		return "■ " + a.holder + " has held the loop for " + held + ": every other request waits."
+	default:
+		return "■ The loop has been held for " + held + ", since " + a.holder + " began."
+	}
+}
+
+func (s *Session) caveat() string {
+	switch {
+	case s.killer != nil:
+		return "Waiting for the command to end."
+	case s.followed == nil && time.Since(s.started) > overdue:
+		return silent
+	case s.followed != nil && s.followed.gone:
+		return "The Node process has ended, but the command has not."
+	}
+	return s.oneOfMany()
+}
+
+func (s *Session) oneOfMany() string {
+	if s.servers < 2 {
+		return ""
+	}
+	return fmt.Sprintf("%d processes have served HTTP. The figures are for one, process %d.", s.servers, s.followed.pid)
+}
+
+// Set implements [feed.Feed], and always fails.
+func (*Session) Set(*scenario.Scenario) error {
+	return errors.New("knobs cannot act on a watched process; s saves it as a scenario, where they can")
+}
+
+// Do implements [feed.Feed]. A pause holds the picture, not the process.
+func (s *Session) Do(action feed.Action) error {
+	switch {
+	case action == feed.Pause && s.paused == nil:
+		s.paused = new(s.frame())
+		s.paused.Paused, s.paused.Caption = true, "The picture is paused. The process runs on, and is still measured."
+	case action == feed.Pause:
+		s.paused = nil
+	case action == feed.Reset:
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.account.reset()
+	default:
+		return errors.New("a watched process runs in real time")
+	}
+	return nil
+}
+
+// Report is the account of the whole run, once the session is closed.
+func (s *Session) Report() *report.Report {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	a := s.account
+	rep := &report.Report{
+		Version: report.Version, Name: s.scenario.Name, Clock: feed.Watch, Machine: machine(), Figures: a.figures(),
+		Advice: []report.Advice{}, Notes: []string{}, Settings: map[string]any{},
+	}
+	note := func(applies bool, text string) {
+		if applies {
+			rep.Notes = append(rep.Notes, text)
+		}
+	}
+	lost := a.latest.Dropped + s.garbled
+	note(s.followed == nil, silent)
+	note(s.servers > 1, s.oneOfMany())
+	note(rep.Requests.Offered > 0, "Latency counts from when Node read a request. While the loop is held, clients also wait in their sockets, for as long as the lag.")
+	note(a.lanes.byLoop(), "Workers' utilisation is that of their loops, which counts Atomics.wait as work: an idle Piscina worker reads as busy.")
+	note(lost > 0, "The figures lack "+show.Count(lost, "message")+" from the probe.")
+	return rep
+}
+
+// Usage is what the followed process has taken of the machine.
+func (s *Session) Usage() Usage {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.account.usage
+}

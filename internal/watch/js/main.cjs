@@ -1,0 +1,157 @@
+// The probe's part on the application's loop: a heartbeat, which hands what has
+// been measured to the sentinel. Every handle here is unreferenced, so none
+// keeps the process alive. Times are microseconds on the main thread's clock.
+'use strict';
+
+const net = require('node:net');
+const { monitorEventLoopDelay, performance } = require('node:perf_hooks');
+const { clearTimeout, setTimeout } = require('node:timers');
+const { getHeapStatistics } = require('node:v8');
+const { Worker } = require('node:worker_threads');
+
+const { Board, now } = require('./board.cjs');
+const { Requests } = require('./requests.cjs');
+const { Threads } = require('./threads.cjs');
+
+const grid = 10_000; // engine.LagInterval
+const batchInterval = 50_000;
+const surveyInterval = 1_000_000;
+const exitPatienceMs = 1000;
+
+/**
+ * @typedef {{ due: number, ran: number, idle: number }} Beat
+ * @typedef {object} Batch
+ * @property {Beat[]} [beats]
+ * @property {import('./requests.cjs').Columns} [requests]
+ * @property {number} [open] how many requests await an answer
+ * @property {import('./threads.cjs').Thread[]} [threads]
+ * @property {object} [survey]
+ * @property {boolean} [last]
+ */
+
+class Probe {
+  #board = new Board();
+  #nodeMonitor = monitorEventLoopDelay({ resolution: grid / 1000 });
+  #sentinel;
+  #threads;
+  #requests;
+  /** @type {NodeJS.Timeout | undefined} */
+  #timer;
+  /** @type {Beat[]} */
+  #beats = [];
+  #due = 0;
+  #nextBatch = 0;
+  #nextSurvey = 0;
+
+  /**
+   * @param {string} address
+   * @param {boolean} profile
+   */
+  constructor(address, profile) {
+    this.#expect(now() + grid);
+    this.#sentinel = new Worker(require.resolve('./sentinel.cjs'), {
+      workerData: { address, memory: this.#board.memory, epoch: process.hrtime.bigint() / 1000n - BigInt(now()) },
+      env: {}, // or it would run the application's preloads
+      execArgv: [],
+    });
+    this.#sentinel.on('error', () => {}).on('exit', () => this.#stop()).unref();
+    this.#threads = new Threads(this.#sentinel);
+    this.#requests = new Requests(this.#board, profile, (requests) => this.#sentinel.postMessage({ requests }));
+    this.#nodeMonitor.enable();
+    this.#sleep();
+    process.on('exit', () => this.#finish());
+  }
+
+  /** Starts the figures afresh: loading modules before any client can connect is not lag. */
+  listened() {
+    if (this.#board.get('listened') === 0) {
+      const at = now();
+      this.#expect(at + grid);
+      this.#board.set('listened', at);
+      this.#nodeMonitor.reset();
+    }
+  }
+
+  /** @param {number} due */
+  #expect(due) {
+    this.#board.set('due', (this.#due = due));
+  }
+
+  #sleep() {
+    const wake = () => {
+      if (this.#beat() >= this.#nextBatch) this.#send(false);
+      this.#sleep();
+    };
+    this.#timer = setTimeout(wake, Math.max(1, Math.ceil((this.#due - now()) / 1000))).unref();
+  }
+
+  /** Answers for every instant of the grid up to now, which it returns. */
+  #beat() {
+    const due = this.#due;
+    const ran = now();
+    if (ran >= due) {
+      const idle = Math.round(performance.nodeTiming.idleTime * 1000);
+      this.#beats.push({ due, ran, idle });
+      this.#board.release();
+      this.#board.set('idle', idle);
+      this.#expect(ran - ((ran - due) % grid) + grid);
+    }
+    return ran;
+  }
+
+  /** @param {boolean} last */
+  #send(last) {
+    const at = now();
+    /** @type {Batch} */
+    const batch = { beats: this.#beats, ...this.#requests.take(last), threads: this.#threads.list(), last };
+    if (last || at >= this.#nextSurvey) {
+      batch.survey = this.#survey();
+      this.#nextSurvey = at + surveyInterval;
+    }
+    this.#sentinel.postMessage(batch);
+    this.#beats = [];
+    this.#nextBatch = at + batchInterval;
+  }
+
+  /** The figures that cost too much to take for every batch. */
+  #survey() {
+    const heap = getHeapStatistics();
+    const h = this.#nodeMonitor;
+    const [mean, p50, p90, p99, max] = [h.mean, h.percentile(50), h.percentile(90), h.percentile(99), h.max].map((ns) =>
+      h.max > 0 ? Math.round(ns / 1000) : 0,
+    );
+    return { heap: heap.used_heap_size, heapLimit: heap.heap_size_limit, delay: { mean, p50, p90, p99, max } };
+  }
+
+  #finish() {
+    if (this.#timer) {
+      this.#beat();
+      this.#send(true);
+      this.#board.awaitClose(exitPatienceMs);
+    }
+  }
+
+  /** With nobody to report to, the probe costs nothing more. */
+  #stop() {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#nodeMonitor.disable();
+    this.#requests.stop();
+  }
+}
+
+/**
+ * @param {string} address tuneloop's Unix socket or named pipe
+ * @param {boolean} profile whether to measure each request's time on the loop
+ */
+exports.start = (address, profile) => {
+  const probe = new Probe(address, profile);
+  // Node 18 has no diagnostics channel for this.
+  net.Server.prototype.listen = new Proxy(net.Server.prototype.listen, {
+    apply(listen, server, args) {
+      const result = Reflect.apply(listen, server, args);
+      if ('requestTimeout' in server) probe.listened(); // HTTP or HTTPS
+      return result;
+    },
+  });
+};

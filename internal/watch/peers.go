@@ -1,0 +1,98 @@
+package watch
+
+import (
+	"bufio"
+	"net"
+)
+
+// maxPeers is how many Node processes may report at once. The probes of any
+// more are hung up on, and switch themselves off.
+const maxPeers = 256
+
+// A peer is one Node process of the command.
+type peer struct {
+	pid             int
+	listening, gone bool
+}
+
+// displaces reports whether p is more likely the application than the one followed.
+// An HTTP server beats a script; among equals, the first stays until it ends.
+func (p *peer) displaces(followed *peer) bool {
+	switch {
+	case followed == nil:
+		return true
+	case p.listening != followed.listening:
+		return p.listening
+	}
+	return followed.gone
+}
+
+func (s *Session) accept() {
+	for {
+		conn, err := s.probe.Accept()
+		if err != nil {
+			return
+		}
+		s.mu.Lock()
+		if p := new(peer); s.peers != nil && len(s.peers) < maxPeers {
+			s.peers[conn] = p
+			s.readers.Go(func() { s.read(conn, p) })
+		} else {
+			_ = conn.Close()
+		}
+		s.mu.Unlock()
+	}
+}
+
+func (s *Session) read(conn net.Conn, p *peer) {
+	lines := bufio.NewScanner(conn)
+	lines.Buffer(make([]byte, 1<<16), maxMessage)
+	for lines.Scan() {
+		m, err := parseMessage(lines.Bytes())
+		s.mu.Lock()
+		if err == nil {
+			s.receive(p, m)
+		} else {
+			s.garbled++
+		}
+		s.mu.Unlock()
+	}
+	_ = conn.Close()
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.peers, conn)
+	if p.gone = true; p == s.followed {
+		s.account.close()
+	}
+}
+
+// receive begins a new account for a new process, and when one starts to listen.
+func (s *Session) receive(p *peer, m *message) {
+	began := m.Listened > 0 && !p.listening
+	if p.pid = m.PID; began {
+		p.listening = true
+		s.servers++
+	}
+	if p == s.followed && began || p != s.followed && p.displaces(s.followed) {
+		s.followed, s.account = p, newAccount(m)
+	}
+	if p == s.followed {
+		s.account.add(m)
+	}
+}
+
+func (s *Session) connected() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.peers)
+}
+
+func (s *Session) hangUp() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for conn := range s.peers {
+		_ = conn.Close()
+	}
+	s.peers = nil
+}

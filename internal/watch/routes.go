@@ -1,0 +1,37 @@
+package watch
+
+import (
+	"net/http"
+
+	"github.com/tuneloop/tuneloop/internal/observed"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+)
+
+// other is the task of requests that have no route of their own.
+const other = 0
+
+// routes numbers routes as they appear. Collectors need their number of tasks
+// from the start, so its scenario has one for every place, unnamed until taken.
+type routes struct {
+	scenario *scenario.Scenario
+	tasks    map[string]int
+}
+
+func newRoutes() routes {
+	r := routes{scenario.New(), map[string]int{}}
+	for range 1 + observed.MaxRoutes {
+		r.scenario.Tasks = append(r.scenario.Tasks, scenario.NewTask(""))
+	}
+	r.scenario.Tasks[other].Name = "other"
+	return r
+}
+
+// task gives no place to a path that was not found, or a scanner would take them all.
+func (r routes) task(req request) int {
+	task, known := r.tasks[req.route]
+	if !known && req.status != http.StatusNotFound && len(r.tasks) < observed.MaxRoutes {
+		task = len(r.tasks) + 1
+		r.tasks[req.route], r.scenario.Tasks[task].Name = task, req.route
+	}
+	return task
+}

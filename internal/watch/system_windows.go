@@ -1,0 +1,57 @@
+package watch
+
+import (
+	"errors"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+
+	"github.com/Microsoft/go-winio"
+	"golang.org/x/sys/windows"
+)
+
+// Signals are those that a caller should pass to [Session.Signal].
+var Signals = []os.Signal{syscall.SIGINT, syscall.SIGTERM}
+
+func tempDir() string { return os.TempDir() }
+
+// listen opens a named pipe, since Node has no Unix sockets on Windows.
+func listen(dir string) (net.Listener, error) {
+	return winio.ListenPipe(`\\.\pipe\`+filepath.Base(dir), &winio.PipeConfig{InputBufferSize: 1 << 16})
+}
+
+// A family is a command and its descendants: here, a job object.
+type family struct{ job windows.Handle }
+
+func startFamily(cmd *exec.Cmd) (family, error) {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return family{}, err
+	}
+	f := family{job}
+	if err := cmd.Start(); err != nil {
+		f.release()
+		return family{}, err
+	}
+	held := cmd.Process.WithHandle(func(process uintptr) { err = windows.AssignProcessToJobObject(job, windows.Handle(process)) })
+	if err := errors.Join(held, err); err != nil {
+		f.release()
+		return family{}, errors.Join(err, cmd.Process.Kill(), cmd.Process.Release())
+	}
+	return f, nil
+}
+
+// signal ends the job, as Windows has nothing gentler. The exception is Ctrl-C,
+// which the console has already given to every process on it.
+func (f family) signal(sig os.Signal, _ []int) {
+	if number, _ := sig.(syscall.Signal); number != syscall.SIGINT {
+		_ = windows.TerminateJobObject(f.job, uint32(signalled+number)) // it fails only once released
+	}
+}
+
+// alive is only asked after a signal, which has ended them all.
+func (family) alive() bool { return false }
+
+func (f family) release() { _ = windows.CloseHandle(f.job) }
