@@ -2,6 +2,8 @@
 package cli
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,8 +56,30 @@ func Main(defaultScenario string) int {
 	ctx, stop := interruptible()
 	defer stop()
 
+	// Left alone, a closed pipe on stdout would kill the program without a word,
+	// before it had finished its files.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
 	a := &app{defaultScenario, os.Stdout, os.Stderr}
-	err := a.command().ExecuteContext(ctx)
+	root := a.command()
+	// Cobra would not report a failure to print its help.
+	own := bufio.NewWriter(a.stdout)
+	root.SetOut(own)
+	cmd, err := root.ExecuteContextC(ctx)
+	err = cmp.Or(failed(own.Flush()), err)
+	status := a.explain(err)
+	a.settleOutputs(cmd, ranToItsEnd(err))
+	return status
+}
+
+// ranToItsEnd reports whether err is at worst a verdict.
+func ranToItsEnd(err error) bool {
+	_, isChilds := errors.AsType[exitStatus](err)
+	return err == nil || isChilds || errors.Is(err, errMissed)
+}
+
+// explain tells the user of a command's error, and returns its exit status.
+func (a *app) explain(err error) int {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}

@@ -10,8 +10,10 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/tuneloop/tuneloop/internal/knob"
+	"github.com/tuneloop/tuneloop/internal/safefile"
 )
 
 // knobFlag lets a flag be checked, and its errors worded, as a setting is.
@@ -48,7 +50,28 @@ func takesOutputs(cmd *cobra.Command) *outputs {
 func (o *outputs) add(cmd *cobra.Command, name, usage string) *string {
 	path := cmd.Flags().String(name, "", usage)
 	o.paths = append(o.paths, path)
+	cmd.Flag(name).Annotations = map[string][]string{namesOutput: nil}
 	return path
+}
+
+// namesOutput is the annotation on such a flag.
+const namesOutput = "tuneloop_output"
+
+// settleOutputs lets go of the files that cmd has overwritten as it ran or, if
+// it did not succeed, puts them back.
+func (a *app) settleOutputs(cmd *cobra.Command, succeeded bool) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if _, ok := flag.Annotations[namesOutput]; !ok {
+			return
+		}
+		if !succeeded {
+			if where := safefile.Revert(flag.Value.String()); where != "" {
+				a.tell(where)
+			}
+		} else if err := safefile.Commit(flag.Value.String()); err != nil {
+			a.tell("warning: " + err.Error())
+		}
+	})
 }
 
 // check refuses before the work is done, rather than after, what could not be
@@ -90,7 +113,7 @@ func (o *outputs) checkPath(path string, inputs []string) error {
 		return fmt.Errorf("%s: this is a folder; name a file", path)
 	case slices.ContainsFunc(inputs, isInput):
 		return fmt.Errorf("%s: the command reads this file; choose another name", path)
-	case !o.force:
+	case !o.force && !safefile.IsStream(path):
 		return fmt.Errorf("%s: the file exists; choose another name, or add --force to overwrite it", path)
 	}
 	return nil
