@@ -105,6 +105,9 @@ type Step struct {
 	At  time.Duration
 	Set []Setting
 	Say string
+	// Press is a dashboard key, by Bubble Tea's name for it, or "". Only a demo
+	// presses it.
+	Press string
 }
 
 // A Setting is a knob's key and a value for it, as --set takes them.

@@ -68,6 +68,8 @@ func TestErrorsSayWhereAndWhatIsAllowed(t *testing.T) {
 		v("") + "[[task]]":                  `x.toml:6: task.name: missing; give each task one, like name = "report"`,
 		"version = 1\n[task]":               "x.toml:2: task: write [[task]], with double brackets, above each one",
 		step(`say = "hi"`):                  `x.toml:6: step.at: missing; say when, like at = "10s"`,
+		step(`press = "s"`):                 `x.toml:7: step.press: "s" is not allowed; use t, w, a, z, e, u, H, enter or esc`,
+		step(`press = "h"`):                 `x.toml:7: step.press: "h" is not allowed; use t, w, a, z, e, u, H, enter or esc`,
 		step("set = { seed = 2 }"):          "x.toml:7: step.set.seed: this cannot change during a run; set it outside [[step]]",
 		step(`set = { "task.b.run" = 2 }`):  `x.toml:7: step.set.task.b.run: there is no task "b"; did you mean "a"?`,
 		strings.Repeat("#", 1<<20+1):        "x.toml: too large; a scenario may have up to 1 MiB",
@@ -136,7 +138,7 @@ func TestVersion1Opens(t *testing.T) {
 			t.Errorf("%s = %v, want %v", key, values[key], want)
 		}
 	}
-	if len(s.Steps) != 2 || s.Steps[0].Say != "first" {
+	if len(s.Steps) != 2 || s.Steps[0].Say != "first" || s.Steps[0].Press != "enter" {
 		t.Errorf("steps = %+v", s.Steps)
 	}
 }

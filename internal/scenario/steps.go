@@ -10,6 +10,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/tuneloop/tuneloop/internal/knob"
+	"github.com/tuneloop/tuneloop/internal/show"
 )
 
 // readSteps reads the script, and rehearses it so that it cannot fail mid-run.
@@ -56,12 +57,14 @@ func readStep(b *block, scratch *Scenario) (Step, error) {
 			err = setTyped(knob.Duration(&step.At, 0, MaxRun), e)
 		case key == "say":
 			err = setTyped(knob.Text(&step.Say, 500), e)
+		case key == "press":
+			err = step.readPress(e)
 		case key == "set" && e.kind != unstable.Table:
 			err = errors.New(`the wrong type; use a table, like { "pool.size" = 4 }`)
 		case key == "set."+PriorityMix && e.kind == unstable.Table:
 			err = step.add(scratch, entry{key: e.key, kind: unstable.String, text: "0/0/0/0"}) // its weights follow
 		case !within(key, "set"):
-			err = unknownKey(key, []string{"at", "set", "say"})
+			err = unknownKey(key, []string{"at", "set", "say", "press"})
 		case e.kind != unstable.Table:
 			err = step.add(scratch, e)
 		}
@@ -73,6 +76,22 @@ func readStep(b *block, scratch *Scenario) (Step, error) {
 		return Step{}, &lineError{b.line, "step.at", errors.New(`missing; say when, like at = "10s"`)}
 	}
 	return step, nil
+}
+
+// pressable are the dashboard keys that a file from anyone may press: none of
+// them writes a file or quits.
+var pressable = []string{"t", "w", "a", "z", "e", "u", "H", "enter", "esc"}
+
+func (step *Step) readPress(e entry) error {
+	key := strings.TrimSpace(e.text)
+	if len(key) > 1 {
+		key = strings.ToLower(key) // a letter's case makes it another key
+	}
+	if e.kind != unstable.String || !slices.Contains(pressable, key) {
+		return fmt.Errorf("%s is not allowed; use %s", knob.Quote(e.text), show.Or(pressable))
+	}
+	step.Press = key
+	return nil
 }
 
 func (step *Step) add(scratch *Scenario, e entry) error {

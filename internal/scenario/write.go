@@ -95,6 +95,9 @@ func (s *Scenario) writeStep(w *bytes.Buffer, step Step) {
 	if step.Say != "" {
 		fmt.Fprintf(w, "say = %s\n", quote(step.Say))
 	}
+	if step.Press != "" {
+		fmt.Fprintf(w, "press = %s\n", quote(step.Press))
+	}
 }
 
 func writeComment(w *bytes.Buffer, lines []string) {
