@@ -1,0 +1,45 @@
+"""An M/M/4 queue in SimPy: mm4.py REQUESTS RATE SERVICE_SECONDS.
+
+It prints how long the simulation took and the mean wait. That mean is the only
+statistic it keeps.
+"""
+
+import json
+import random
+import sys
+import time
+from typing import Generator
+
+import simpy
+
+Process = Generator[object, None, None]
+
+
+def mean_wait(requests: int, rate: float, service: float) -> float:
+    env = simpy.Environment()
+    servers = simpy.Resource(env, capacity=4)
+    draw = random.Random(1).expovariate
+    waited = 0.0
+
+    def request() -> Process:
+        nonlocal waited
+        arrived = env.now
+        with servers.request() as turn:
+            yield turn
+            waited += env.now - arrived
+            yield env.timeout(draw(1 / service))
+
+    def clients() -> Process:
+        for _ in range(requests):
+            yield env.timeout(draw(rate))
+            env.process(request())
+
+    env.process(clients())
+    env.run()
+    return waited / requests
+
+
+if __name__ == "__main__":
+    start = time.perf_counter()
+    wait = mean_wait(int(sys.argv[1]), float(sys.argv[2]), float(sys.argv[3]))
+    print(json.dumps({"seconds": time.perf_counter() - start, "wait": wait}))

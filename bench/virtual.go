@@ -1,0 +1,80 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"runtime"
+	"strconv"
+	"time"
+
+	"github.com/tuneloop/tuneloop/internal/runner"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+)
+
+// A queue is M/M/4, with its servers busy three quarters of the time.
+type queue struct {
+	rate    float64       // of arrivals
+	service time.Duration // the mean
+}
+
+// erlangWait is the mean wait in such a queue, in service times.
+const erlangWait = 0.509
+
+// check refuses a figure from a simulation that got the queue wrong.
+func (q queue) check(who string, meanWait time.Duration) error {
+	if got := float64(meanWait) / float64(q.service); math.Abs(got-erlangWait) > 0.25*erlangWait {
+		return fmt.Errorf("%s has a mean wait of %.3f service times, and theory says %v", who, got, erlangWait)
+	}
+	return nil
+}
+
+// virtualClock runs the same queue on two time scales, since tuneloop also samples
+// lag a hundred times in each simulated second, however few requests that holds.
+func virtualClock(l *lab) (rows []row, err error) {
+	// Debian's packages are for its own Python, which may not be first on the path.
+	simpy := l.find("SimPy", []string{"python3", "/usr/bin/python3"}, "-c", "import simpy; print(simpy.__version__)")
+	var allocations float64
+	for _, q := range []queue{{30, 100 * time.Millisecond}, {3000, time.Millisecond}} {
+		rates, err := inTurns(3,
+			func() (rate float64, err error) {
+				rate, allocations, err = q.inTuneloop(l)
+				return rate, err
+			},
+			simpy.ifFound(func() (float64, error) { return q.inSimPy(l, simpy) }))
+		if err != nil {
+			return nil, err
+		}
+		what := fmt.Sprintf("Virtual clock, requests a second: M/M/4 with %s tasks", elapsed(q.service))
+		rows = append(rows, contest{what, simpy, rates[0], rates[1], number}.atLeast(30))
+	}
+	// What a run allocates at its start is spread over its requests.
+	return append(rows, row{"Allocations per request", fmt.Sprintf("%.3f", allocations), "", "none", holds(allocations < 0.01)}), nil
+}
+
+func (q queue) inTuneloop(l *lab) (rate, allocations float64, err error) {
+	const requests = 1_000_000
+	s, _, err := scenario.ReadFile("scenarios/mm4.toml",
+		fmt.Sprint("load.rate=", q.rate), fmt.Sprint("task.job.cpu=", q.service), fmt.Sprintf("load.duration=%.0fs", requests/q.rate))
+	if err != nil {
+		return 0, 0, err
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	start := time.Now()
+	report, err := runner.Run(l.ctx, s, runner.Options{Clock: runner.Virtual})
+	if err != nil {
+		return 0, 0, err
+	}
+	took, done := time.Since(start), float64(report.Requests.Completed)
+	runtime.ReadMemStats(&after)
+	return done / took.Seconds(), float64(after.Mallocs-before.Mallocs) / done, q.check("tuneloop", report.Tasks["job"].Wait.Mean.Duration())
+}
+
+func (q queue) inSimPy(l *lab, simpy peer) (float64, error) {
+	const requests = 100_000
+	var result struct{ Seconds, Wait float64 }
+	if err := decode(l.command(simpy.program, "peers/mm4.py", strconv.Itoa(requests), fmt.Sprint(q.rate), fmt.Sprint(q.service.Seconds())), &result); err != nil {
+		return 0, err
+	}
+	return requests / result.Seconds, q.check("SimPy", time.Duration(result.Wait*float64(time.Second)))
+}
