@@ -20,6 +20,9 @@ type thread struct {
 // A core is shared equally among the threads on it.
 type core struct{ threads []*thread }
 
+// load is how many times longer than alone each thread takes.
+func (c *core) load() time.Duration { return time.Duration(len(c.threads)) }
+
 // cores places threads as Linux does. A thread joins the least loaded core, and
 // moves only when another core has two threads fewer. So of three threads on two
 // cores, one runs at full speed and two at half, not all at two thirds: with
@@ -28,6 +31,7 @@ type core struct{ threads []*thread }
 type cores struct {
 	all     []*core
 	threads int
+	sharing int // threads past the first on their core
 	// uptime is the clock that threads run by. It stands still while a quota
 	// has the process frozen.
 	uptime  time.Duration
@@ -74,12 +78,13 @@ func (c *cores) idlest(preferred *core) *core {
 
 // compute sets t, which is on a core, to use that much CPU time.
 func (c *cores) compute(t *thread, cpu time.Duration) {
-	c.running.Push(&t.done, c.uptime+cpu*time.Duration(len(t.core.threads)))
+	c.running.Push(&t.done, c.uptime+cpu*t.core.load())
 }
 
 func (c *cores) join(t *thread, to *core) {
-	for _, other := range to.threads {
-		c.rescale(other, len(to.threads), len(to.threads)+1)
+	if len(to.threads) > 0 {
+		c.sharing++
+		c.reshare(to, len(to.threads), len(to.threads)+1)
 	}
 	t.core, to.threads = to, append(to.threads, t)
 	c.threads++
@@ -87,17 +92,16 @@ func (c *cores) join(t *thread, to *core) {
 
 func (c *cores) leave(t *thread) {
 	from := t.core
-	if last := len(from.threads) - 1; from.threads[last] == t {
-		from.threads = from.threads[:last]
-	} else {
-		i := slices.Index(from.threads, t)
-		from.threads = slices.Delete(from.threads, i, i+1)
-	}
-	for _, other := range from.threads {
-		c.rescale(other, len(from.threads)+1, len(from.threads))
-	}
 	t.core = nil
 	c.threads--
+	if len(from.threads) == 1 {
+		from.threads = from.threads[:0]
+		return
+	}
+	i := slices.Index(from.threads, t)
+	from.threads = slices.Delete(from.threads, i, i+1)
+	c.sharing--
+	c.reshare(from, len(from.threads)+1, len(from.threads))
 }
 
 // release takes t off its core, which then takes a thread from a crowded one.
@@ -105,7 +109,7 @@ func (c *cores) release(t *thread) {
 	freed := t.core
 	t.done.Remove()
 	c.leave(t)
-	if c.threads < 2 {
+	if c.sharing == 0 {
 		return
 	}
 	for _, crowded := range c.all {
@@ -116,6 +120,13 @@ func (c *cores) release(t *thread) {
 			c.rescale(moved, load, len(freed.threads))
 			return
 		}
+	}
+}
+
+// reshare rescales every thread on a core.
+func (c *cores) reshare(on *core, from, to int) {
+	for _, t := range on.threads {
+		c.rescale(t, from, to)
 	}
 }
 

@@ -72,7 +72,7 @@ func (h *host) Cancel(w *loop.Work) {
 }
 
 func (h *host) Compute(cpu time.Duration) {
-	if cpu == 0 {
+	if cpu == 0 || h.skip(cpu*h.loop.core.load()) {
 		return
 	}
 	for h.cores.compute(&h.loop, cpu); h.loop.done.Queued(); {
@@ -85,7 +85,7 @@ func (h *host) Perform(part loop.Part) { h.Compute(part.CPU) }
 func (h *host) Wait(timer, event time.Duration) time.Duration {
 	h.cores.release(&h.loop)
 	until := min(event, timer+min(h.costs.TimerSlack, engine.Never-timer))
-	for h.woken = false; !h.woken && h.now < until; {
+	for h.woken = false; !h.woken && h.now < until && !h.skip(until-h.now); {
 		h.advance(until)
 	}
 	woke := h.now
@@ -114,6 +114,18 @@ func (h *host) coreWait() time.Duration {
 		}
 	}
 	return wait
+}
+
+// skip moves time on by d, if nothing else would happen by then. That is the usual
+// case, and far less work than advance.
+func (h *host) skip(d time.Duration) bool {
+	quiet := min(h.horizon-h.now, h.waiting.Next()-h.now, h.cores.running.Next()-h.cores.uptime)
+	if d >= quiet || h.quota.perPeriod > 0 || h.machine != nil {
+		return false
+	}
+	h.now += d
+	h.cores.uptime += d
+	return true
 }
 
 // advance moves time to the next thing that happens, or to until if sooner.

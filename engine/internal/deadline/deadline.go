@@ -31,15 +31,8 @@ func (it *Item[T]) Queued() bool { return it.queue != nil }
 
 // Remove takes the item out of its queue, if it is in one.
 func (it *Item[T]) Remove() {
-	q := it.queue
-	if q == nil {
-		return
-	}
-	it.queue = nil
-	last := q.heap[len(q.heap)-1]
-	q.heap = q.heap[:len(q.heap)-1]
-	if last != it {
-		q.settle(last, it.index)
+	if it.queue != nil {
+		it.queue.remove(it)
 	}
 }
 
@@ -70,14 +63,23 @@ func (q *Queue[T]) Push(it *Item[T], at time.Duration) {
 	q.seq++
 	it.at, it.seq, it.queue = at, q.seq, q
 	q.heap = append(q.heap, it)
-	q.settle(it, len(q.heap)-1)
+	q.rise(it, len(q.heap)-1)
 }
 
 // Pop removes the earliest item and returns its value.
 func (q *Queue[T]) Pop() T {
 	it := q.heap[0]
-	it.Remove()
+	q.remove(it)
 	return it.Value
+}
+
+func (q *Queue[T]) remove(it *Item[T]) {
+	it.queue = nil
+	last := q.heap[len(q.heap)-1]
+	q.heap = q.heap[:len(q.heap)-1]
+	if last != it {
+		q.rise(last, q.sink(it.index))
+	}
 }
 
 // Sorted returns the items in the order they would leave.
@@ -87,9 +89,21 @@ func (q *Queue[T]) Sorted() []*Item[T] {
 	})
 }
 
-// settle puts it into the heap's hole at i, or wherever above or below that
-// keeps the heap in order.
-func (q *Queue[T]) settle(it *Item[T], i int) {
+// sink moves the heap's hole at i down to a leaf, and returns where that is.
+func (q *Queue[T]) sink(i int) int {
+	heap := q.heap
+	for child := 2*i + 1; child < len(heap); child = 2*i + 1 {
+		if child+1 < len(heap) && heap[child+1].before(heap[child]) {
+			child++
+		}
+		heap[i] = heap[child]
+		heap[i].index, i = i, child
+	}
+	return i
+}
+
+// rise puts it into the hole at i, a leaf, or as far above as keeps the order.
+func (q *Queue[T]) rise(it *Item[T], i int) {
 	heap := q.heap
 	for i > 0 {
 		parent := (i - 1) / 2
@@ -98,16 +112,6 @@ func (q *Queue[T]) settle(it *Item[T], i int) {
 		}
 		heap[i] = heap[parent]
 		heap[i].index, i = i, parent
-	}
-	for child := 2*i + 1; child < len(heap); child = 2*i + 1 {
-		if child+1 < len(heap) && heap[child+1].before(heap[child]) {
-			child++
-		}
-		if !heap[child].before(it) {
-			break
-		}
-		heap[i] = heap[child]
-		heap[i].index, i = i, child
 	}
 	heap[i], it.index = it, i
 }
