@@ -15,6 +15,8 @@ const (
 	brief = 2 * blur
 	// enough is the fewest requests that a verdict or an estimate rests on.
 	enough = 3
+	// significant is how many standard errors rule out chance.
+	significant = 3
 )
 
 // infer decides for each route whether it holds the loop. Each step leaves alone
@@ -25,7 +27,7 @@ func (a *analysis) infer() {
 		a.floor = a.leastOverlapped()
 		a.judgeByOverlap()
 	} else {
-		a.floor = a.quantiles(0.1, func(*request) bool { return true })
+		a.floor = a.quantiles(0.05)
 		a.judgeByOrder()
 	}
 	a.guess()
@@ -36,14 +38,23 @@ func (a *analysis) open(route int) bool {
 	return a.tasks[route].Basis == "" && a.floor[route] >= brief
 }
 
-// quantiles is a quantile of each route's durations, over the requests that
-// count. It is 0 for a route with none.
-func (a *analysis) quantiles(share float64, counts func(*request) bool) []time.Duration {
+// blocks reports whether a route is known to hold the loop for long enough to
+// keep others waiting.
+func (a *analysis) blocks(route int) bool { return a.tasks[route].holds > brief }
+
+// loopTime is how many seconds all the loops had between them.
+func (a *analysis) loopTime() (seconds float64) {
+	for loop := range a.loops() {
+		seconds += (loop[len(loop)-1].end - loop[0].start() + time.Second).Seconds()
+	}
+	return seconds
+}
+
+// quantiles is a quantile of each route's durations.
+func (a *analysis) quantiles(share float64) []time.Duration {
 	durations := make([][]micros, len(a.tasks))
-	for i := range a.requests {
-		if r := &a.requests[i]; counts(r) {
-			durations[r.route] = append(durations[r.route], r.took)
-		}
+	for _, r := range a.requests {
+		durations[r.route] = append(durations[r.route], r.took)
 	}
 	return quantileOfEach(durations, share)
 }
@@ -51,11 +62,18 @@ func (a *analysis) quantiles(share float64, counts func(*request) bool) []time.D
 func quantileOfEach(durations [][]micros, share float64) []time.Duration {
 	quantiles := make([]time.Duration, len(durations))
 	for i, d := range durations {
-		if slices.Sort(d); len(d) > 0 {
-			quantiles[i] = d[int(share*float64(len(d)))].duration()
-		}
+		quantiles[i] = quantile(d, share)
 	}
 	return quantiles
+}
+
+// quantile sorts durations. It is 0 if there are none.
+func quantile(durations []micros, share float64) time.Duration {
+	if len(durations) == 0 {
+		return 0
+	}
+	slices.Sort(durations)
+	return durations[int(share*float64(len(durations)))].duration()
 }
 
 // useMeasurements settles the routes whose time on the loop is known, and gives
@@ -76,54 +94,67 @@ func (a *analysis) useMeasurements() {
 	for i, s := range sums {
 		if t := &a.tasks[i]; s.n > 0 && t.Basis == "" {
 			loop, took := micros(s.loop/s.n).duration(), micros(s.took/s.n).duration()
-			t.decide(loop >= brief || 2*loop >= took, Measured, "over %s it spent a mean of %s on the loop, out of %s",
+			holds := never
+			if loop >= brief || 2*loop >= took {
+				holds = throughout
+			}
+			t.decide(holds, Measured, "over %s it spent a mean of %s on the loop, out of %s",
 				show.Count(int(s.n), "request"), show.Duration(loop), show.Duration(took))
 		}
 	}
 }
 
 // guess settles the routes that left no evidence. Most time in most services is
-// I/O, so they wait, with two exceptions while the loop has room for them. Brief
-// routes have no time for I/O. And if nothing else holds the loop, the slowest
-// route with a steady duration is taken to: the same work takes the same time,
-// and a model that wrongly blocks is safer than one that wrongly never does.
+// I/O, so they wait, with two exceptions that may fill up to half the loop's time.
+// Brief routes have no time for I/O, and the suspect is taken to hold the loop.
 func (a *analysis) guess() {
-	all := func(*request) bool { return true }
-	lower, upper := a.quantiles(0.25, all), a.quantiles(0.75, all)
-
-	var room time.Duration
-	for loop := range a.loops() {
-		room += max(loop[len(loop)-1].end-loop[0].start(), time.Second) / 2
-	}
+	upper := a.quantiles(0.75)
+	suspect, room := a.suspect(upper), a.loopTime()/2
 	claim := func(route int) bool {
-		need := float64(upper[route]) * float64(a.tasks[route].Requests)
-		if need > float64(room) {
+		need := upper[route].Seconds() * float64(a.tasks[route].Requests)
+		if need > room {
 			return false
 		}
-		room -= time.Duration(need)
+		room -= need
 		return true
-	}
-
-	suspect, blocked := -1, false
-	for i, t := range a.tasks {
-		blocked = blocked || t.holds && a.floor[i] >= brief
-		steady := t.Requests >= enough && upper[i]-lower[i] <= lower[i]/5
-		if a.open(i) && steady && (suspect < 0 || a.floor[i] > a.floor[suspect]) {
-			suspect = i
-		}
 	}
 	const nothing = "the log does not show whether it keeps other requests waiting"
 	for i := range a.tasks {
 		switch t := &a.tasks[i]; {
 		case t.Basis != "":
 		case upper[i] < brief && claim(i):
-			t.decide(true, Brief, "it is too quick to tell, or to have waited for much")
+			t.decide(brief, Brief, "it is too quick to tell, or to have waited for much")
 		case upper[i] < brief:
-			t.decide(false, Brief, "it is too quick to tell, and too frequent to be all CPU time")
-		case i == suspect && !blocked && claim(i):
-			t.decide(true, Guessed, nothing+", but it is the slowest route with a steady duration")
+			t.decide(never, Brief, "it is too quick to tell, and too frequent to be all CPU time")
+		case i == suspect && claim(i):
+			t.decide(throughout, Guessed, nothing+", but it is the slowest route with a steady duration")
 		default:
-			t.decide(false, Guessed, nothing+", and most routes do not")
+			t.decide(never, Guessed, nothing+", and most routes do not")
 		}
 	}
+}
+
+// suspect is the slowest open route with a steady duration, or -1. The same work
+// takes the same time, and a model that wrongly blocks is safer than one that
+// wrongly never does. There is none if another route blocks, or if requests
+// overlapped so much that one that did would have shown itself.
+func (a *analysis) suspect(upper []time.Duration) int {
+	var inFlight float64
+	for _, r := range a.requests {
+		inFlight += r.duration().Seconds()
+	}
+	if inFlight > a.loopTime() {
+		return -1
+	}
+	route := -1
+	for i, t := range a.tasks {
+		if a.blocks(i) {
+			return -1
+		}
+		steady := t.Requests >= enough && upper[i]-a.floor[i] <= a.floor[i]/4
+		if a.open(i) && steady && (route < 0 || a.floor[i] > a.floor[route]) {
+			route = i
+		}
+	}
+	return route
 }

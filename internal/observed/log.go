@@ -88,7 +88,7 @@ func (l *Log) Add(r Request) error {
 		return errSpan
 	}
 	// Cutting a long request short must not move the instant that was logged.
-	end := start + toMicros(r.Duration).duration()
+	end := start + min(r.Duration, maxDuration)
 	if l.Timing == EndSecond {
 		end = start + min(r.Duration, trace.MaxAt)
 	}

@@ -47,8 +47,14 @@ type Task struct {
 	Evidence string       `json:"evidence"`
 	Fit      Fit          `json:"fit"`
 
-	holds bool // the loop
+	holds time.Duration // the longest that one of its requests may hold the loop
 }
+
+// The ends of the range of Task.holds.
+const (
+	never      time.Duration = 0
+	throughout               = maxDuration
+)
 
 // A Basis is what a task's place rests on.
 type Basis string
@@ -62,7 +68,7 @@ const (
 	Guessed  Basis = "guessed"  // nothing
 )
 
-func (t *Task) decide(holds bool, basis Basis, evidence string, args ...any) {
+func (t *Task) decide(holds time.Duration, basis Basis, evidence string, args ...any) {
 	t.holds, t.Basis, t.Evidence = holds, basis, fmt.Sprintf(evidence, args...)
 }
 
@@ -174,9 +180,9 @@ func runs[K comparable](requests []request, key func(*request) K) iter.Seq[[]req
 // obey settles the routes that the user has named.
 func (a *analysis) obey(options Options) error {
 	for i, route := range slices.Concat(options.CPU, options.IO) {
-		holds, flag := true, "--cpu"
+		holds, flag := throughout, "--cpu"
 		if i >= len(options.CPU) {
-			holds, flag = false, "--io"
+			holds, flag = never, "--io"
 		}
 		t, err := a.find(route)
 		if err != nil {
@@ -226,7 +232,7 @@ func (m *Model) total() {
 			return stats.Millis(micros(int64(sum) / int64(t.Requests)).duration())
 		}
 		t.CPU, t.Wait, t.Run = mean(t.CPU), mean(t.Wait), "io"
-		if t.holds {
+		if t.holds != never {
 			t.Run = "inline"
 		}
 	}

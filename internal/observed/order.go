@@ -2,7 +2,6 @@ package observed
 
 import (
 	"math"
-	"time"
 
 	"github.com/tuneloop/tuneloop/internal/show"
 )
@@ -16,7 +15,8 @@ func (a *analysis) late(r *request) bool {
 // followers counts what came next after some requests that were on time.
 type followers struct{ all, late float64 }
 
-func (f followers) share() float64 { return f.late / max(f.all, 1) }
+func (f followers) share() float64             { return f.late / max(f.all, 1) }
+func (f followers) plus(g followers) followers { return followers{f.all + g.all, f.late + g.late} }
 
 // excess is how many standard errors more often the follower was late in f than
 // in rest.
@@ -30,67 +30,87 @@ func (f followers) excess(rest followers) float64 {
 
 // judgeByOrder does without times. A request that holds the loop is followed in
 // the log by those that it made late, whereas one that is late for reasons of its
-// own may follow anything. Only leaders that were on time count, as a late one
-// may be a fellow victim.
+// own may follow anything. The worst offender is found first, so that it neither
+// hides a milder one nor lends its victims to a route that merely follows it.
 func (a *analysis) judgeByOrder() {
-	after := make([]followers, len(a.tasks))
-	var rest followers // after the routes that are not known to hold the loop
-	for loop := range a.loops() {
-		for i := range len(loop) - 1 {
-			if f := &after[loop[i].route]; !a.late(&loop[i]) {
-				f.all++
-				if a.late(&loop[i+1]) {
-					f.late++
-				}
-			}
-		}
-	}
-	for i, f := range after {
-		if !a.tasks[i].holds {
-			rest = followers{rest.all + f.all, rest.late + f.late}
-		}
-	}
-
-	// The worst offender goes first, so that it does not hide a milder one.
-	const significant = 3 // standard errors
 	var worst followers
 	for {
-		route, most := -1, float64(significant)
-		for i, f := range after {
-			others := followers{rest.all - f.all, rest.late - f.late}
-			// In a long log the faintest effect is significant, so it must be sizeable too.
-			sizeable := f.late >= enough && f.share()-others.share() >= min(others.share(), 1-others.share())/4
-			if z := f.excess(others); a.open(i) && sizeable && z > most {
-				route, most = i, z
-			}
-		}
+		a.ruleOutByTime()
+		after := a.followers()
+		route, others := a.offender(after)
 		if route < 0 {
-			break
+			a.acquit(after, worst)
+			return
 		}
-		f := after[route]
-		rest, worst = followers{rest.all - f.all, rest.late - f.late}, followers{worst.all + f.all, worst.late + f.late}
-		a.tasks[route].decide(true, Inferred, "the next request in the log was late after %s of its requests, and after %s of other routes'",
-			show.Percent(f.share()), show.Percent(rest.share()))
+		worst = worst.plus(after[route])
+		a.tasks[route].decide(throughout, Inferred, "the next request in the log was late after %s of its requests, and after %s of other routes'",
+			show.Percent(after[route].share()), show.Percent(others.share()))
 	}
+}
 
-	for i, f := range after {
-		switch t := &a.tasks[i]; {
-		case !a.open(i):
-		case a.overfills(i):
-			t.decide(false, Inferred, "its requests add up to more time than one loop had")
-		case worst.excess(f) > significant:
-			t.decide(false, Inferred, "the next request in the log was late after only %s of its requests, and after %s of those that hold the loop",
-				show.Percent(f.share()), show.Percent(worst.share()))
+// ruleOutByTime settles the routes that there was no time for on the loop.
+func (a *analysis) ruleOutByTime() {
+	need := func(route int) float64 { return a.floor[route].Seconds() * float64(a.tasks[route].Requests) }
+	room := a.loopTime() * 1.05 // a floor includes the network
+	for i := range a.tasks {
+		if a.blocks(i) {
+			room -= need(i)
+		}
+	}
+	for i := range a.tasks {
+		if a.open(i) && need(i) > room {
+			a.tasks[i].decide(never, Inferred, "its requests add up to more time than the loop had left")
 		}
 	}
 }
 
-// overfills reports whether a route would need more time than there was, were it
-// to hold the loop.
-func (a *analysis) overfills(route int) bool {
-	var had float64
+// followers counts only leaders with nothing in their way, as any other may be a
+// fellow victim.
+func (a *analysis) followers() []followers {
+	after := make([]followers, len(a.tasks))
 	for loop := range a.loops() {
-		had += float64(loop[len(loop)-1].end - loop[0].start() + time.Second)
+		behind := false
+		for i := range len(loop) - 1 {
+			r := &loop[i]
+			if f := &after[r.route]; !behind && !a.late(r) {
+				if f.all++; a.late(&loop[i+1]) {
+					f.late++
+				}
+			}
+			behind = a.blocks(int(r.route)) || behind && a.late(r)
+		}
 	}
-	return float64(a.floor[route])*float64(a.tasks[route].Requests) > had
+	return after
+}
+
+// offender is the open route whose followers are most clearly late, or -1, with
+// the followers of the routes that it was compared with.
+func (a *analysis) offender(after []followers) (route int, others followers) {
+	var free followers
+	for i, f := range after {
+		if !a.blocks(i) {
+			free = free.plus(f)
+		}
+	}
+	route, most := -1, float64(significant)
+	for i, f := range after {
+		rest := followers{free.all - f.all, free.late - f.late}
+		// In a long log the faintest effect is significant, so it must be sizeable too.
+		sizeable := f.late >= enough && f.share()-rest.share() >= min(rest.share(), 1-rest.share())/4
+		if z := f.excess(rest); a.open(i) && sizeable && z > most {
+			route, others, most = i, rest, z
+		}
+	}
+	return route, others
+}
+
+// acquit settles the routes whose followers are late clearly less often than
+// those of the routes that hold the loop.
+func (a *analysis) acquit(after []followers, worst followers) {
+	for i, f := range after {
+		if a.open(i) && worst.excess(f) > significant && f.share() < worst.share()/2 {
+			a.tasks[i].decide(never, Inferred, "the next request in the log was late after %s of its requests, and after %s of those that hold the loop",
+				show.Percent(f.share()), show.Percent(worst.share()))
+		}
+	}
 }

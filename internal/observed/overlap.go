@@ -1,14 +1,22 @@
 package observed
 
 import (
+	"math"
 	"slices"
 	"sort"
 	"time"
+
+	"github.com/tuneloop/tuneloop/internal/show"
 )
 
-// firstAfter is the index of the first request to finish after t.
+// firstAfter is the index of the first request to finish after t. It is quickest
+// when that is near the end, as it nearly always is.
 func firstAfter(loop []request, t time.Duration) int {
-	return sort.Search(len(loop), func(i int) bool { return loop[i].end > t })
+	from := len(loop)
+	for step := 4; from > 0 && loop[from-1].end > t; step *= 4 {
+		from = max(0, from-step)
+	}
+	return from + sort.Search(len(loop)-from, func(i int) bool { return loop[from+i].end > t })
 }
 
 // leastOverlapped is a low quantile of each route's durations, over the requests
@@ -43,9 +51,12 @@ func (a *analysis) leastOverlapped() []time.Duration {
 
 // witnesses counts a route's requests by what went on around them.
 type witnesses struct {
-	crossed int // another finished while it would have been computing
-	delayed int // none did, and one that was overdue finished right behind it
-	queued  int // none did, and another started the moment it ended
+	abreast int // another finished at the same instant, and is logged first
+	trailed int // none did, and a late one finished at the same instant but is logged next
+	crossed int // another finished while it would have been working, were it all work
+	kept    int // none did, and one was waiting for it
+	// silences are how long no other had finished when each did.
+	silences []micros
 }
 
 // judgeByOverlap rests on one fact: while a request holds the loop, no other can
@@ -53,6 +64,36 @@ type witnesses struct {
 // counts only if one shows that it was waiting. In a client's log that request
 // finishes late; in a server's it starts late, having sat unseen in its socket.
 func (a *analysis) judgeByOverlap() {
+	for i, w := range a.witnesses() {
+		t, work, silence := &a.tasks[i], a.work(uint32(i)), quantile(w.silences, 0.05)
+		// Answers can swap places on their way to a client, so some may be abreast.
+		allWork := w.kept >= max(w.abreast, 3*w.crossed) && beyondChance(w.kept, w.crossed, float64(reach)/float64(reach+work-blur))
+		endsInWork := w.trailed >= 2*w.abreast && beyondChance(w.trailed, w.abreast, 0.5)
+		switch {
+		case t.Basis != "":
+		case (allWork || endsInWork) && (silence >= work || work == brief):
+			t.decide(throughout, Inferred, "others were kept waiting until it ended in %d of its %d requests, and finished while it ran in %d", w.kept, t.Requests, w.crossed)
+		case (allWork || endsInWork) && silence > brief:
+			t.decide(silence, Inferred, "others finished while it ran in %d of its %d requests, but seldom in the last %s, and were kept waiting until it ended in %d",
+				w.crossed, t.Requests, show.Duration(silence), max(w.kept, w.trailed))
+		case w.crossed+w.abreast >= max(enough, w.kept/2) || w.crossed > w.kept:
+			t.decide(never, Inferred, "others finished while it ran in %d of its %d requests", w.crossed+w.abreast, t.Requests)
+		}
+	}
+}
+
+// beyondChance reports whether there are too many heads for a coin that gives
+// them with the given chance.
+func beyondChance(heads, tails int, chance float64) bool {
+	n := float64(heads + tails)
+	return heads >= enough && float64(heads)-n*chance >= significant*math.Sqrt(n*chance*(1-chance))
+}
+
+// work is the least that a route's request would hold the loop for, if it did
+// nothing else.
+func (a *analysis) work(route uint32) time.Duration { return max(a.floor[route]*3/4-blur/2, brief) }
+
+func (a *analysis) witnesses() []witnesses {
 	seen := make([]witnesses, len(a.tasks))
 	for loop := range a.loops() {
 		starts := make([]time.Duration, len(loop))
@@ -60,29 +101,41 @@ func (a *analysis) judgeByOverlap() {
 			starts[i] = loop[i].start()
 		}
 		slices.Sort(starts)
-		queues := !inLockstep(loop)
+		queues := !inLockstep(loop, starts)
 		for i, r := range loop {
-			switch w := &seen[r.route]; {
-			case !a.open(int(r.route)):
-			case i > 0 && r.end-loop[i-1].end < a.floor[r.route]*3/4-blur/2:
+			w, silence := &seen[r.route], silenceBefore(loop, i)
+			if r.duration() < brief {
+				continue
+			} else if silence <= blur {
+				w.abreast++
+				continue
+			}
+			w.silences = append(w.silences, toMicros(silence))
+			delayed := i+1 < len(loop) && a.delayedBy(&r, &loop[i+1])
+			if delayed && loop[i+1].end-r.end <= blur {
+				w.trailed++
+			}
+			if silence < min(a.work(r.route), r.duration()) {
 				w.crossed++
-			case i+1 < len(loop) && a.delayedBy(&r, &loop[i+1]):
-				w.delayed++
-			case queues && startsAt(starts, r.end):
-				w.queued++
+			} else if delayed || queues && startsAt(starts, r.end) {
+				w.kept++
 			}
 		}
 	}
-	for i, w := range seen {
-		// Answers can swap places on their way to a client, so a few may cross.
-		switch t, kept := &a.tasks[i], w.delayed+w.queued; {
-		case kept >= enough && kept >= 3*w.crossed:
-			t.decide(true, Inferred, "others were kept waiting until it ended in %d of its %d requests, and finished while it ran in %d", kept, t.Requests, w.crossed)
-		case w.crossed >= min(enough, t.Requests) || w.crossed > kept:
-			t.decide(false, Inferred, "others finished while it ran in %d of its %d requests", w.crossed, t.Requests)
-		}
-	}
+	return seen
 }
+
+// silenceBefore is how much of a request's time had passed since another finished.
+func silenceBefore(loop []request, i int) time.Duration {
+	if i == 0 {
+		return loop[0].duration()
+	}
+	return min(loop[i].duration(), loop[i].end-loop[i-1].end)
+}
+
+// reach is about how much time delayedBy and startsAt search between them, and so
+// how often they find a request there by chance.
+const reach = 4 * blur
 
 // delayedBy reports whether next, the request to finish after r, looks to have
 // been waiting for it: it was late, and ended either at once or after doing all
@@ -100,14 +153,14 @@ func startsAt(starts []time.Duration, t time.Duration) bool {
 	return i < len(starts) && starts[i] <= t+blur
 }
 
-// inLockstep reports whether nearly every request starts as the last one ends.
-// One client that asks again when it is answered does that, whatever the routes.
-func inLockstep(loop []request) bool {
-	follows := 0
-	for i := 1; i < len(loop); i++ {
-		if (loop[i].start() - loop[i-1].end).Abs() <= blur {
-			follows++
+// inLockstep reports whether nearly every request is followed at once by a new
+// one. Clients that ask again when answered do that, whatever the routes.
+func inLockstep(loop []request, starts []time.Duration) bool {
+	followed := 0
+	for _, r := range loop {
+		if startsAt(starts, r.end) {
+			followed++
 		}
 	}
-	return 10*follows >= 9*(len(loop)-1)
+	return 10*followed >= 9*(len(loop)-1)
 }

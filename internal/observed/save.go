@@ -80,7 +80,7 @@ func (m *Model) scenario() *scenario.Scenario {
 	s := scenario.New()
 	for _, t := range m.Tasks {
 		task := scenario.NewTask(t.Name)
-		if task.CPU, task.Wait = t.CPU.Duration(), t.Wait.Duration(); !t.holds {
+		if task.CPU, task.Wait = t.CPU.Duration(), t.Wait.Duration(); t.holds == never {
 			task.Run = engine.IO
 		}
 		s.Tasks = append(s.Tasks, task)

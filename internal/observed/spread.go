@@ -9,10 +9,10 @@ import "time"
 func (a *analysis) spread(rows []row, stalls []micros) {
 	for loop := range a.loops() {
 		first, last := a.logged(&loop[0]), a.logged(&loop[len(loop)-1])
-		rate := float64(len(loop)) / ((last - first).Seconds() + 1)
+		// A log begins and ends partway through a second: halfway, on average.
+		rate := float64(len(loop)) / (last - first).Seconds()
 		for second := range runs(loop, a.logged) {
 			n, from, width := len(second), a.logged(&second[0]), time.Second
-			// A log begins and ends partway through a second.
 			if first != last && (from == first || from == last) {
 				width = time.Duration(min(1, float64(n)/rate) * float64(time.Second))
 			}

@@ -61,9 +61,11 @@ func (m *Model) headline() string {
 }
 
 func (t *Task) verdict() string {
-	does, remedy := "waits, leaving the loop free", "--cpu"
-	if t.holds {
-		does, remedy = "holds the loop", "--io"
+	does, remedy := "holds the loop", "--io"
+	if t.holds == never {
+		does, remedy = "leaves the loop free", "--cpu"
+	} else if t.Basis == Inferred && t.holds < throughout {
+		does = "waits, and then holds the loop"
 	}
 	switch t.Basis {
 	case Guessed:
