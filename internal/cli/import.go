@@ -78,7 +78,7 @@ each route holds the loop is inferred; --cpu and --io correct it.`,
 		if err := a.printAs(*asJSON, result, result.Text); err != nil {
 			return err
 		}
-		a.tell(fmt.Sprintf("wrote %s and %s; set its [slo], then run tuneloop tune on it", *out, *trace))
+		a.tell(fmt.Sprintf("wrote %s and %s; to tune it, give a target: tuneloop tune %[1]s --placement --set slo.lag_p99=50ms", *out, *trace))
 		return nil
 	}
 	return cmd

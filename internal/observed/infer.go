@@ -45,9 +45,14 @@ func (a *analysis) blocks(route int) bool { return a.tasks[route].holds > brief 
 // loopTime is how many seconds all the loops had between them.
 func (a *analysis) loopTime() (seconds float64) {
 	for loop := range a.loops() {
-		seconds += (loop[len(loop)-1].end - loop[0].start() + time.Second).Seconds()
+		seconds += secondsOf(loop)
 	}
 	return seconds
+}
+
+// secondsOf is how long a loop's log lasts, with one to spare for its rounding.
+func secondsOf(loop []request) float64 {
+	return max(loop[len(loop)-1].end-loop[0].start(), 0).Seconds() + 1
 }
 
 // quantiles is a quantile of each route's durations.

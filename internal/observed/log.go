@@ -13,13 +13,13 @@ import (
 
 // Limits on a Log.
 const (
-	MaxRequests  = trace.MaxHeld
+	maxRequests  = trace.MaxHeld
 	maxProcesses = 1 << 16
 	maxDuration  = time.Hour // a trace allows no more; longer requests count as this long
 )
 
-// ErrFull is the error for one request more than MaxRequests.
-var ErrFull = fmt.Errorf("too many requests; a scenario can be made from up to %d", MaxRequests)
+// errFull is the error for one request more than maxRequests.
+var errFull = fmt.Errorf("too many requests; a scenario can be made from up to %d", maxRequests)
 
 // A Request is one that was seen to finish.
 type Request struct {
@@ -77,8 +77,8 @@ func (l *Log) Len() int { return len(l.requests) }
 // Add keeps r. It fails, and leaves the log as it was, if that is full or if r
 // is further from the first request than a trace can span.
 func (l *Log) Add(r Request) error {
-	if len(l.requests) == MaxRequests {
-		return ErrFull
+	if len(l.requests) == maxRequests {
+		return errFull
 	}
 	if len(l.requests) == 0 {
 		l.epoch, l.processes = r.Start.Add(-time.Duration(r.Start.Nanosecond())), map[string]uint16{}

@@ -148,10 +148,10 @@ func (a *analysis) sort() {
 // logged is the instant that places r among the others.
 func (a *analysis) logged(r *request) time.Duration {
 	at := r.end
-	switch a.timing {
-	case Exact:
+	if a.timing == Exact {
 		return at
-	case StartSecond:
+	}
+	if a.timing == StartSecond {
 		at = r.start()
 	}
 	return at - (at%time.Second+time.Second)%time.Second

@@ -33,16 +33,13 @@ func (f followers) excess(rest followers) float64 {
 // own may follow anything. The worst offender is found first, so that it neither
 // hides a milder one nor lends its victims to a route that merely follows it.
 func (a *analysis) judgeByOrder() {
-	var worst followers
 	for {
 		a.ruleOutByTime()
 		after := a.followers()
 		route, others := a.offender(after)
 		if route < 0 {
-			a.acquit(after, worst)
 			return
 		}
-		worst = worst.plus(after[route])
 		a.tasks[route].decide(throughout, Inferred, "the next request in the log was late after %s of its requests, and after %s of other routes'",
 			show.Percent(after[route].share()), show.Percent(others.share()))
 	}
@@ -72,7 +69,9 @@ func (a *analysis) followers() []followers {
 		behind := false
 		for i := range len(loop) - 1 {
 			r := &loop[i]
-			if f := &after[r.route]; !behind && !a.late(r) {
+			// One that is a little late, after one that was not, may just have had more to do.
+			alone := !a.late(r) || r.duration() < 2*a.floor[r.route] && (i == 0 || !a.late(&loop[i-1]))
+			if f := &after[r.route]; alone && !behind {
 				if f.all++; a.late(&loop[i+1]) {
 					f.late++
 				}
@@ -102,15 +101,4 @@ func (a *analysis) offender(after []followers) (route int, others followers) {
 		}
 	}
 	return route, others
-}
-
-// acquit settles the routes whose followers are late clearly less often than
-// those of the routes that hold the loop.
-func (a *analysis) acquit(after []followers, worst followers) {
-	for i, f := range after {
-		if a.open(i) && worst.excess(f) > significant && f.share() < worst.share()/2 {
-			a.tasks[i].decide(never, Inferred, "the next request in the log was late after %s of its requests, and after %s of those that hold the loop",
-				show.Percent(f.share()), show.Percent(worst.share()))
-		}
-	}
 }

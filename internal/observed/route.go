@@ -14,11 +14,11 @@ const maxName = 200
 func Route(method, url string) string {
 	var name strings.Builder
 	name.Grow(len(method) + min(len(url), maxName) + 1)
-	if method != "" {
+	if method = strings.TrimSpace(method); method != "" {
 		name.WriteString(strings.ToUpper(method))
 		name.WriteByte(' ')
 	}
-	for segment := range strings.SplitAfterSeq(pathOf(url), "/") {
+	for segment := range strings.SplitAfterSeq(pathOf(strings.TrimSpace(url)), "/") {
 		if name.Len() > maxName {
 			break
 		}

@@ -111,8 +111,8 @@ func (m *Model) encode(tracePath string) []byte {
 
 // sloHint is commented out, so that run does not fail a target that nobody set.
 const sloHint = `
-# tuneloop tune needs a target: uncomment these lines, and put in your own.
-# With no queueing at all, p99 would be %v.
+# tuneloop tune --placement needs a target: uncomment these lines, and put in
+# your own. With no queueing at all, p99 would be %v.
 # [slo]
 # lag_p99 = "%v"
 # latency_p99 = "%v"

@@ -74,8 +74,9 @@ func (t *Task) verdict() string {
 		return fmt.Sprintf("It seems that it %s: %s.", does, t.Evidence)
 	case Brief:
 		return fmt.Sprintf("Modelled as if it %s: %s.", does, t.Evidence)
+	default:
+		return fmt.Sprintf("It %s: %s.", does, t.Evidence)
 	}
-	return fmt.Sprintf("It %s: %s.", does, t.Evidence)
 }
 
 // caveats lists what limits the model. fitted is how many requests the fit covers.

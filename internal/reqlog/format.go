@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/tuneloop/tuneloop/internal/table"
@@ -53,6 +54,9 @@ var expected = map[Format]string{
 	plainCSV: "rows under a header with time, route and duration_ms",
 }
 
+// notLines matches the start of a JSON array, or of an object spread over lines.
+var notLines = regexp.MustCompile(`^\s*(\[\s*\{|\{\r?\n)`)
+
 // noRequests says what was expected or, if head shows a near miss, how to mend it.
 func noRequests(format Format, head []byte) error {
 	for line := range strings.Lines(string(head)) {
@@ -62,8 +66,8 @@ func noRequests(format Format, head []byte) error {
 			}
 		}
 	}
-	if bytes.ContainsRune(head, '\r') && !bytes.ContainsAny(head, "\n\x00") {
-		return errors.New("no requests, and lines end in a bare carriage return; save the file with LF or CRLF")
+	if notLines.Match(head) {
+		return errors.New("no requests, and the JSON is not an object to a line; pipe it through jq -c, or jq -c '.[]' for an array")
 	}
 	return fmt.Errorf("no requests; expected %s", expected[format])
 }

@@ -2,6 +2,7 @@ package reqlog
 
 import (
 	"math"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,16 +21,29 @@ func members(line string) func(yield func(key, value gjson.Result) bool) {
 	return gjson.Parse(object).ForEach
 }
 
-func jsonStamp(v gjson.Result) (stamp, bool) {
+// number also takes one in quotes, as some log collectors store them.
+func number(v gjson.Result) (float64, bool) {
 	if v.Type == gjson.Number {
-		return sinceEpoch(v.Num)
+		return v.Num, true
 	}
-	return parseDate(v.Str)
+	x, err := strconv.ParseFloat(v.Str, 64)
+	return x, err == nil
+}
+
+func jsonStamp(v gjson.Result) (stamp, bool) {
+	if v.Type == gjson.String && strings.Contains(v.Str, ":") {
+		return parseDate(v.Str)
+	}
+	count, _ := number(v)
+	at, ok := sinceEpoch(count)
+	at.precise = at.precise || count > 1e11 // not in seconds, even if it falls on one
+	return at, ok
 }
 
 func jsonDuration(v gjson.Result, unit time.Duration) (time.Duration, bool) {
-	d, ok := scale(v.Num, unit)
-	return d, ok && v.Type == gjson.Number
+	x, isNumber := number(v)
+	d, ok := scale(x, unit)
+	return d, ok && isNumber
 }
 
 // scale is x units, if that is a length of time.

@@ -57,5 +57,8 @@ func (l *Log) readLines(text io.Reader) error {
 			l.Notes = append(l.Notes, "Left out "+show.Count(n, "request")+" with only a start or only an end in the log.")
 		}
 	}
+	if l.Format == fastify || l.Format == pinoHTTP {
+		l.Notes = append(l.Notes, "A server logs a request from when its loop read it. Any time in the socket before that is missing, so clients of a busy loop wait longer than this shows.")
+	}
 	return scanner.Err()
 }

@@ -62,7 +62,9 @@ func (l *Log) read(r io.Reader) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	head = bytes.Clone(head)
+	if head = bytes.Clone(head); bytes.Count(head, []byte("\r")) > 1 && !bytes.ContainsAny(head, "\n\x00") {
+		return errors.New("lines end in a bare carriage return; save the file with LF or CRLF")
+	}
 
 	if l.Format == Auto {
 		l.Format = guessTable(head)

@@ -22,11 +22,12 @@ func stampAt(d, unit time.Duration) stamp {
 }
 
 // sinceEpoch reads a count since 1970. Only one of seconds, milliseconds,
-// microseconds and nanoseconds puts it between 2001 and 2096.
+// microseconds and nanoseconds puts it between 2001 and 2096. A fine unit does
+// not make it precise, since exports pad whole seconds with zeros.
 func sinceEpoch(count float64) (stamp, bool) {
 	for unit := time.Second; unit > 0; unit /= 1000 {
 		if d, ok := scale(count, unit); ok && 1e9*time.Second <= d && d < 4e9*time.Second {
-			return stampAt(d, unit), true
+			return stampAt(d, time.Second), true
 		}
 	}
 	return stamp{}, false

@@ -90,21 +90,24 @@ func (s *sheet) duration() (time.Duration, error) {
 	return s.Duration(s.took.index, cmp.Or(s.took.unit, time.Millisecond))
 }
 
+const exampleDate = "2026-01-31 09:30:00.250"
+
 // rounded matches what a spreadsheet leaves of a long number, like 1.79823E+12.
-var rounded = regexp.MustCompile(`^\d[.,]\d{1,8}E\+\d\d$`)
+var rounded = regexp.MustCompile(`^\d[.,]\d{1,8}E\+(09|1\d)$`)
 
 // stamp reads a date, a count since 1970, or an offset from any instant.
 func (s *sheet) stamp() (stamp, error) {
 	text := s.Text(s.at.index)
 	switch {
 	case strings.ContainsAny(text, ":/"):
-		if at, ok := parseDate(strings.TrimSpace(s.Text(s.date) + " " + text)); ok {
+		dated := strings.TrimSpace(s.Text(s.date) + " " + text)
+		if at, ok := parseDate(dated); ok {
 			return at, nil
 		}
 		if at, ok := parseDate(text); ok && at.Year() > 0 {
 			return at, nil
 		}
-		return stamp{}, fmt.Errorf("%s is not allowed; put the year first and give the seconds, like 2026-01-31 09:30:00.250", knob.Quote(strings.TrimSpace(s.Text(s.date)+" "+text)))
+		return stamp{}, fmt.Errorf("%s is not allowed; put the year first and give the seconds, like %s", knob.Quote(dated), exampleDate)
 	case strings.Contains(text, "E+") && rounded.MatchString(text):
 		return stamp{}, fmt.Errorf("%s has lost its last digits; save the column as a plain number", text)
 	case !endsInDigit(text):
@@ -117,7 +120,7 @@ func (s *sheet) stamp() (stamp, error) {
 	count, err := s.Number(s.at.index)
 	at, ok := sinceEpoch(count)
 	if name := s.Header[s.at.index]; err == nil && !ok {
-		err = fmt.Errorf("%s has no unit and is not a time since 1970; call the column %s_ms or %s_s", knob.Quote(text), name, name)
+		err = fmt.Errorf("%s has no unit and is not a time since 1970; call the column %s_ms or %s_s, or save dates like %s", knob.Quote(text), name, name, exampleDate)
 	}
 	return at, err
 }

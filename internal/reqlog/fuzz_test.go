@@ -1,0 +1,48 @@
+package reqlog
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/tuneloop/tuneloop/internal/observed"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/trace"
+)
+
+// Any text is either refused by name, or becomes files that load with every request.
+func FuzzRead(f *testing.F) {
+	for name := range samples {
+		f.Add(strings.Join(strings.SplitAfter(plainSample(f, name), "\n")[:4], ""))
+	}
+	f.Add("time,route,duration\n2027-01-15 08:00:00,GET /a/1,5\n2027-01-15 08:00:01,b,1.5 s\n")
+	f.Add("end_ms;url;latency_s\n5;/a;0,004\n6;/b;0,004\n70;/a;0,05\n")
+	f.Add(`{"time":1800000000001,"req":{"url":"/"},"res":{},"responseTime":4}`)
+	path := filepath.Join(f.TempDir(), "s.toml")
+	f.Fuzz(func(t *testing.T, text string) {
+		log, err := Read(strings.NewReader(text), "log", Auto)
+		if err != nil {
+			if !strings.HasPrefix(err.Error(), "log:") {
+				t.Fatal(err)
+			}
+			return
+		}
+		m, err := log.Model(observed.Options{})
+		if err != nil {
+			if !strings.Contains(err.Error(), "span more than") {
+				t.Fatal(err)
+			}
+			return
+		}
+		if err := m.Save(path, true); err != nil {
+			t.Fatal(err)
+		}
+		s, _, err := scenario.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if saved, err := trace.Open(s.TracePath(), s.TaskNames()); err != nil || saved.Len != log.Len() {
+			t.Fatalf("the trace of %d requests is %+v: %v", log.Len(), saved, err)
+		}
+	})
+}
