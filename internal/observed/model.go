@@ -1,17 +1,10 @@
 package observed
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"iter"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/tuneloop/tuneloop/internal/knob"
-	"github.com/tuneloop/tuneloop/internal/scenario"
-	"github.com/tuneloop/tuneloop/internal/show"
 	"github.com/tuneloop/tuneloop/internal/stats"
 	"github.com/tuneloop/tuneloop/internal/trace"
 )
@@ -79,15 +72,6 @@ type row struct {
 	task, process   uint16
 }
 
-// An analysis is the work of making one Model.
-type analysis struct {
-	timing   Timing
-	requests []request // by process, and then in the order that they finished
-	tasks    []Task
-	// floor is what each route takes on a good day, with nothing in its way.
-	floor []time.Duration
-}
-
 // Model works out the service behind the requests so far. The log can be added
 // to afterwards. It takes about a second for a million requests.
 func (l *Log) Model(options Options) (*Model, error) {
@@ -108,115 +92,6 @@ func (l *Log) Model(options Options) (*Model, error) {
 	fitted := m.fit()
 	m.Notes = append(append([]string{}, options.Notes...), m.caveats(l.Timing, fitted)...)
 	return m, nil
-}
-
-func (l *Log) analysis() *analysis {
-	a := &analysis{timing: l.Timing, requests: slices.Clone(l.requests)}
-	for _, name := range l.routes.assign(a.requests) {
-		a.tasks = append(a.tasks, Task{Name: name})
-	}
-	for _, r := range a.requests {
-		a.tasks[r.route].Requests++
-	}
-	a.sort()
-	return a
-}
-
-// sort keeps the log's own order where the times do not settle it, since
-// programs log requests as they finish.
-func (a *analysis) sort() {
-	type place struct {
-		at      time.Duration
-		index   uint32
-		process uint16
-	}
-	// With the index as a last key, a quick sort does the work of a stable one.
-	places := make([]place, len(a.requests))
-	for i := range a.requests {
-		places[i] = place{a.logged(&a.requests[i]), uint32(i), a.requests[i].process}
-	}
-	slices.SortFunc(places, func(p, q place) int {
-		return cmp.Or(cmp.Compare(p.process, q.process), cmp.Compare(p.at, q.at), cmp.Compare(p.index, q.index))
-	})
-	sorted := make([]request, len(places))
-	for i, p := range places {
-		sorted[i] = a.requests[p.index]
-	}
-	a.requests = sorted
-}
-
-// logged is the instant that places r among the others.
-func (a *analysis) logged(r *request) time.Duration {
-	at := r.end
-	if a.timing == Exact {
-		return at
-	}
-	if a.timing == StartSecond {
-		at = r.start()
-	}
-	return at - (at%time.Second+time.Second)%time.Second
-}
-
-// loops yields the requests of each process in turn. Only those can have been in
-// each other's way.
-func (a *analysis) loops() iter.Seq[[]request] {
-	return runs(a.requests, func(r *request) uint16 { return r.process })
-}
-
-// runs yields each stretch of requests that have the same key.
-func runs[K comparable](requests []request, key func(*request) K) iter.Seq[[]request] {
-	return func(yield func([]request) bool) {
-		for from, i := 0, 1; i <= len(requests); i++ {
-			if i == len(requests) || key(&requests[i]) != key(&requests[from]) {
-				if !yield(requests[from:i]) {
-					return
-				}
-				from = i
-			}
-		}
-	}
-}
-
-// obey settles the routes that the user has named.
-func (a *analysis) obey(options Options) error {
-	for i, route := range slices.Concat(options.CPU, options.IO) {
-		holds, flag := throughout, "--cpu"
-		if i >= len(options.CPU) {
-			holds, flag = never, "--io"
-		}
-		t, err := a.find(route)
-		if err != nil {
-			return fmt.Errorf("%s: %w", flag, err)
-		}
-		if t.Basis == Told && t.holds != holds {
-			return fmt.Errorf("%s is given to both --cpu and --io; keep one", knob.Quote(t.Name))
-		}
-		t.decide(holds, Told, "%s says so", flag)
-	}
-	return nil
-}
-
-// find takes a task's name, or its path alone if only one method has that.
-func (a *analysis) find(route string) (*Task, error) {
-	var names, samePath []string
-	var found *Task
-	for i := range a.tasks {
-		t := &a.tasks[i]
-		if key(t.Name) == key(taskName(route)) {
-			return t, nil
-		}
-		if _, path, ok := strings.Cut(t.Name, " "); ok && key(path) == key(route) {
-			found, samePath = t, append(samePath, knob.Quote(t.Name))
-		}
-		names = append(names, t.Name)
-	}
-	switch len(samePath) {
-	case 0:
-		return nil, fmt.Errorf("there is no route %s; did you mean %s?", knob.Quote(route), knob.Quote(scenario.Nearest(route, names)))
-	case 1:
-		return found, nil
-	}
-	return nil, fmt.Errorf("%s has several methods; use %s", knob.Quote(route), show.Or(samePath))
 }
 
 // total fills in each task's means.

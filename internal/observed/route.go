@@ -109,8 +109,22 @@ func isJumbled(s string) bool {
 // taskName makes any text a name that reads the same in a scenario, a trace and
 // a terminal, and that no spreadsheet takes for a formula.
 func taskName(s string) string {
-	if s = show.Cell(strings.TrimSpace(s)); len(s) > maxName {
+	if s = strings.TrimSpace(s); !isPlain(s) {
+		s = show.Cell(s)
+	}
+	if len(s) > maxName {
 		s = strings.ToValidUTF8(s[:maxName-len("…")], "") + "…"
 	}
 	return s
+}
+
+// isPlain is a quick test for the usual name, which is printable ASCII and starts
+// with a letter or a slash.
+func isPlain(s string) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			return false
+		}
+	}
+	return s != "" && (s[0] == '/' || s[0] >= 'A')
 }

@@ -11,11 +11,11 @@ import (
 	"github.com/tuneloop/tuneloop/internal/observed"
 )
 
-// members yields the members of the JSON object on a line, if it has a whole
-// one. A prefix, such as docker compose and pm2 add, is ignored.
+// members yields the members of the JSON object on a line, unless it is cut
+// short. A prefix, such as docker compose and pm2 add, is ignored.
 func members(line string) func(yield func(key, value gjson.Result) bool) {
 	object := line[max(0, strings.IndexByte(line, '{')):]
-	if !strings.HasPrefix(object, "{") || !gjson.Valid(object) {
+	if !strings.HasPrefix(object, "{") || !strings.HasSuffix(object, "}") {
 		object = "{}"
 	}
 	return gjson.Parse(object).ForEach
