@@ -2,7 +2,9 @@ package ui
 
 import (
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/tuneloop/tuneloop/internal/feed"
@@ -13,14 +15,6 @@ import (
 
 // noticeable is the least relative change that is not put down to chance.
 const noticeable = 0.2
-
-func describeChange(change *feed.Change) string {
-	text := change.Diff[0].String()
-	if more := len(change.Diff) - 1; more > 0 {
-		text += fmt.Sprintf(" and %d more", more)
-	}
-	return text
-}
 
 // drawEffect is a change's before → after figures.
 func drawEffect(c canvas.Canvas, change *feed.Change) {
@@ -46,8 +40,9 @@ func effects(change *feed.Change) [][]span {
 	case math.Abs(after.MissRate-before.MissRate) > 0.01 && (strings.HasPrefix(key, "pool.") || key == "loop.shed_lag"):
 		return [][]span{missed, latency, lag}
 	case strings.HasPrefix(key, "priority.") || strings.HasSuffix(key, ".priority"):
-		name := mostMoved(change)
-		return [][]span{effect(name+" p99", before.Tasks[name], after.Tasks[name]), missed, lag}
+		if name := mostMoved(change); name != "" {
+			return [][]span{effect(name+" p99", before.Tasks[name], after.Tasks[name]), missed, lag}
+		}
 	case strings.HasPrefix(key, "pool.") || strings.HasPrefix(key, "io."):
 		return [][]span{latency, missed, lag}
 	}
@@ -70,13 +65,13 @@ func effect(label string, before, after stats.Millis) []span {
 	return append(phrase, dim(" ≈"))
 }
 
-// mostMoved is the task whose p99 changed by the largest factor.
+// mostMoved is the task whose p99 changed by the largest factor, or "".
 func mostMoved(change *feed.Change) string {
-	name, most := change.To.Tasks[0].Name, 0.0
-	for _, task := range change.To.Tasks {
-		before, after := change.Before.Tasks[task.Name], change.After.Tasks[task.Name]
+	name, most := "", 0.0
+	for _, task := range slices.Sorted(maps.Keys(change.After.Tasks)) {
+		before, after := change.Before.Tasks[task], change.After.Tasks[task]
 		if moved := math.Abs(math.Log(float64(after) / float64(before))); before > 0 && after > 0 && moved > most {
-			name, most = task.Name, moved
+			name, most = task, moved
 		}
 	}
 	return name

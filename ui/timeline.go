@@ -81,7 +81,7 @@ func drawTimeline(box canvas.Canvas, f *feed.Frame) {
 		charts.Put(x, top-1, "▼", canvas.Accent)
 	}
 	if change := f.LastChange(); change != nil {
-		label := " ▼ " + describeChange(change) + " "
+		label := " ▼ " + change.String() + " "
 		room := box.Sub(len(title)+4, 0, box.W-len(title)-5, 1)
 		if d := change.Diff[0]; canvas.Width(label) > room.W {
 			label = " " + d.Label + " → " + d.To + " "

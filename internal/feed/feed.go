@@ -33,9 +33,14 @@ type Feed interface {
 	Set(s *scenario.Scenario) error
 	Do(Action) error
 	Close() error
-	// Report is the account of the whole run, once the feed is closed.
+	// Report is the account of the run so far. Requests that are still open count
+	// only once the feed is closed.
 	Report() *report.Report
 }
+
+// A Tap is shown frames as they go by. Its error is news for the user, and does
+// not end the run.
+type Tap func(Feed, *Frame) error
 
 // Served is the Source of a live run whose requests come over HTTP.
 const Served = "serve"
@@ -54,9 +59,12 @@ const (
 
 // A Frame is everything on the screen at one instant. Nothing in it changes
 // once it is made.
+//
+// Recordings hold frames as JSON, so a field may be added, here or in any type
+// below, but renaming or removing one takes a new version of their format.
 type Frame struct {
-	Scenario *scenario.Scenario
-	Source   string // "live" or "virtual"
+	Scenario *scenario.Scenario `json:"-"`
+	Source   string             // the clock, or Served, or Watch
 	Machine  report.Machine
 	Speed    float64
 	Paused   bool
@@ -68,7 +76,14 @@ type Frame struct {
 	Snapshot engine.Snapshot
 	Queues   []engine.CallbackQueue // only while stepping
 	Watched  *Watched               `json:",omitempty"`
+	Replay   *Replay                `json:"-"`
 	History
+}
+
+// Replay is where a frame stands in its recording.
+type Replay struct {
+	At, Length time.Duration
+	Changes    []time.Duration // when each was made, in order
 }
 
 // A Sample is what one beat measured.

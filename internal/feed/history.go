@@ -2,6 +2,7 @@ package feed
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
@@ -29,9 +30,16 @@ type History struct {
 // A Change is a turn of one or more knobs, and what came of it.
 type Change struct {
 	At            time.Duration
-	From, To      *scenario.Scenario
-	Diff          []scenario.Difference
-	Before, After Summary // After is measured only once the change has settled
+	Diff          []scenario.Difference // never empty
+	Before, After Summary               // After is measured only once the change has settled
+}
+
+func (c *Change) String() string {
+	text := c.Diff[0].String()
+	if more := len(c.Diff) - 1; more > 0 {
+		text += " and " + strconv.Itoa(more) + " more"
+	}
+	return text
 }
 
 // A Summary is the figures by which a change is judged.
@@ -75,16 +83,33 @@ func (h *History) Add(s Sample) {
 // Change records new settings. Several quick turns of one knob are one change,
 // from where the first began.
 func (h *History) Change(at time.Duration, from, to *scenario.Scenario) {
-	change := Change{At: at, From: from, To: to, Diff: from.Diff(to), Before: h.Latest.summary()}
+	change := Change{At: at, Diff: from.Diff(to), Before: h.Latest.summary()}
 	sameKey := func(a, b scenario.Difference) bool { return a.Key == b.Key }
 	h.Changes, h.Latest.Advice = slices.Clone(h.Changes), nil
 	if last := h.LastChange(); last != nil && at-last.At < oneGesture && slices.EqualFunc(last.Diff, change.Diff, sameKey) {
-		change.From, change.Diff, change.Before = last.From, last.From.Diff(to), last.Before
+		for i := range change.Diff {
+			change.Diff[i].From = last.Diff[i].From
+		}
+		change.Diff = slices.DeleteFunc(change.Diff, func(d scenario.Difference) bool { return d.From == d.To })
+		change.Before = last.Before
 		h.Changes = h.Changes[:len(h.Changes)-1]
 	}
 	if len(change.Diff) > 0 {
 		h.Changes = keepLast(append(h.Changes, change), maxChanges)
 	}
+}
+
+// Undo is the settings that take back the change with that index, and all since.
+func (h *History) Undo(change int) []scenario.Setting {
+	var settings []scenario.Setting
+	for _, c := range h.Changes[change:] {
+		for _, d := range c.Diff {
+			if !slices.ContainsFunc(settings, func(s scenario.Setting) bool { return s.Key == d.Key }) {
+				settings = append(settings, scenario.Setting{Key: d.Key, Value: d.From})
+			}
+		}
+	}
+	return settings
 }
 
 func keepLast[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }

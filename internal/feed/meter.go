@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -85,7 +86,10 @@ func (m *Meter) markAt(t time.Duration) int {
 }
 
 func (m *Meter) point(now *engine.Snapshot, s *scenario.Scenario) Point {
-	share := func(busy time.Duration) float32 { return min(1, float32(busy)/float32(max(1, now.Now-m.last.Now))) }
+	// Hundredths are finer than any lane, and keep recordings small.
+	share := func(busy time.Duration) float32 {
+		return float32(min(1, math.Ceil(100*float64(busy)/float64(max(1, now.Now-m.last.Now)))/100))
+	}
 	p := Point{
 		At:         now.Now,
 		Queued:     now.Pool.Len() + now.Chunked.Len() + now.Threadpool.Len() + now.IO.Len(),

@@ -22,7 +22,7 @@ func (m Machine) String() string {
 
 // Title names the run in one line.
 func (r *Report) Title() string {
-	return fmt.Sprintf("%s · %s clock · %v · %v", show.Text(r.Name), r.Clock, r.Machine, r.Duration)
+	return show.Text(fmt.Sprintf("%s · %s clock · %v · %v", r.Name, r.Clock, r.Machine, r.Duration))
 }
 
 // Text is the report for a person.
@@ -53,7 +53,7 @@ func (r *Report) DistRows() [][]string {
 }
 
 func (r *Report) summary() string {
-	text := show.Paragraph("Requests  ", outcomes(r.Requests)+"; "+show.Number(r.Throughput)+" completed a second")
+	text := show.Paragraph("Requests  ", r.Outcomes())
 	loop := show.Percent(r.LoopUtilization) + " busy, " + show.Count(r.LagAlerts, "lag alert")
 	if r.Throttled > 0 {
 		loop += ", frozen by the CPU quota " + show.Percent(r.Throttled) + " of the time"
@@ -75,7 +75,9 @@ func (r *Report) summary() string {
 	return text
 }
 
-func outcomes(c stats.Counts) string {
+// Outcomes says what became of the requests.
+func (r *Report) Outcomes() string {
+	c := r.Requests
 	text := fmt.Sprintf("%d offered, %d completed", c.Offered, c.Completed)
 	names := []string{"rejected", "timed out", "failed", "degraded", "unfinished"}
 	for i, n := range []int{c.Rejected, c.TimedOut, c.Failed, c.Degraded, c.Unfinished} {
@@ -83,7 +85,7 @@ func outcomes(c stats.Counts) string {
 			text += fmt.Sprintf(", %d %s", n, names[i])
 		}
 	}
-	return text
+	return text + "; " + show.Number(r.Throughput) + " completed a second"
 }
 
 func (r *Report) workers() string {

@@ -114,7 +114,9 @@ func (c *Collector) Requests() Counts { return c.all.counts() }
 
 // Figures summarises the run up to end, its last snapshot.
 func (c *Collector) Figures(end engine.Snapshot, targets Targets) Figures {
-	return c.figures(&Mark{}, &end, targets, c.lag.since(0))
+	f := c.figures(&Mark{}, &end, targets, c.lag.since(0))
+	f.Spectrum = c.all.latency.since(0).spectrum()
+	return f
 }
 
 // Verdict is the part of Figures that a search needs, at a tenth of the cost:

@@ -23,6 +23,8 @@ type Figures struct {
 
 	Requests Counts `json:"requests"`
 	Latency  Dist   `json:"latency_ms"`
+	// Spectrum is the latency in full. Only a whole run's figures have it.
+	Spectrum Spectrum `json:"-"`
 
 	Queue           Queue `json:"queue"` // the pool's
 	ChunkedQueue    Queue `json:"chunked_queue"`

@@ -1,0 +1,68 @@
+package page
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/tuneloop/tuneloop/internal/feed"
+	"github.com/tuneloop/tuneloop/internal/stats"
+)
+
+const (
+	maxMoments = 1000 // about one for each pixel of a plot
+	maxChanges = 200
+)
+
+// A Timeline is the whole of a run, in fixed memory: the longer it is, the
+// coarser. The zero Timeline is empty.
+type Timeline struct {
+	moments []moment
+	step    time.Duration // how much each covers
+	changes []feed.Change
+}
+
+// A moment has the worst of its stretch, so a stall is never averaged away.
+type moment struct {
+	at time.Duration // its latest beat
+	stats.Pulse
+	queued int
+}
+
+// Add takes in what is new in a frame of the run.
+func (t *Timeline) Add(f *feed.Frame) {
+	for i := range f.Points {
+		if p := &f.Points[i]; p.At > t.end() {
+			t.add(moment{p.At, p.Pulse, p.Queued})
+		}
+	}
+	if len(f.Changes) > 0 { // a frame revises the changes that it still remembers
+		known, _ := slices.BinarySearchFunc(t.changes, f.Changes[0].At, func(c feed.Change, at time.Duration) int { return cmp.Compare(c.At, at) })
+		t.changes = append(t.changes[:known], f.Changes...)
+		t.changes = t.changes[max(0, len(t.changes)-maxChanges):]
+	}
+}
+
+func (t *Timeline) end() time.Duration {
+	if len(t.moments) == 0 {
+		return 0
+	}
+	return t.moments[len(t.moments)-1].at
+}
+
+func (t *Timeline) add(m moment) {
+	t.step = max(t.step, feed.Beat)
+	if len(t.moments) > 0 && t.end()/t.step == m.at/t.step {
+		was := &t.moments[len(t.moments)-1]
+		pulse := stats.Pulse{Lag: max(was.Lag, m.Lag), Latency: max(was.Latency, m.Latency), Done: max(was.Done, m.Done), Missed: max(was.Missed, m.Missed)}
+		*was = moment{m.at, pulse, max(was.queued, m.queued)}
+		return
+	}
+	if t.moments = append(t.moments, m); len(t.moments) > maxMoments {
+		finer := t.moments
+		t.moments, t.step = nil, 2*t.step
+		for _, m := range finer {
+			t.add(m)
+		}
+	}
+}

@@ -1,0 +1,127 @@
+package record
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/tuneloop/tuneloop/internal/feed"
+	"github.com/tuneloop/tuneloop/internal/report"
+)
+
+const (
+	segmentLength = time.Minute
+	// A report is stored this often, for a run that is killed before its last.
+	reportInterval = time.Second
+	// Bytes a second, which make 18 MB an hour. A run with too many tasks or
+	// workers for that has its panels and its report stored less often.
+	frameRate, reportRate = 3500, 1500
+)
+
+// A Recorder writes a recording. Once it has failed, it writes no more.
+type Recorder struct {
+	w          io.Writer
+	compressor *zstd.Encoder
+	compressed bytes.Buffer
+	err        error
+
+	feed            feed.Feed
+	last            *feed.Frame
+	origin, at      time.Duration // of this feed's run, and of the latest entry
+	segmentAt       time.Duration
+	segmentSize     int
+	frames, reports allowance
+	reportedAt      time.Duration
+}
+
+// An allowance is a rate of bytes, of which a few seconds' worth can be saved up.
+type allowance struct {
+	rate  int
+	spent time.Duration // up to this instant
+}
+
+func (a *allowance) spend(at time.Duration, bytes int) {
+	a.spent = max(a.spent, at-10*time.Second) + time.Duration(bytes)*time.Second/time.Duration(a.rate)
+}
+
+// NewRecorder begins a recording.
+func NewRecorder(w io.Writer) (*Recorder, error) {
+	const headStart = -5 * time.Second
+	r := &Recorder{w: w, frames: allowance{frameRate, headStart}, reports: allowance{reportRate, headStart}}
+	_, r.err = fmt.Fprintf(w, firstLine, version)
+	if r.err == nil {
+		r.compressor, r.err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(window), zstd.WithEncoderCRC(false))
+	}
+	return r, r.err
+}
+
+// Add is a [feed.Tap]. It stores a frame that has a new beat, setting or caption.
+func (r *Recorder) Add(from feed.Feed, f *feed.Frame) error {
+	var kind flags
+	switch {
+	case r.err != nil:
+		return r.err
+	case from != r.feed:
+		r.feed, r.origin, kind = from, r.at, opensRun|opensSegment
+	case f.Scenario != r.last.Scenario && len(f.Changes) > 0:
+		kind = hasChange
+	case f.Scenario == r.last.Scenario && f.Latest.At == r.last.Latest.At && f.Caption == r.last.Caption:
+		return nil
+	}
+	if r.origin+f.Snapshot.Now > maxLength {
+		r.err = errors.New("a recording may be up to 7 days long")
+		return r.err
+	}
+	r.at = max(r.at, r.origin+f.Snapshot.Now)
+	if r.at >= r.segmentAt+segmentLength || r.segmentSize > maxSegment/4 {
+		kind |= opensSegment
+	}
+	if kind&opensSegment != 0 {
+		r.compressor.Reset(&r.compressed)
+		r.last, r.segmentAt, r.segmentSize = new(feed.Frame), r.at, 0
+	}
+
+	e := newEntry(r.last, f)
+	if kind == 0 && r.frames.spent > r.at && f.Caption == r.last.Caption {
+		e.Frame = nil
+	}
+	r.last = f
+	r.frames.spend(r.at, r.write(kind, e))
+	if kind&opensRun != 0 || r.at >= max(r.reportedAt+reportInterval, r.reports.spent) {
+		r.report(0, from.Report())
+	}
+	return r.err
+}
+
+// End stores the report that the run gave. It does not close the writer.
+func (r *Recorder) End(rep *report.Report) error {
+	if r.feed != nil {
+		r.report(isLast, rep)
+	}
+	return r.err
+}
+
+func (r *Recorder) report(kind flags, rep *report.Report) {
+	r.reportedAt = r.at.Truncate(feed.Beat)
+	r.reports.spend(r.at, r.write(kind|hasReport, &entry{Report: rep, Spectrum: rep.Spectrum}))
+}
+
+// write returns how many bytes the entry took.
+func (r *Recorder) write(kind flags, e *entry) (size int) {
+	if r.err != nil {
+		return 0
+	}
+	text, err := json.Marshal(e)
+	r.segmentSize += len(text)
+	r.compressed.Reset()
+	_, _ = r.compressor.Write(text) // Flush has any error
+	if r.err = errors.Join(err, r.compressor.Flush()); r.err == nil {
+		size, r.err = r.w.Write(newBlock(kind, r.at, r.compressed.Bytes()))
+	}
+	return size
+}

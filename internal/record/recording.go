@@ -1,0 +1,175 @@
+package record
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/tuneloop/tuneloop/internal/feed"
+	"github.com/tuneloop/tuneloop/internal/report"
+	"github.com/tuneloop/tuneloop/internal/show"
+)
+
+// oneChange is how close two changes must be for a jump to take them as one.
+const oneChange = time.Second
+
+// A Recording is an index of a file, which it reads a segment at a time.
+type Recording struct {
+	file     io.ReaderAt
+	segments []segment
+	lastRun  int // its first segment
+	length   time.Duration
+	changes  []time.Duration
+	report   *report.Report
+	// Warning says so if the run did not end as it should.
+	Warning string
+}
+
+type segment struct {
+	at       time.Duration
+	from, to int64 // in the file
+}
+
+// A shot is a frame and its time.
+type shot struct {
+	at    time.Duration
+	frame *feed.Frame
+}
+
+// Open checks every block of a file, and decodes only the last report.
+func Open(file io.ReaderAt) (*Recording, error) {
+	in := bufio.NewReaderSize(io.NewSectionReader(file, 0, math.MaxInt64), 1<<16)
+	offset, err := readFirstLine(in)
+	if err != nil {
+		return nil, err
+	}
+	r, reported, ended := &Recording{file: file}, -1, false
+	for {
+		h, data, err := readBlock(in)
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err == nil {
+			err = r.index(h, offset)
+		}
+		if err != nil {
+			return nil, damage(err, r.length, offset, reported >= 0)
+		}
+		offset += int64(headerSize + len(data))
+		r.segments[len(r.segments)-1].to, ended = offset, h.Flags&isLast != 0
+		if h.Flags&hasReport != 0 {
+			reported = len(r.segments) - 1
+		}
+	}
+	if reported < 0 {
+		return nil, errors.New("the recording is empty: it ends before its first figures")
+	}
+	if _, r.report, err = r.decode(reported); err != nil {
+		return nil, err
+	} else if r.report == nil {
+		return nil, errDamaged
+	}
+	if !ended {
+		r.Warning = "The recording was cut short at " + show.Clock(r.length) + "; requests that were open then are not counted."
+		r.report.Notes = append(r.report.Notes, r.Warning)
+	}
+	return r, nil
+}
+
+func (r *Recording) index(h header, offset int64) error {
+	if h.At < r.length || h.At > maxLength || r.segments == nil && h.Flags&opensSegment == 0 {
+		return errDamaged
+	}
+	r.length = h.At
+	if h.Flags&opensSegment != 0 {
+		r.segments = append(r.segments, segment{at: h.At, from: offset})
+	}
+	if h.Flags&opensRun != 0 {
+		r.lastRun = len(r.segments) - 1
+	}
+	if h.Flags&hasChange != 0 || h.Flags&opensRun != 0 && r.lastRun > 0 {
+		if n := len(r.changes); n > 0 && h.At-r.changes[n-1] < oneChange {
+			r.changes = r.changes[:n-1]
+		}
+		r.changes = append(r.changes, h.At)
+	}
+	if offset+int64(h.Size)-r.segments[len(r.segments)-1].from > maxSegment {
+		return errDamaged
+	}
+	return nil
+}
+
+// damage says where a file is damaged, and how to save what comes before.
+func damage(err error, at time.Duration, offset int64, usable bool) error {
+	if !errors.Is(err, errDamaged) || !usable {
+		return err
+	}
+	return fmt.Errorf("%w after %s; a copy of its first %d bytes (head -c) will play up to there", err, show.Clock(at), offset)
+}
+
+// decode returns a segment's frames, of which there is at least one, and its
+// last report, if it has any.
+func (r *Recording) decode(i int) (shots []shot, rep *report.Report, err error) {
+	s := r.segments[i]
+	in := bufio.NewReader(io.NewSectionReader(r.file, s.from, s.to-s.from))
+	var times []time.Duration
+	var stream bytes.Buffer
+	for {
+		h, data, err := readBlock(in)
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, nil, err
+		}
+		times = append(times, h.At)
+		stream.Write(data)
+	}
+	text, err := zstd.NewReader(&stream, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(window))
+	if err != nil {
+		return nil, nil, err
+	}
+	defer text.Close()
+
+	entries, f := json.NewDecoder(io.LimitReader(text, maxSegment)), new(feed.Frame)
+	entries.UseNumber() // so that a report's settings are printed as they were
+	for _, at := range times {
+		var e entry
+		if err = entries.Decode(&e); err == nil && e.Report != nil {
+			rep, e.Report.Spectrum = e.Report, e.Spectrum
+			continue
+		} else if err == nil {
+			f, err = e.apply(f)
+		}
+		if err != nil {
+			break
+		}
+		shots = append(shots, shot{at, f})
+	}
+	if err != nil || shots == nil {
+		return nil, nil, damage(errDamaged, s.at, s.from, i > 0)
+	}
+	return shots, rep, nil
+}
+
+// Report is the one that the last run gave or, if it was killed, would have given.
+func (r *Recording) Report() *report.Report { return r.report }
+
+// Frames visits those of the last run, in order.
+func (r *Recording) Frames(visit func(*feed.Frame)) error {
+	for i := r.lastRun; i < len(r.segments); i++ {
+		shots, _, err := r.decode(i)
+		if err != nil {
+			return err
+		}
+		for _, s := range shots {
+			visit(s.frame)
+		}
+	}
+	return nil
+}
