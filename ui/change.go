@@ -120,13 +120,18 @@ func (m *model) adopt(settings []scenario.Setting) {
 		m.fail(err)
 		return
 	}
+	m.announce("✓ ", before)
+}
+
+// announce names the settings that differ from before, and selects the first.
+func (m *model) announce(prefix string, before *scenario.Scenario) {
 	var changes []string
 	for _, d := range slices.Backward(before.Diff(m.frame.Scenario)) {
 		m.knobs.choose(d.Key)
 		changes = slices.Insert(changes, 0, d.String())
 	}
 	if changes != nil {
-		m.say(canvas.Good, "✓ "+strings.Join(changes, ", ")+"; u undoes it.")
+		m.say(canvas.Good, prefix+strings.Join(changes, ", ")+"; u undoes it.")
 	}
 }
 
@@ -134,6 +139,7 @@ func (m *model) adopt(settings []scenario.Setting) {
 func (m *model) change(settings ...scenario.Setting) error {
 	back, err := m.set(settings)
 	if len(back) > 0 {
+		m.takeOver()
 		m.undo = append(m.undo[max(0, len(m.undo)+1-maxUndo):], back)
 	}
 	return err

@@ -44,7 +44,11 @@ func drawHeader(c canvas.Canvas, f *feed.Frame) {
 	}
 	field(width(clock)+2, clock)
 
-	name, where := span{f.Scenario.Name, canvas.Strong}, dim(fmt.Sprintf(" · %s · %v", f.Source, f.Machine))
+	source := f.Source
+	if f.Replay != nil {
+		source = "replay of " + source
+	}
+	name, where := span{f.Scenario.Name, canvas.Strong}, dim(fmt.Sprintf(" · %s · %v", source, f.Machine))
 	c = c.Sub(1, 0, x-2, 1)
 	if brand := (span{"tuneloop  ", canvas.Accent}); width(brand, name, where) <= c.W {
 		line(c, 0, 0, brand, name, where)

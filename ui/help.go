@@ -18,6 +18,7 @@ var panelHelp = [][2]string{
 	{"Loop and workers", "What each thread is doing, how busy it has been, and its last few seconds. In a grid: ● busy, ○ idle, ◐ held by I/O, ◆ its result is unread, ▲ starting, ✗ died, · stopped."},
 	{"Queue", "Requests waiting for their turn, by priority: how many, the longest wait, and the latency of those that finished."},
 	{"Tasks", "Each kind of request: where it runs, how often it comes and how long it takes. ✗ marks one that misses its SLO, the target set for it."},
+	{"Knobs", "The settings that you can change while it runs. Click one to pick it, then scroll over it or drag its slider. Click any panel's title to zoom on it."},
 	{"Events", "What happened to requests that were rejected, retried, timed out or held the loop: a few of each kind a second."},
 }
 

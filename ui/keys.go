@@ -10,6 +10,7 @@ type keyMap struct {
 	pause, slower, faster, step, clock        key.Binding
 	undo, reset, save, presets, events, zoom  key.Binding
 	find, advice, tune, whatIf                key.Binding
+	history, presenter, seek, seekFar, jump   key.Binding
 	back, help, suspend, quit, interrupt, yes key.Binding
 }
 
@@ -18,6 +19,7 @@ func newKeyMap() keyMap {
 	bind := func(label, does string, keys ...string) key.Binding {
 		return key.NewBinding(key.WithKeys(keys...), key.WithHelp(label, does))
 	}
+	forReplay := func(b key.Binding) key.Binding { b.SetEnabled(false); return b }
 	return keyMap{
 		up:            bind("↑↓", "knob", "up", "k"),
 		down:          bind("", "", "down", "j"),
@@ -50,6 +52,12 @@ func newKeyMap() keyMap {
 		tune:   bind("t", "tune", "t"),
 		whatIf: bind("w", "what if", "w"),
 
+		history:   bind("H", "history", "H"),
+		presenter: bind("P", "show keys", "P"),
+		seek:      forReplay(bind("←→", "seek", "left", "h", "right", "l")),
+		seekFar:   forReplay(bind("shift ←→", "seek a minute", "shift+left", "pgup", "shift+right", "pgdown")),
+		jump:      forReplay(bind("n N", "next change", "n", "N")),
+
 		back:      bind("esc", "back", "esc"),
 		help:      bind("?", "help", "?"),
 		quit:      bind("q", "quit", "q"),
@@ -61,14 +69,17 @@ func newKeyMap() keyMap {
 
 // short is the footer, of which a narrow screen drops the end.
 func (k *keyMap) short() []key.Binding {
-	return []key.Binding{k.help, k.quit, k.up, k.less, k.pause, k.undo, k.tune, k.save, k.presets, k.whatIf, k.find, k.enter, k.zoom, k.reset}
+	if k.seek.Enabled() {
+		return []key.Binding{k.help, k.quit, k.pause, k.seek, k.jump, k.slower, k.history, k.zoom, k.save, k.seekFar}
+	}
+	return []key.Binding{k.help, k.quit, k.up, k.less, k.pause, k.undo, k.tune, k.save, k.presets, k.whatIf, k.history, k.find, k.enter, k.zoom, k.reset}
 }
 
 func (k *keyMap) full() [][]key.Binding {
 	return [][]key.Binding{
-		{k.up, k.less, k.enter, k.page, k.find, k.undo},
-		{k.fewerWorkers, k.smallerChunks, k.nextMix, k.advice, k.tune, k.whatIf},
+		{k.up, k.less, k.enter, k.page, k.find, k.undo, k.history},
+		{k.fewerWorkers, k.smallerChunks, k.nextMix, k.advice, k.tune, k.whatIf, k.seek, k.seekFar, k.jump},
 		{k.pause, k.reset, k.clock, k.slower, k.step, k.save},
-		{k.presets, k.zoom, k.events, k.back, k.help, k.quit},
+		{k.presets, k.zoom, k.events, k.presenter, k.back, k.help, k.quit},
 	}
 }

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/scenario"
 	"github.com/tuneloop/tuneloop/ui/internal/canvas"
 	"github.com/tuneloop/tuneloop/ui/internal/chart"
@@ -25,7 +27,11 @@ type knobList struct {
 	selected int
 	first    int // of the scrolling ones that is shown
 	visible  int // how many of those are
+	targets  []knobTarget
 }
+
+// litTime is how long a knob stands out after it has turned.
+const litTime = 1500 * time.Millisecond
 
 // follow binds the list to the frame's scenario.
 func (l *knobList) follow(s *scenario.Scenario) {
@@ -101,24 +107,36 @@ func (l *knobList) at(row int) int {
 	return row + l.first
 }
 
-func (l *knobList) draw(box canvas.Canvas, pending bool) {
+func (l *knobList) targetAt(x, y int) *knobTarget {
+	if i := slices.IndexFunc(l.targets, func(t knobTarget) bool { return t.row.Holds(x, y) }); i >= 0 {
+		return &l.targets[i]
+	}
+	return nil
+}
+
+func justTurned(f *feed.Frame, key string) bool {
+	last := f.LastChange()
+	return last != nil && f.Snapshot.Now-last.At < litTime && slices.ContainsFunc(last.Diff, func(d scenario.Difference) bool { return d.Key == key })
+}
+
+func (l *knobList) draw(box canvas.Canvas, f *feed.Frame) {
 	c := box.Box("Knobs", canvas.Faint)
 	l.scroll(c.H)
 	switch {
 	case l.visible == 0 && l.selected >= len(mainKnobs):
 		box.Cell(9, 0, box.W-10, " › "+l.current().Label+" "+l.current().String()+" ", canvas.Accent)
-	case pending:
+	case f.Snapshot.Pending:
 		aside(box, "Knobs", span{"waiting for the loop", canvas.Warn})
 	default:
 		aside(box, "Knobs", dim(fmt.Sprintf("↑↓ %d/%d", l.selected+1, len(l.knobs))))
 	}
 	for y := 0; y < c.H && l.at(y) < len(l.knobs); y++ {
-		l.drawRow(c.Sub(0, y, c.W, 1), l.at(y))
+		l.drawRow(c.Sub(0, y, c.W, 1), l.at(y), f)
 	}
 }
 
-func (l *knobList) drawRow(c canvas.Canvas, i int) {
-	k := l.knobs[i]
+func (l *knobList) drawRow(c canvas.Canvas, i int, f *feed.Frame) {
+	k, target := l.knobs[i], knobTarget{index: i, row: c}
 	labelInk, valueInk, sliderInk := canvas.Plain, canvas.Strong, canvas.Dim
 	if k.Moot != "" {
 		labelInk, valueInk, sliderInk = canvas.Dim, canvas.Dim, canvas.Faint
@@ -133,13 +151,19 @@ func (l *knobList) drawRow(c canvas.Canvas, i int) {
 	}
 	drawLabel(c.Sub(2, 0, valueAt-3, 1), k.Label, labelInk)
 	end := c.Text(valueAt, 0, k.String(), valueInk)
+	if justTurned(f, k.Key) {
+		c.Text(valueAt-1, 0, " "+k.String(), canvas.Lit)
+		c.Put(end, 0, " ", canvas.Lit)
+	}
 
 	const valueWidth, keysWidth = 7, 4
 	if k.Key == scenario.PriorityMix {
 		c.Cell(end+1, 0, c.W-end-3, l.scenario.MixName(), canvas.Dim)
 	} else if x := max(end+1, valueAt+valueWidth); k.Position() >= 0 && c.W-x-keysWidth > 3 {
-		chart.Slider(c.Sub(x, 0, c.W-x-keysWidth, 1), k.Position(), sliderInk)
+		target.slider = c.Sub(x, 0, c.W-x-keysWidth, 1)
+		chart.Slider(target.slider, k.Position(), sliderInk)
 	}
+	l.targets = append(l.targets, target)
 	if i < len(mainKnobs) && end+keysWidth <= c.W {
 		c.Right(c.W, 0, mainKnobs[i].keys, canvas.Accent)
 	}
@@ -174,7 +198,9 @@ func (l *knobList) drawStrip(c canvas.Canvas) {
 		if i == l.selected {
 			label = span{"›" + label.text, canvas.Accent}
 		}
-		if x = line(c, x, y, label, span{k.String(), canvas.Strong}) + 2; c.H > 1 {
+		value := span{k.String(), canvas.Strong}
+		l.targets = append(l.targets, knobTarget{index: i, row: c.Sub(x, y, width(label, value), 1)})
+		if x = line(c, x, y, label, value) + 2; c.H > 1 {
 			x, y = 1, y+1
 		}
 	}

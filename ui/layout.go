@@ -24,17 +24,29 @@ type rect struct{ x, y, w, h int }
 func (r rect) in(c canvas.Canvas) canvas.Canvas { return c.Sub(r.x, r.y, r.w, r.h) }
 
 // A frameLayout is the window less its last line, which is the footer's.
-type frameLayout struct{ header, body, status rect }
+type frameLayout struct{ header, body, status, seekBar rect }
 
-func layOut(w, h int) frameLayout {
-	status := 1
-	switch {
-	case h < 7:
+func (m *model) layOut() frameLayout {
+	w, h := m.screen.W, m.screen.H
+	if h < 7 {
 		return frameLayout{body: rect{0, 0, w, max(h-1, 1)}}
-	case h >= 30:
+	}
+	status, seekBar := 1, 0
+	if h >= 30 || h >= 20 && m.options.Script != nil {
 		status = 2
 	}
-	return frameLayout{rect{0, 0, w, 1}, rect{0, 1, w, h - 2 - status}, rect{0, h - 1 - status, w, status}}
+	if m.frame.Replay != nil {
+		seekBar = 1
+	}
+	body := h - 2 - status - seekBar
+	return frameLayout{rect{0, 0, w, 1}, rect{0, 1, w, body}, rect{0, 1 + body, w, status}, rect{0, h - 2, w, seekBar}}
+}
+
+func (m *model) arrange(w, h int) []placed {
+	if m.frame.Watched != nil {
+		return arrangeWatched(w, h)
+	}
+	return arrange(w, h)
 }
 
 type placed struct {

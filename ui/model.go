@@ -36,11 +36,17 @@ type model struct {
 	page      page   // shown instead of the panels, if not nil
 	prompt    prompt // takes the keys while it is open
 	notice    notice
+	presenter presenter
+	demo      *demo       // nil once the user has taken over
+	dragged   func(x int) // what the mouse has hold of, or nil
+	badEdit   error       // of the scenario file
+	lost      error       // of a recording or a cast
 	savedAs   string
 	suspended bool // paused by ctrl+z, not by the user
 
-	lastFrame time.Time
-	elapsed   time.Duration // real time on this feed
+	opened, lastFrame time.Time
+	shown             time.Duration // the sum of the frames' intervals
+	captionShown      time.Duration // the part of that since the caption changed
 }
 
 // A page takes over the screen, except for the three main knobs.
@@ -67,8 +73,12 @@ func newModel(f feed.Feed, options dashboard.Options, profile termenv.Profile) *
 	styles.ShortKey, styles.ShortDesc, styles.ShortSeparator, styles.Ellipsis = m.theme.Style(canvas.Accent), dim, dim, dim
 	m.keys.presets.SetEnabled(options.Open != nil)
 	m.keys.clock.SetEnabled(options.Open != nil)
+	m.presenter.on, m.opened = options.Presenter, time.Now()
 	m.use(f)
 	m.suitWatched()
+	m.suitReplay()
+	m.demo = newDemo(options.Script)
+	m.playSteps()
 	if len(options.Warnings) > 0 {
 		m.say(canvas.Warn, strings.Join(options.Warnings, "; "))
 	}
@@ -77,17 +87,40 @@ func newModel(f feed.Feed, options dashboard.Options, profile termenv.Profile) *
 
 // use puts the dashboard on a new feed.
 func (m *model) use(f feed.Feed) {
-	m.feed, m.undo, m.knobs, m.notice, m.elapsed = f, nil, knobList{}, notice{}, 0
+	m.feed, m.undo, m.knobs, m.notice, m.captionShown = f, nil, knobList{}, notice{}, 0
+	m.demo, m.dragged, m.badEdit = nil, nil, nil
 	m.setPage(nil)
 	m.refresh()
 }
 
 func (m *model) refresh() {
-	m.frame = m.feed.Frame()
+	f := m.feed.Frame()
+	if m.demo != nil {
+		f.Caption = m.demo.caption
+	}
+	if m.frame != nil && f.Caption != m.frame.Caption {
+		m.captionShown = 0
+	}
+	if m.frame = f; m.options.Tap != nil {
+		m.report(m.options.Tap(m.feed, f))
+	}
 	m.knobs.follow(m.frame.Scenario)
 	if p, ok := m.page.(*whatIfPage); ok {
 		p.follow(m.frame, m.knobs.current())
 	}
+}
+
+// report tells the user, once, that what is being written has stopped.
+func (m *model) report(lost error) {
+	if lost != nil && m.lost == nil {
+		m.lost = lost
+		m.fail(lost)
+	}
+}
+
+func (m *model) close() error {
+	m.setPage(nil)
+	return m.feed.Close()
 }
 
 func nextFrame() tea.Cmd {
@@ -110,27 +143,42 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.lastFrame, cmd = time.Time(msg), nextFrame()
 	case tea.KeyMsg:
 		cmd = m.pressEach(msg)
+	case tea.MouseMsg:
+		m.point(msg)
+		m.refresh()
 	case tea.ResumeMsg:
+		cmd = tea.EnableMouseCellMotion // which Bubble Tea does not put back
 		if m.suspended {
 			m.suspended = false
 			m.do(feed.Pause)
 		}
 	}
-	if m.refresh(); m.frame.Ended {
+	if m.frame.Ended {
 		cmd = tea.Quit
 	}
 	return m, cmd
 }
 
 func (m *model) advance(elapsed time.Duration) {
-	m.feed.Advance(elapsed)
+	m.shown += elapsed
+	m.captionShown += elapsed
 	m.notice.left -= elapsed
-	m.elapsed += elapsed
+	m.presenter.left -= elapsed
+	if m.inVirtualDemo() {
+		elapsed = frameInterval // every take sees the same frames
+	}
+	if !m.demoWaits() {
+		m.feed.Advance(elapsed)
+	}
+	m.refresh()
+	m.playSteps()
+	m.reload()
 }
 
 // pressEach splits fast typing, which arrives as one message of several runes.
 func (m *model) pressEach(msg tea.KeyMsg) tea.Cmd {
 	if msg.Type != tea.KeyRunes || msg.Paste || len(msg.Runes) < 2 {
+		defer m.refresh()
 		return m.press(msg)
 	}
 	var cmds []tea.Cmd
@@ -141,8 +189,15 @@ func (m *model) pressEach(msg tea.KeyMsg) tea.Cmd {
 	return tea.Batch(cmds...)
 }
 
-// press offers a key to the prompt, then the page, then the dashboard.
 func (m *model) press(msg tea.KeyMsg) tea.Cmd {
+	if !m.prompt.open() {
+		m.presenter.note(msg)
+	}
+	return m.route(msg)
+}
+
+// route offers a key to the prompt, then the page, then the dashboard.
+func (m *model) route(msg tea.KeyMsg) tea.Cmd {
 	k := &m.keys
 	switch {
 	case key.Matches(msg, k.interrupt):
@@ -157,7 +212,9 @@ func (m *model) press(msg tea.KeyMsg) tea.Cmd {
 	case key.Matches(msg, k.quit):
 		return tea.Quit
 	case m.page != nil && m.page.press(msg, m):
-	case m.pressWatched(msg), m.pressKnob(msg), m.pressRun(msg):
+	case m.pressReplay(msg), m.pressWatched(msg), m.pressRun(msg):
+	case m.pressKnob(msg):
+		m.takeOver()
 	default:
 		m.pressView(msg)
 	}
@@ -178,10 +235,12 @@ func (m *model) pressRun(msg tea.KeyMsg) bool {
 	case key.Matches(msg, k.step):
 		m.do(feed.Step)
 	case key.Matches(msg, k.clock):
+		other := runner.Live
 		if m.frame.Source == string(runner.Live) {
-			m.open(m.frame.Scenario, runner.Virtual)
-		} else {
-			m.open(m.frame.Scenario, runner.Live)
+			other = runner.Virtual
+		}
+		if err := m.open(m.frame.Scenario, other); err != nil {
+			m.fail(err)
 		}
 	case key.Matches(msg, k.save):
 		m.askToSave()
@@ -205,6 +264,10 @@ func (m *model) pressView(msg tea.KeyMsg) {
 		m.setPage(new(whatIfPage))
 	case key.Matches(msg, k.presets):
 		m.setPage(&presetPage{presets: m.options.Presets()})
+	case key.Matches(msg, k.history):
+		m.setPage(new(historyPage))
+	case key.Matches(msg, k.presenter):
+		m.presenter.on = !m.presenter.on
 	case key.Matches(msg, k.zoom):
 		m.setPage(nil)
 		m.zoom = (m.zoom + 1) % panels
@@ -224,13 +287,11 @@ func (m *model) do(action feed.Action) {
 }
 
 // open replaces the run with a new one, unless that cannot start.
-func (m *model) open(s *scenario.Scenario, clock runner.Clock) {
+func (m *model) open(s *scenario.Scenario, clock runner.Clock) error {
 	next, err := m.options.Open(s, clock)
 	if err == nil {
 		err = m.feed.Close()
 		m.use(next)
 	}
-	if err != nil {
-		m.fail(err)
-	}
+	return err
 }

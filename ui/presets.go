@@ -66,6 +66,10 @@ func (p *presetPage) press(msg tea.KeyMsg, m *model) bool {
 	if s.NeedsVirtual() {
 		clock = runner.Virtual
 	}
-	m.open(s, clock)
+	if err := m.open(s, clock); err != nil {
+		m.fail(err)
+	} else {
+		m.options.File = nil // this is no longer its scenario
+	}
 	return true
 }

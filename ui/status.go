@@ -33,7 +33,7 @@ func (m *model) drawStatus(c canvas.Canvas) {
 	}
 	// Text that is too long takes turns, a screenful at a time.
 	lines := wrap(status.text, c.W-2)
-	pages, shown := (len(lines)+c.H-1)/c.H, m.elapsed
+	pages, shown := (len(lines)+c.H-1)/c.H, m.captionShown
 	if m.notice.left > 0 {
 		shown = noticeTime - m.notice.left
 	}
@@ -53,6 +53,8 @@ func (m *model) status() span {
 		return m.notice.span
 	case m.prompt.open():
 		return dim(m.prompt.hint)
+	case m.badEdit != nil:
+		return span{"✗ " + m.badEdit.Error() + ". The run goes on as it was.", canvas.Bad}
 	case f.Caption != "":
 		return span{f.Caption, canvas.Strong}
 	case blocked(f) && loop.Request.ID != 0 && 2*loop.Held > loop.Lag:

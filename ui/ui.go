@@ -9,6 +9,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/lipgloss"
+	"github.com/muesli/termenv"
 
 	"github.com/tuneloop/tuneloop/internal/dashboard"
 	"github.com/tuneloop/tuneloop/internal/feed"
@@ -27,10 +28,25 @@ func Run(ctx context.Context, f feed.Feed, options dashboard.Options) error {
 	m := newModel(f, options, lipgloss.ColorProfile())
 	// Signals come through ctx. Bubble Tea's own handler would wait for ever to
 	// deliver one to a program that ctx has just ended.
-	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithAltScreen(), tea.WithFPS(paintsPerSecond)).Run()
+	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithoutSignalHandler(),
+		tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithFPS(paintsPerSecond)).Run()
 	if ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) {
 		err = nil
 	}
-	m.setPage(nil)
-	return errors.Join(err, m.feed.Close())
+	return errors.Join(err, m.close())
+}
+
+// Render is Run with no terminal, as fast as it can go. Nothing about this
+// machine reaches the screens that options.Mirror is shown.
+func Render(ctx context.Context, f feed.Feed, options dashboard.Options, take dashboard.Take) error {
+	m := newModel(f, options, termenv.TrueColor)
+	m.Update(tea.WindowSizeMsg{Width: take.Width, Height: take.Height})
+	var err error
+	for ; m.shown <= take.Length && err == nil; m.Update(frameMsg(m.lastFrame.Add(frameInterval))) {
+		for m.demoWaits() && ctx.Err() == nil {
+			time.Sleep(time.Millisecond)
+		}
+		err = errors.Join(ctx.Err(), m.mirror(m.shown, m.draw()))
+	}
+	return errors.Join(err, m.close())
 }

@@ -2,24 +2,42 @@ package ui
 
 import (
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/tuneloop/tuneloop/ui/internal/canvas"
 )
 
-// View draws exactly the window: a header, the body, a status line, and a footer
-// of keys. A very low window loses them in the opposite order of their use.
 func (m *model) View() string {
+	view := m.draw()
+	m.report(m.mirror(time.Since(m.opened), view))
+	return view
+}
+
+func (m *model) mirror(at time.Duration, view string) error {
+	if m.options.Mirror == nil || view == "" {
+		return nil
+	}
+	return m.options.Mirror(at, m.screen.W, m.screen.H, view)
+}
+
+// draw fills exactly the window: a header, the body, a status line, and a footer
+// of keys. A very low window loses them in the opposite order of their use.
+func (m *model) draw() string {
 	c := m.screen
 	if c.W == 0 || c.H == 0 {
 		return ""
 	}
 	c.Clear()
-	frame := layOut(c.W, c.H)
+	m.knobs.targets = m.knobs.targets[:0]
+	frame := m.layOut()
 	drawHeader(frame.header.in(c), m.frame)
 	m.drawBody(frame.body.in(c))
 	m.drawStatus(frame.status.in(c))
+	if m.frame.Replay != nil {
+		drawSeekBar(frame.seekBar.in(c), m.frame)
+	}
 
 	var out strings.Builder
 	out.Grow(c.W * c.H * 4)
@@ -41,7 +59,7 @@ func (m *model) footer(width int) string {
 	if m.hints.width != width {
 		m.hints.width, m.hints.text = width, m.keyHints(width)
 	}
-	return m.hints.text
+	return m.presenter.over(m.hints.text, width, m.theme)
 }
 
 func (m *model) keyHints(width int) string {
@@ -95,7 +113,7 @@ func (m *model) drawPanel(p panel, c canvas.Canvas) {
 	case eventsPanel:
 		drawEvents(c, f)
 	case knobsPanel:
-		m.knobs.draw(c, f.Snapshot.Pending)
+		m.knobs.draw(c, f)
 	case noPanel, panels:
 	}
 }

@@ -6,6 +6,7 @@
 package canvas
 
 import (
+	"cmp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -17,6 +18,7 @@ import (
 
 // A Canvas is a rectangle of cells, which may be part of a larger one.
 type Canvas struct {
+	X, Y   int // of its top left corner, in the largest
 	W, H   int
 	cells  []cell // from its top left corner
 	stride int
@@ -31,7 +33,7 @@ type cell struct {
 // New returns a blank canvas.
 func New(w, h int) Canvas {
 	w, h = max(w, 0), max(h, 0)
-	return Canvas{w, h, make([]cell, w*h), w}
+	return Canvas{0, 0, w, h, make([]cell, w*h), w}
 }
 
 // Clear blanks c.
@@ -50,8 +52,11 @@ func (c Canvas) Sub(x, y, w, h int) Canvas {
 	if x < 0 || y < 0 || w <= 0 || h <= 0 {
 		return Canvas{}
 	}
-	return Canvas{w, h, c.cells[y*c.stride+x:], c.stride}
+	return Canvas{c.X + x, c.Y + y, w, h, c.cells[y*c.stride+x:], c.stride}
 }
+
+// Holds reports whether c has that cell of the largest canvas.
+func (c Canvas) Holds(x, y int) bool { return x >= c.X && x < c.X+c.W && y >= c.Y && y < c.Y+c.H }
 
 // Put draws a glyph that is one cell wide.
 func (c Canvas) Put(x, y int, glyph string, ink Ink) {
@@ -156,14 +161,14 @@ func (c Canvas) Render(out *strings.Builder, theme *Theme) {
 		for _, cell := range c.row(y) {
 			switch {
 			case cell.tail:
-			case cell.text == "" || cell.text == " ":
-				out.WriteByte(' ')
+			case (cell.text == "" || cell.text == " ") && cell.ink != Lit && ink != Lit:
+				out.WriteByte(' ') // in whatever ink, since only Lit has a background
 			default:
 				if cell.ink != ink {
 					ink = cell.ink
 					out.WriteString(theme.escapes[ink])
 				}
-				out.WriteString(theme.Glyphs(cell.text))
+				out.WriteString(theme.Glyphs(cmp.Or(cell.text, " ")))
 			}
 		}
 		if ink != Plain {

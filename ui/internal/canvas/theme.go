@@ -18,6 +18,7 @@ const (
 	Dim        // labels and the past
 	Faint      // borders and empty tracks
 	Accent     // the selection, and changes
+	Lit        // Accent, reversed: what has just been pressed or turned
 	Good
 	Warn
 	Bad
@@ -62,9 +63,9 @@ func NewTheme(name string, profile termenv.Profile, ascii bool) *Theme {
 	renderer := lipgloss.NewRenderer(io.Discard)
 	renderer.SetColorProfile(profile)
 	t := &Theme{ascii: ascii}
-	colours := [inks]string{Dim: p.dim, Faint: p.faint, Accent: p.accent, Good: p.good, Warn: p.warn, Bad: p.bad, Alarm: p.bad, Blue: p.blue, Violet: p.violet}
+	colours := [inks]string{Dim: p.dim, Faint: p.faint, Accent: p.accent, Lit: p.accent, Good: p.good, Warn: p.warn, Bad: p.bad, Alarm: p.bad, Blue: p.blue, Violet: p.violet}
 	for ink := range inks {
-		t.styles[ink] = renderer.NewStyle().Foreground(lipgloss.Color(colours[ink])).Bold(ink == Strong || ink == Alarm)
+		t.styles[ink] = renderer.NewStyle().Foreground(lipgloss.Color(colours[ink])).Bold(ink == Strong || ink == Alarm || ink == Lit).Reverse(ink == Lit)
 		if profile != termenv.Ascii {
 			opening, _, _ := strings.Cut(t.styles[ink].Render("x"), "x")
 			t.escapes[ink] = "\x1b[0m"

@@ -1,0 +1,85 @@
+package ui
+
+import (
+	"fmt"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/tuneloop/tuneloop/internal/runner"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/ui/internal/canvas"
+)
+
+// A demo is a script that works the dashboard, until the user takes over.
+type demo struct {
+	steps    []scenario.Step
+	caption  string
+	said, of int // how many steps with a caption have come, of how many
+}
+
+func newDemo(steps []scenario.Step) *demo {
+	if len(steps) == 0 {
+		return nil
+	}
+	d := &demo{steps: steps}
+	for _, step := range steps {
+		if step.Say != "" {
+			d.of++
+		}
+	}
+	return d
+}
+
+// playSteps carries out those that are due.
+func (m *model) playSteps() {
+	for d := m.demo; d != nil && len(d.steps) > 0 && d.steps[0].At <= m.frame.Snapshot.Now && !m.demoWaits(); {
+		step := d.steps[0]
+		d.steps = d.steps[1:]
+		if step.Say != "" {
+			d.said++
+			d.caption = fmt.Sprintf("%d/%d  %s", d.said, d.of, step.Say)
+		}
+		m.demo = nil // or the step would pass for the user taking over
+		if len(step.Set) > 0 {
+			m.knobs.choose(step.Set[0].Key)
+		}
+		err := m.change(step.Set...)
+		if step.Press != "" && !m.prompt.open() {
+			m.press(keyNamed(step.Press))
+		}
+		if m.demo, m.notice = d, (notice{}); err != nil {
+			m.fail(err)
+		}
+		m.refresh()
+	}
+}
+
+func keyNamed(name string) tea.KeyMsg {
+	for _, special := range []tea.KeyType{tea.KeyEnter, tea.KeyEsc} {
+		if special.String() == name {
+			return tea.KeyMsg{Type: special}
+		}
+	}
+	return tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(name)}
+}
+
+// demoWaits reports whether the demo stands still for a page that is at work, so
+// that each take is the same on a slow machine as on a fast one.
+func (m *model) demoWaits() bool {
+	working, ok := m.page.(interface{ finished() bool })
+	return m.inVirtualDemo() && ok && !working.finished()
+}
+
+func (m *model) inVirtualDemo() bool {
+	return m.demo != nil && m.frame.Source == string(runner.Virtual)
+}
+
+// takeOver ends any demo, and leaves the run to the user.
+func (m *model) takeOver() {
+	if m.demo == nil {
+		return
+	}
+	if m.demo = nil; m.notice.left <= 0 {
+		m.say(canvas.Plain, "The knobs are yours. ? explains the screen.")
+	}
+}

@@ -1,0 +1,89 @@
+package ui
+
+import (
+	"math"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/ui/internal/canvas"
+)
+
+// A knobTarget is where a knob was drawn on the latest screen.
+type knobTarget struct {
+	index       int
+	row, slider canvas.Canvas
+}
+
+// point handles the mouse. Over a knob the wheel turns it; elsewhere the wheel is
+// the up and down keys.
+func (m *model) point(msg tea.MouseMsg) {
+	wheel := map[tea.MouseButton]int{tea.MouseButtonWheelUp: +1, tea.MouseButtonWheelDown: -1}[msg.Button]
+	held := msg.Button == tea.MouseButtonLeft && msg.Action != tea.MouseActionRelease
+	click := held && msg.Action == tea.MouseActionPress
+	if click || !held {
+		m.dragged = nil
+	}
+	switch target := m.knobs.targetAt(msg.X, msg.Y); {
+	case m.prompt.open():
+	case m.dragged != nil:
+		m.dragged(msg.X)
+	case wheel != 0 && target != nil && m.frame.Replay == nil:
+		m.turn(m.knobs.knobs[target.index].Key, wheel)
+	case wheel > 0:
+		m.route(tea.KeyMsg{Type: tea.KeyUp})
+	case wheel < 0:
+		m.route(tea.KeyMsg{Type: tea.KeyDown})
+	case click:
+		m.click(msg.X, msg.Y, target)
+	}
+}
+
+func (m *model) click(x, y int, knob *knobTarget) {
+	layout := m.layOut()
+	switch r := m.frame.Replay; {
+	case r != nil && layout.seekBar.in(m.screen).Holds(x, y):
+		track := seekTrack(layout.seekBar.in(m.screen), r)
+		m.dragged = func(x int) { m.seek(time.Duration(along(track, x) * float64(r.Length))) }
+	case knob != nil:
+		m.knobs.selected = knob.index
+		m.pick(0)
+		if key, slider := m.knobs.current().Key, knob.slider; r == nil && slider.Holds(x, y) {
+			m.dragged = func(x int) { m.slide(key, along(slider, x)) }
+		}
+	case m.page == nil && m.zoom != noPanel && y == layout.body.y:
+		m.zoom = noPanel
+	case m.page == nil && m.zoom == noPanel:
+		for _, p := range m.arrange(layout.body.w, layout.body.h) {
+			if title := p.in(layout.body.in(m.screen)).Sub(0, 0, p.w, 1); title.Holds(x, y) {
+				m.zoom = p.panel
+			}
+		}
+	}
+	if m.dragged != nil {
+		m.dragged(x)
+	}
+}
+
+// along is how far a column of the screen is across c, from 0 to 1.
+func along(c canvas.Canvas, x int) float64 {
+	return min(max(float64(x-c.X)/float64(max(c.W-1, 1)), 0), 1)
+}
+
+// slide turns a knob to the step that is nearest a position on its slider.
+func (m *model) slide(key string, position float64) {
+	k, err := m.frame.Scenario.Clone().Knob(key)
+	if err != nil {
+		return
+	}
+	direction := int(math.Copysign(1, position-k.Position()))
+	nearest, distance := k.String(), math.Inf(1)
+	for d := math.Abs(position - k.Position()); d < distance; d = math.Abs(position - k.Position()) {
+		nearest, distance = k.String(), d
+		k.Turn(direction)
+	}
+	if err := m.change(scenario.Setting{Key: key, Value: nearest}); err != nil {
+		m.fail(err)
+	}
+}

@@ -1,0 +1,65 @@
+package ui
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+
+	"github.com/tuneloop/tuneloop/internal/dashboard"
+	"github.com/tuneloop/tuneloop/internal/runner"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/ui/internal/canvas"
+)
+
+// reload follows the user's edits of the scenario file. A bad one leaves the run
+// as it is, and its error on the screen until the next.
+func (m *model) reload() {
+	if m.options.File == nil {
+		return
+	}
+	edit, err := m.options.File.Poll()
+	if edit != nil {
+		err = m.applyEdit(edit)
+	}
+	if err != nil {
+		m.notice = notice{}
+	}
+	if edit != nil || err != nil {
+		m.badEdit = err
+	}
+}
+
+// applyEdit sets only the keys that were edited, so knobs turned since stay.
+func (m *model) applyEdit(edit *dashboard.Edit) error {
+	path := m.options.File.Path
+	switch {
+	case needsRestart(edit) && m.options.Open == nil:
+		return errors.New(path + ": this edit cannot be made while serving; start again to use it")
+	case needsRestart(edit):
+		err := m.open(edit.To, runner.Clock(m.frame.Source))
+		if err == nil {
+			m.say(canvas.Good, "✓ "+path+" changed more than knobs, so the run has started again.")
+		}
+		return err
+	}
+	before := m.frame.Scenario
+	if err := m.change(edit.From.SettingsFor(edit.To)...); err != nil {
+		return err
+	}
+	if m.frame.Scenario != before {
+		m.announce("✓ Reloaded "+path+": ", before)
+	} else if m.notice.left <= 0 {
+		m.say(canvas.Dim, "Reloaded "+path+", and no setting changed; any --set overrides it.")
+	}
+	return nil
+}
+
+func needsRestart(edit *dashboard.Edit) bool {
+	if !slices.Equal(edit.From.TaskNames(), edit.To.TaskNames()) || !reflect.DeepEqual(edit.From.Steps, edit.To.Steps) {
+		return true
+	}
+	return slices.ContainsFunc(edit.From.Diff(edit.To), func(d scenario.Difference) bool {
+		k, err := edit.To.Knob(d.Key)
+		return err != nil || !k.Live()
+	})
+}

@@ -1,0 +1,123 @@
+package ui
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/charmbracelet/bubbles/key"
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/tuneloop/tuneloop/internal/feed"
+	"github.com/tuneloop/tuneloop/internal/show"
+	"github.com/tuneloop/tuneloop/ui/internal/canvas"
+	"github.com/tuneloop/tuneloop/ui/internal/chart"
+)
+
+// This file is how the dashboard differs on a recording.
+
+const shortSeek, longSeek = 5 * time.Second, time.Minute
+
+// A seeker is the feed of frames that have a Replay.
+type seeker interface{ Seek(time.Duration) }
+
+// changeKeys are the keys that need a run to act on.
+func (k *keyMap) changeKeys() []*key.Binding {
+	return []*key.Binding{
+		&k.less, &k.more, &k.enter, &k.fewerWorkers, &k.moreWorkers, &k.smallerChunks, &k.largerChunks, &k.nextMix, &k.previousMix,
+		&k.undo, &k.advice, &k.tune, &k.whatIf, &k.reset,
+	}
+}
+
+// suitReplay swaps the keys that can do nothing for those that move about.
+func (m *model) suitReplay() {
+	if m.frame.Replay == nil {
+		return
+	}
+	k := &m.keys
+	for _, binding := range k.changeKeys() {
+		binding.SetEnabled(false)
+	}
+	for _, binding := range []*key.Binding{&k.seek, &k.seekFar, &k.jump, &k.slower, &k.faster, &k.step} {
+		binding.SetEnabled(true)
+	}
+	k.step.SetHelp(".", "step")
+	k.save.SetEnabled(m.frame.Watched == nil) // a recording does not hold the requests
+}
+
+// pressReplay reports whether the key means something else on a recording.
+func (m *model) pressReplay(msg tea.KeyMsg) bool {
+	r, k := m.frame.Replay, &m.keys
+	if r == nil {
+		return false
+	}
+	sign := time.Duration(1)
+	if slices.Contains([]string{"left", "h", "shift+left", "pgup", "N", "home"}, msg.String()) {
+		sign = -1
+	}
+	switch all := newKeyMap(); {
+	case key.Matches(msg, k.seek):
+		m.seek(r.At + sign*shortSeek)
+	case msg.Type == tea.KeyHome, msg.Type == tea.KeyEnd:
+		m.seek(sign * r.Length)
+	case key.Matches(msg, k.seekFar):
+		m.seek(r.At + sign*longSeek)
+	case key.Matches(msg, k.jump):
+		m.jump(r, sign > 0)
+	case key.Matches(msg, k.slower, k.faster, k.step):
+		m.pressRun(msg)
+	case slices.ContainsFunc(all.changeKeys(), func(b *key.Binding) bool { return key.Matches(msg, *b) }):
+		m.say(canvas.Warn, "This is a recording, and cannot be changed.")
+	default:
+		return false
+	}
+	return true
+}
+
+func (m *model) seek(to time.Duration) {
+	m.feed.(seeker).Seek(to)
+	m.notice = notice{}
+}
+
+func (m *model) jump(r *feed.Replay, forward bool) {
+	// Going back skips a change that has only just been passed, or a recording
+	// that is playing would never get behind it.
+	next, _ := slices.BinarySearch(r.Changes, r.At+1)
+	passed, _ := slices.BinarySearch(r.Changes, r.At-time.Second)
+	switch {
+	case forward && next == len(r.Changes):
+		m.say(canvas.Dim, "There is no later change.")
+	case forward:
+		m.seek(r.Changes[next])
+	case passed == 0:
+		m.seek(0)
+	default:
+		m.seek(r.Changes[passed-1])
+	}
+}
+
+// seekTrack is the part of the seek bar's row that stands for the recording.
+func seekTrack(c canvas.Canvas, r *feed.Replay) canvas.Canvas {
+	label := len(show.Clock(r.Length)) + 2
+	return c.Sub(label+2, 0, c.W-2*label-2, 1)
+}
+
+func drawSeekBar(c canvas.Canvas, f *feed.Frame) {
+	r, state := f.Replay, "▶"
+	if f.Paused {
+		state = "■"
+	}
+	length := show.Clock(r.Length)
+	c.Text(1, 0, fmt.Sprintf("%s %*s", state, len(length), show.Clock(r.At)), canvas.Accent)
+	c.Right(c.W-1, 0, length, canvas.Dim)
+	track := seekTrack(c, r)
+	share := func(at time.Duration) float64 { return float64(at) / float64(max(r.Length, 1)) }
+	column := func(at time.Duration) int { return int(math.Round(share(at) * float64(track.W-1))) }
+	chart.Slider(track, share(r.At), canvas.Accent)
+	for _, at := range r.Changes {
+		if column(at) != column(r.At) {
+			track.Put(column(at), 0, "▼", canvas.Warn)
+		}
+	}
+}
