@@ -1,0 +1,148 @@
+package watch
+
+import (
+	"bufio"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tuneloop/tuneloop/internal/testenv"
+)
+
+// BenchmarkProbeCost is how much more CPU time a request takes under the probe,
+// on the loop and in the whole process. A saturated server's throughput falls by
+// the first if it has a core to spare, and otherwise by the second.
+//
+// An iteration starts a bare server and a watched one, and loads them in short
+// turns, so that both meet the same noise. Two processes can differ for life by
+// how they were compiled, so use several: -benchtime 10x. In "control" both are bare.
+func BenchmarkProbeCost(b *testing.B) {
+	b.Setenv("NODE_PATH", testenv.NodeModules(b))
+	for _, server := range []string{"http", "fastify"} {
+		for _, mode := range []string{"control", "watch", "profile"} {
+			b.Run(server+"/"+mode, func(b *testing.B) {
+				var bare, loop, process []float64
+				for b.Loop() {
+					base, extra := compare(b, server, mode)
+					bare, loop, process = append(bare, base/1000), append(loop, 100*extra.loop), append(process, 100*extra.process)
+				}
+				b.ReportMetric(0, "ns/op")
+				b.ReportMetric(quantile(bare, 0.5), "bare-µs/request")
+				b.ReportMetric(quantile(loop, 0.5), "loop-%")
+				b.ReportMetric(quantile(loop, 0.75)-quantile(loop, 0.25), "loop-IQR")
+				b.ReportMetric(quantile(process, 0.5), "process-%")
+			})
+		}
+	}
+}
+
+func quantile(values []float64, share float64) float64 {
+	return slices.Sorted(slices.Values(values))[int(share*float64(len(values)))]
+}
+
+// A cost is CPU time in nanoseconds.
+type cost struct{ loop, process float64 }
+
+// compare returns a bare request's time on the loop, and the share that the probe
+// adds. Each is the median over the turns.
+func compare(b *testing.B, server, mode string) (base float64, extra cost) {
+	const warmUp, turns = 5, 15
+	bare, watched := startTarget(b, server, "control"), startTarget(b, server, mode)
+	defer bare.stop()
+	defer watched.stop()
+	var bases, loop, process []float64
+	for turn := range warmUp + turns {
+		if without, with := bare.load(b), watched.load(b); turn >= warmUp {
+			bases = append(bases, without.loop)
+			loop, process = append(loop, with.loop/without.loop-1), append(process, with.process/without.process-1)
+		}
+	}
+	return quantile(bases, 0.5), cost{quantile(loop, 0.5), quantile(process, 0.5)}
+}
+
+// A target is a server, and a client's connections to it.
+type target struct {
+	pid   int
+	conns []net.Conn
+	stop  func()
+}
+
+func startTarget(b *testing.B, server, mode string) *target {
+	r, w, err := os.Pipe()
+	must(b, err)
+	defer r.Close()
+	defer w.Close()
+	t, command := new(target), []string{"node", "testdata/bench.cjs", server}
+	if mode == "control" {
+		cmd := exec.Command(command[0], command[1:]...)
+		cmd.Stdout = w
+		must(b, cmd.Start())
+		t.stop = func() { _, _ = cmd.Process.Kill(), cmd.Wait() }
+	} else {
+		s, err := Start(Options{Command: command, Profile: mode == "profile", Output: w})
+		must(b, err)
+		t.stop = func() {
+			if must(b, s.Close()); s.Report().Requests.Completed == 0 {
+				b.Error("the probe saw no requests")
+			}
+		}
+	}
+	var url string
+	_, err = fmt.Fscan(bufio.NewReader(r), &t.pid, &url)
+	must(b, err)
+	for range 32 {
+		conn, err := net.Dial("tcp", strings.TrimPrefix(url, "http://"))
+		must(b, err)
+		b.Cleanup(func() { _ = conn.Close() })
+		t.conns = append(t.conns, conn)
+	}
+	return t
+}
+
+// load keeps a request open on each connection, for as long as two of the probe's batches.
+func (t *target) load(b *testing.B) cost {
+	const turn = 100 * time.Millisecond
+	request, reply := []byte("GET /users/42?full=1 HTTP/1.1\r\nHost: localhost\r\n\r\n"), make([]byte, 1024)
+	before, requests := t.spent(b), 0.0
+	for open, end := false, time.Now().Add(turn); ; open = true {
+		more := time.Now().Before(end)
+		for _, conn := range t.conns {
+			if open {
+				_, err := conn.Read(reply) // so small a reply comes whole
+				must(b, err)
+				requests++
+			}
+			if more {
+				_, err := conn.Write(request)
+				must(b, err)
+			}
+		}
+		if !more {
+			after := t.spent(b)
+			return cost{(after.loop - before.loop) / requests, (after.process - before.process) / requests}
+		}
+	}
+}
+
+func (t *target) spent(b *testing.B) (total cost) {
+	time.Sleep(time.Millisecond) // the kernel adds a thread's time up when it sleeps
+	paths, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", t.pid))
+	must(b, err)
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		must(b, err)
+		var ran float64
+		_, err = fmt.Sscan(string(data), &ran)
+		must(b, err)
+		if total.process += ran; filepath.Base(filepath.Dir(path)) == fmt.Sprint(t.pid) {
+			total.loop = ran
+		}
+	}
+	return total
+}
