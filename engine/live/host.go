@@ -25,6 +25,7 @@ type host struct {
 	alarm  *alarm
 	asleep bool
 	wokeAt time.Duration
+	audit  Audit
 
 	threads errgroup.Group
 	stopped atomic.Bool
@@ -84,18 +85,20 @@ func (h *host) unlocked(f func()) {
 func (h *host) Now() time.Duration { return h.clock.now() }
 
 func (h *host) Compute(cpu time.Duration) {
+	h.audit.step(cpu)
 	h.unlocked(func() { h.burn(cpu, &h.stopped) })
 }
 
 func (h *host) Perform(part loop.Part) {
+	h.audit.step(part.CPU)
 	h.unlocked(func() { h.perform(part, &h.stopped) })
 }
 
 func (h *host) Wait(timer, event time.Duration) time.Duration {
 	until := min(timer, event)
 	h.asleep, h.wokeAt = true, until+oversleep
-	for h.asleep && h.Now() < until { // again after a pause
-		h.alarm.set(until - h.Now())
+	for h.asleep && h.Now() < until { // again after a pause or a heartbeat
+		h.alarm.set(min(until-h.Now(), heartbeat))
 		h.unlocked(func() {
 			h.alarm.wait()
 			h.clock.await(h.done)
@@ -172,4 +175,7 @@ func (h *host) perform(part loop.Part, cancelled *atomic.Bool) {
 }
 
 // goOn waits out a pause, and reports whether work is still wanted.
-func (h *host) goOn(cancelled *atomic.Bool) bool { return !cancelled.Load() && h.clock.await(h.done) }
+func (h *host) goOn(cancelled *atomic.Bool) bool {
+	h.clock.now() // shows that the process is running, however long the work takes
+	return !cancelled.Load() && h.clock.await(h.done)
+}

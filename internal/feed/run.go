@@ -96,7 +96,7 @@ func (r *Run) measure() {
 // Frame implements [Feed].
 func (r *Run) Frame() *Frame {
 	f, s := r.frame, r.runner.Scenario()
-	f.Scenario, f.Machine, f.Caveat = s, r.clock.Machine(s), r.clock.Caveat(s)
+	f.Scenario, f.Machine, f.Caveat = s, r.clock.Machine(s), r.runner.Caveat()
 	r.runner.Inspect(func(snap engine.Snapshot) { f.Snapshot = snap })
 	if r.stepped {
 		f.Queues = r.runner.Queues()

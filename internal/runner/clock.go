@@ -47,6 +47,9 @@ type driver interface {
 	stop() error
 }
 
+// An auditable driver is one on the live clock.
+type auditable interface{ Audit() live.Audit }
+
 func (c Clock) start(cfg engine.Config, s *scenario.Scenario) (driver, error) {
 	if c == Virtual {
 		return &virtualDriver{virtual.New(cfg, machine(s))}, nil

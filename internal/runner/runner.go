@@ -44,6 +44,7 @@ type Runner struct {
 	traffic  *workload.Generator
 	replay   *replay
 	engine   driver
+	auditor  auditor
 	until    time.Duration // when arrivals stop
 	deadline time.Duration // when the drain does
 }
@@ -68,6 +69,9 @@ func Start(s *scenario.Scenario, options Options) (r *Runner, err error) {
 	}
 	options.Totals.Reset()
 	r = &Runner{options: options, scenario: s, steps: s.Steps}
+	if options.Clock == Live {
+		r.auditor.last.usage = readUsage()
+	}
 	cfg := engine.Config{Settings: s.Settings(), Observer: Tee(options.Totals, options.Observer)}
 	if options.Door != nil {
 		r.until, r.deadline = engine.Never, engine.Never
@@ -109,6 +113,7 @@ func (r *Runner) Now() time.Duration { return r.engine.now() }
 // Advance carries the run to the given instant, and reports whether it is still
 // going. On the live clock it waits for that instant, or for ctx.
 func (r *Runner) Advance(ctx context.Context, to time.Duration) bool {
+	defer r.audit(auditInterval)
 	to = min(to, r.deadline)
 	for len(r.steps) > 0 && r.steps[0].At <= to {
 		step, before := r.steps[0], r.scenario
@@ -150,7 +155,11 @@ func (r *Runner) Requests() (counts stats.Counts) {
 }
 
 // SetPaused stops or restarts a live run. A virtual one moves only by Advance.
-func (r *Runner) SetPaused(paused bool) { r.engine.setPaused(paused) }
+func (r *Runner) SetPaused(paused bool) {
+	if r.engine.setPaused(paused); !paused && r.options.Clock == Live {
+		r.auditor.last.usage = readUsage() // what others did meanwhile is no matter
+	}
+}
 
 // Step moves a virtual run on by one phase, and Queues shows where it stands.
 // On the live clock they do nothing.
@@ -170,6 +179,7 @@ func (r *Runner) Queues() []engine.CallbackQueue {
 
 // Stop ends the run where it stands.
 func (r *Runner) Stop() error {
+	r.audit(0)
 	err := r.engine.stop()
 	if r.replay != nil {
 		err = errors.Join(err, r.replay.close())
@@ -194,6 +204,7 @@ func (r *Runner) Report() *report.Report {
 	if note := clock.Caveat(s); note != "" {
 		rep.Notes = append(rep.Notes, note)
 	}
+	rep.Notes = append(rep.Notes, r.auditor.notes()...)
 	if len(r.steps) > 0 {
 		rep.Notes = append(rep.Notes, "The run ended before "+show.Count(len(r.steps), "step")+" of the scenario.")
 	}

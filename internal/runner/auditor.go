@@ -1,0 +1,103 @@
+package runner
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine/live"
+	"github.com/tuneloop/tuneloop/internal/show"
+)
+
+const (
+	// auditInterval is how often a live run is audited, and shortestAudit is the
+	// least time that the system's counts, in hundredths of a second, can speak for.
+	auditInterval, shortestAudit = time.Second, 400 * time.Millisecond
+	// caveatTime is how long a doubt is shown after its cause has gone.
+	caveatTime = 4 * time.Second
+)
+
+// A reading is the state of a live run and of its machine. Its totals count from
+// the start.
+type reading struct {
+	live.Audit
+	usage
+	now, busy time.Duration
+	nextDue   time.Duration // of the first request that the loop has yet to read
+	rate      float64       // of arrivals, if they do not wait for answers
+	intake    time.Duration // the least that the loop spends on a request
+}
+
+// An auditor looks for reasons why a live run's figures are not the workload's
+// doing. Its zero value has found none.
+type auditor struct {
+	last                              reading
+	flood, overhead, crowd, suspended doubt
+	floodEnded                        time.Duration
+}
+
+// A doubt is one such reason.
+type doubt struct {
+	text        string        // a sentence, on the latest time that it held
+	total, last time.Duration // how long it has held, and until when
+}
+
+func (a *auditor) add(r reading) {
+	span := r.now - a.last.now
+	raise := func(d *doubt, format string, args ...any) {
+		*d = doubt{fmt.Sprintf(format, args...), d.total + span, r.now}
+	}
+	const itself = "These figures are limited by tuneloop itself"
+	if r.rate*r.intake.Seconds() > 1 {
+		a.floodEnded = r.now
+		raise(&a.flood, itself+": its loop takes in at most %s requests a second, at %s each, and was sent %s.",
+			show.Number(1/r.intake.Seconds()), show.Duration(r.intake), show.Number(r.rate))
+	} else if r.nextDue < a.floodEnded {
+		raise(&a.flood, "%s", a.flood.text) // the backlog outlasts the rate
+	}
+	if share, limited := r.workShare(a.last); limited && span >= shortestAudit {
+		raise(&a.overhead, itself+": the steps are so small that they get only %s of the loop's time; --clock virtual is exact.", show.Percent(share))
+	}
+	if r.Skipped > a.last.Skipped {
+		raise(&a.suspended, "tuneloop was stopped, asleep or without a core for %s, which the run's clock leaves out.", show.Duration(r.Skipped))
+	} else if others := r.crowding(a.last.usage); others > 0 && span >= shortestAudit {
+		raise(&a.crowd, "Other programs took %.1f of this machine's %s, so lag and latency are not the workload's alone; --clock virtual is unaffected.",
+			others, show.Count(r.cores, "core"))
+	}
+	a.last = r
+}
+
+// workShare is how much of the loop's time since before went to the scenario's
+// work, and whether the engine's own bookkeeping is what held the loop back.
+func (r reading) workShare(before reading) (share float64, limited bool) {
+	const (
+		saturated, enough = 0.9, 0.7
+		// With longer steps, lost time is a wait for a core, which Node has too.
+		smallStep = 2 * time.Microsecond
+	)
+	busy, work := r.busy-before.busy, r.Work-before.Work
+	share = float64(work) / float64(max(busy, 1))
+	return share, float64(busy) > saturated*float64(r.now-before.now) && share < enough && work < smallStep*time.Duration(r.Steps-before.Steps)
+}
+
+// caveat is the weightiest doubt that has held lately, or "".
+func (a *auditor) caveat() string {
+	for _, d := range []doubt{a.flood, a.overhead, a.suspended, a.crowd} {
+		if d.text != "" && a.last.now-d.last < caveatTime {
+			return d.text
+		}
+	}
+	return ""
+}
+
+// notes lists every doubt of the run.
+func (a *auditor) notes() (notes []string) {
+	for _, d := range []doubt{a.flood, a.overhead, a.crowd} {
+		if d.text != "" {
+			notes = append(notes, fmt.Sprintf("%s That held for %s of the run.", d.text, show.Percent(float64(d.total)/float64(max(a.last.now, 1)))))
+		}
+	}
+	if a.suspended.text != "" {
+		notes = append(notes, a.suspended.text)
+	}
+	return notes
+}
