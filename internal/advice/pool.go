@@ -60,11 +60,12 @@ func threadsOverCores(e *evidence) *finding {
 
 func overCapacity(e *evidence) *finding {
 	need, have := e.demand.Cores(), e.machine.Capacity()
-	if need <= have {
+	replicas := e.demand.Replicas(have)
+	if replicas == 1 {
 		return nil
 	}
 	return over(need, have, "cores").
-		say("The traffic is %v cores of work, and the machine has %v: no setting can serve it all. It needs at least %d replicas.", need, have, int(need/have)+1)
+		say("The traffic is %v cores of work, and the machine has %v: no setting can serve it all. It needs at least %d replicas.", need, have, replicas)
 }
 
 func queueTooLong(e *evidence) *finding {

@@ -29,6 +29,9 @@ func (t Threads) Held() float64 { return t.CPU + t.IO }
 // Cores is the CPU that it all needs.
 func (d Demand) Cores() float64 { return d.Loop + d.Pool.CPU + d.Libuv.CPU + d.Spawn }
 
+// Replicas is the fewest machines of that many cores that can keep up.
+func (d Demand) Replicas(cores float64) int { return int(d.Cores()/cores) + 1 }
+
 // Of is the demand of the tasks' requests, which arrived over span, if they run
 // where s says.
 func Of(s *scenario.Scenario, tasks map[string]stats.Group, span time.Duration) Demand {

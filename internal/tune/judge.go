@@ -69,13 +69,14 @@ func judge(ctx context.Context, s *scenario.Scenario, t *trace.Trace, targets st
 func isBatch(t *trace.Trace) bool { return t != nil && t.End < time.Second }
 
 func (r *ruling) checkSLO(f *stats.Figures) {
-	const infinite = 4 // as bad as being 50 times over
+	const infinite = 4 // which no finite figure reaches, however far over it is
 	for _, check := range f.SLO.Checks {
 		switch {
 		case check.Value == nil:
 			r.fault(infinite+10*check.MissRate, "%v", check)
 		case !check.Met:
-			r.fault(min(infinite, math.Log(float64(*check.Value)/float64(check.Limit))), "%v", check)
+			over := math.Log(float64(*check.Value) / float64(check.Limit))
+			r.fault(infinite*over/(infinite+over), "%v", check)
 		}
 	}
 	// With a target only for lag, refusing the work must not count as a cure.
@@ -86,11 +87,13 @@ func (r *ruling) checkSLO(f *stats.Figures) {
 }
 
 func (r *ruling) checkDemand(s *scenario.Scenario, d demand.Demand) {
+	if reason := overCapacity(s, d); reason != "" {
+		r.fault(d.Cores()/capacity(s), "%s", reason)
+	}
 	for _, resource := range []struct {
 		need, have float64
 		what       string
 	}{
-		{d.Cores(), runner.Virtual.Machine(s).Capacity(), "cores of work, and the machine has"},
 		{d.Loop, 1, "cores of work for the loop, which has"},
 		{d.Workers, float64(s.Pool.Size), "workers' worth of work, and the pool has"},
 		{d.Libuv.Held(), float64(s.IO.Threads), "threads' worth of work, and libuv has"},
@@ -99,6 +102,16 @@ func (r *ruling) checkDemand(s *scenario.Scenario, d demand.Demand) {
 			r.fault(resource.need/resource.have, "the traffic is %s %s %s", show.Number(resource.need), resource.what, show.Number(resource.have))
 		}
 	}
+}
+
+func capacity(s *scenario.Scenario) float64 { return runner.Virtual.Machine(s).Capacity() }
+
+// overCapacity says so if the machine is too small for a demand, and is otherwise "".
+func overCapacity(s *scenario.Scenario, d demand.Demand) string {
+	if d.Replicas(capacity(s)) == 1 {
+		return ""
+	}
+	return fmt.Sprintf("the traffic is %.1f cores of work, and the machine has %g", d.Cores(), capacity(s))
 }
 
 // growing tells a backlog that is on its way up from one that comes and goes:

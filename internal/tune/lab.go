@@ -27,7 +27,8 @@ type lab struct {
 	full    load           // the scenario's own
 	seen    *report.Report // the scenario as it is
 	span    time.Duration  // over which its requests arrive
-	tried   atomic.Int64
+	tried   atomic.Int64   // settings
+	runs    atomic.Int64
 	onRun   func()
 }
 
@@ -51,7 +52,7 @@ func newLab(ctx context.Context, s *scenario.Scenario, threads int) (*lab, error
 	if err != nil {
 		return nil, err
 	}
-	l := &lab{targets: finalTargets(s), full: load{1, t}, span: s.Load.Duration, onRun: func() {}}
+	l := &lab{targets: final(s).Targets(), full: load{1, t}, span: s.Load.Duration, onRun: func() {}}
 	if t != nil {
 		l.span = max(t.End, 1)
 	}
@@ -60,16 +61,6 @@ func newLab(ctx context.Context, s *scenario.Scenario, threads int) (*lab, error
 	}
 	l.ctx, l.cancel = context.WithCancelCause(ctx)
 	return l, nil
-}
-
-// finalTargets are what a run of s is judged by, once its steps have had their say.
-func finalTargets(s *scenario.Scenario) stats.Targets {
-	for _, step := range s.Steps {
-		if next, err := s.With(step.Set...); err == nil {
-			s = next
-		}
-	}
-	return s.Targets()
 }
 
 func (l *lab) close() { l.cancel(nil) }
@@ -100,6 +91,7 @@ func (b *bench) judge(s *scenario.Scenario, ld load, seed int) ruling {
 		s = ld.apply(s)
 		s.Seed = seed
 		result, err := judge(b.lab.ctx, s, ld.trace, b.lab.targets, b.totals)
+		b.lab.runs.Add(1)
 		if b.lab.onRun(); err == nil {
 			return result
 		}
@@ -110,10 +102,22 @@ func (b *bench) judge(s *scenario.Scenario, ld load, seed int) ruling {
 
 func (l *lab) report(s *scenario.Scenario, ld load) *report.Report {
 	r, err := runner.Run(l.ctx, ld.apply(s), runner.Options{Clock: runner.Virtual, Trace: ld.trace})
-	if err != nil {
+	if l.runs.Add(1); err != nil {
 		l.cancel(err)
 	}
 	return r
+}
+
+// failing returns the seeds on which s does not pass.
+func (l *lab) failing(s *scenario.Scenario, ld load, seeds []int) (failing []int) {
+	rulings := make([]ruling, len(seeds))
+	l.each(len(seeds), func(i int, b *bench) { rulings[i] = b.judge(s, ld, seeds[i]) })
+	for i, r := range rulings {
+		if r.faults != nil {
+			failing = append(failing, seeds[i])
+		}
+	}
+	return failing
 }
 
 // scaled is the lab's traffic, multiplied. A trace too long to hold cannot be.
@@ -130,7 +134,7 @@ func (l *lab) demandOf(s *scenario.Scenario, ld load) demand.Demand {
 	if ld.closed(s) || isBatch(ld.trace) {
 		return demand.Demand{}
 	}
-	return demand.Of(s, l.seen.Tasks, time.Duration(float64(l.span)/ld.factor))
+	return demand.Of(final(s), l.seen.Tasks, time.Duration(float64(l.span)/ld.factor))
 }
 
 func (ld load) closed(s *scenario.Scenario) bool {

@@ -5,15 +5,12 @@ import (
 	"slices"
 
 	"github.com/tuneloop/tuneloop/engine"
-	"github.com/tuneloop/tuneloop/internal/scenario"
 )
 
 const (
 	// thorough is how many of the cheapest settings for one pool size are tried
 	// outright. A space no larger than this is searched exactly.
 	thorough = 150
-	// patience is how many more workers may fail to help before the search stops.
-	patience = 2
 	// batch is how many settings are tried at once. It does not follow the number
 	// of cores, so that the count of candidates does not either.
 	batch = 16
@@ -25,7 +22,22 @@ type search struct {
 	*lab
 	load    load
 	seeds   []int
+	unused  int                // the first seed that has not been drawn
 	rulings map[point][]ruling // one for each seed, up to the first that failed
+}
+
+func newSearch(sp *space, l *lab, ld load) *search {
+	s := &search{space: sp, lab: l, load: ld, unused: sp.base.Seed, rulings: map[point][]ruling{}}
+	s.seeds = s.draw(searchSeeds)
+	return s
+}
+
+// draw returns seeds that it has not returned before, from the scenario's own on.
+func (s *search) draw(n int) (seeds []int) {
+	for range n {
+		seeds, s.unused = append(seeds, s.unused), s.unused+1
+	}
+	return seeds
 }
 
 // badness is 0 for a point that passes. Failing on a later seed beats failing on
@@ -38,7 +50,22 @@ func (s *search) badness(p point) float64 {
 	return 0
 }
 
-func (s *search) faults(p point) []string { return s.rulings[p][len(s.rulings[p])-1].faults }
+func (s *search) passes(p point) bool { return s.badness(p) == 0 }
+
+// failure is the seed on which p failed, and what went wrong.
+func (s *search) failure(p point) (seed int, faults []string) {
+	last := len(s.rulings[p]) - 1
+	return s.seeds[last], s.rulings[p][last].faults
+}
+
+// prefer chooses between two points that have been tried. Of two that fail it
+// keeps the first, unless the difference is more than noise.
+func (s *search) prefer(p, q point) point {
+	if s.passes(p) || s.passes(q) || s.clearlyBetter(q, p) {
+		return s.try(p, q)
+	}
+	return p
+}
 
 // clearlyBetter compares two points that fail.
 func (s *search) clearlyBetter(p, q point) bool {
@@ -66,68 +93,51 @@ func (s *search) try(points ...point) point {
 	return slices.MinFunc(points, func(a, b point) int { return cmp.Or(cmp.Compare(s.badness(a), s.badness(b)), s.compare(a, b)) })
 }
 
-// run counts workers upward, and returns the answer for the first number that
-// has one. If none has, it returns the nearest miss.
+// run returns the cheapest point that passes, or else the nearest miss.
 func (s *search) run() (best point, passed bool) {
-	best, futile := s.try(s.own()), 0
-	var leader point
-	for i, start := range s.starts() {
-		p := s.descend(start)
-		if s.badness(p) == 0 {
-			return s.cheapen(p), true
-		}
-		if small := s.cheapest(p, thorough+1); len(small) <= thorough {
-			if p = s.try(small...); s.badness(p) == 0 {
-				return p, true
-			}
-		}
-		if s.badness(best) == 0 && s.cost(best).workers <= s.cost(p).workers {
-			break
-		}
-		best = s.try(best, p)
-		if futile++; i == 0 || s.clearlyBetter(p, leader) {
-			futile, leader = 0, p
-		}
-		if futile > patience && s.badness(best) > 0 || s.err() != nil {
-			break
-		}
+	best = s.try(s.own())
+	noPool, pooled := s.starts()
+	if !s.uses(noPool, engine.Pool) {
+		best = s.prefer(best, s.exhaust(s.descend(noPool)))
 	}
-	return best, s.badness(best) == 0
+	switch {
+	case !s.uses(pooled, engine.Pool):
+	case !s.sizeFixed:
+		best = s.countWorkers(best, pooled, s.fewestWorkers(noPool, pooled))
+	case !s.enough(best, pooled.size):
+		best = s.prefer(best, s.exhaust(s.descend(pooled)))
+	}
+	if !s.passes(best) {
+		return best, false
+	}
+	return s.cheapen(best), true
 }
 
-// starts is a first guess for each number of workers that could be enough.
-func (s *search) starts() (starts []point) {
-	noPool, allPool := s.own(), s.own()
+// starts are two first guesses: with as little on the pool as may be, and with
+// something on it if anything may be.
+func (s *search) starts() (noPool, pooled point) {
+	noPool, pooled = s.own(), s.own()
 	for i, d := range s.dims {
 		if d.task >= 0 {
-			allPool = allPool.with(i, slices.Index(placements, engine.Pool))
+			pooled = pooled.with(i, slices.Index(placements, engine.Pool))
 			noPool = noPool.with(i, min(d.own, slices.Index(placements, engine.Chunked)))
 		}
 	}
-	if !s.uses(noPool, engine.Pool) {
-		starts = append(starts, noPool)
+	if s.uses(s.own(), engine.Pool) {
+		pooled = s.own()
 	}
-	pooled := s.own()
-	if !s.uses(pooled, engine.Pool) {
-		pooled = allPool
+	return noPool, pooled
+}
+
+// exhaust tries every point with p's workers, if p fails and they are few.
+func (s *search) exhaust(p point) point {
+	if s.passes(p) {
+		return p
 	}
-	if !s.uses(pooled, engine.Pool) {
-		return starts
+	if all := s.cheapest(p, thorough+1); len(all) <= thorough {
+		return s.prefer(p, s.try(all...))
 	}
-	if s.sizeFixed {
-		return append(starts, pooled)
-	}
-	// Fewer workers than the work that must stay on the pool can never keep up,
-	// unless the loop takes some of it.
-	need := s.demandOf(s.scenario(pooled), s.load)
-	fewest := need.Workers * 0.9 // batching and other seeds may need a little less
-	if noPool != allPool {
-		fewest = min(fewest, s.demandOf(s.scenario(noPool), s.load).Workers+max(0, need.Pool.CPU-1))
-	}
-	for size := min(int(fewest)+1, scenario.MaxWorkers); size <= scenario.MaxWorkers; size++ {
-		starts = append(starts, point{size, pooled.indices})
-	}
-	return starts
+	return p
 }
 
 // descend turns one knob at a time to its best value, until p passes or no turn
@@ -135,7 +145,7 @@ func (s *search) starts() (starts []point) {
 func (s *search) descend(p point) point {
 	p = s.try(s.tidy(p))
 	workers := s.cost(p).workers
-	for dim, unmoved := 0, 0; unmoved < len(s.dims) && s.badness(p) > 0; dim = (dim + 1) % len(s.dims) {
+	for dim, unmoved := 0, 0; unmoved < len(s.dims) && !s.passes(p); dim = (dim + 1) % len(s.dims) {
 		points := []point{p}
 		for _, q := range s.along(p, dim) {
 			if q = s.tidy(q); q != p && s.cost(q).workers == workers {
@@ -172,7 +182,7 @@ func (s *search) firstPassing(points []point, known point) point {
 	}
 	slices.SortFunc(cheaper, s.compare)
 	for some := range slices.Chunk(slices.Compact(cheaper), batch) {
-		if best := s.try(some...); s.badness(best) == 0 {
+		if best := s.try(some...); s.passes(best) {
 			return best
 		}
 	}

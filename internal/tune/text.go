@@ -3,71 +3,135 @@ package tune
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/tuneloop/tuneloop/internal/report"
+	"github.com/tuneloop/tuneloop/internal/scenario"
 	"github.com/tuneloop/tuneloop/internal/show"
 )
 
-// Verdict is the answer in a few sentences.
+// Verdict is the answer in a few sentences. It claims no more than was searched.
 func (r *Result) Verdict() string {
-	switch {
-	case r.Met && len(r.Changes) == 0:
-		return "The settings meet the SLO as they are, and no fewer workers would."
-	case r.Met:
-		return "These settings meet the SLO with the fewest workers and the least change."
-	case r.Replicas > 1:
-		return fmt.Sprintf("No settings meet the SLO in one process. %s %d replicas would, each as below.", r.Reason, r.Replicas)
+	var within string
+	if len(r.Only) > 0 {
+		within = "changing only " + show.Or(r.Only) + ", "
 	}
-	return "No settings meet the SLO, in one process or in many. " + r.Reason
+	_, sized := r.Settings[scenario.PoolSize]
+	switch unchanged := len(r.Changes) == 0; {
+	case r.Met && unchanged && sized:
+		return "The settings meet the SLO as they are, and " + within + "no fewer workers would."
+	case r.Met && unchanged:
+		return "The settings meet the SLO as they are."
+	case r.Met && sized:
+		return sentence("%sthese settings meet the SLO with the fewest workers and the least change", within)
+	case r.Met:
+		return sentence("%sthese settings meet the SLO with the least change", within)
+	case r.Wider != nil:
+		return sentence("%sno settings meet the SLO", within) + " " + r.Reason
+	case r.Replicas > 1:
+		return sentence("%sno settings tried meet the SLO in one process", within) + fmt.Sprintf(" %s %d replicas would, each as below.", r.Reason, r.Replicas)
+	}
+	return sentence("%sno settings tried meet the SLO, in one process or in many", within) + " " + r.Reason
 }
 
 // Remarks are what else there is to know of the answer, a sentence or two each.
 func (r *Result) Remarks() (remarks []string) {
+	say := func(format string, args ...any) { remarks = append(remarks, fmt.Sprintf(format, args...)) }
+	list := func(words []string) string { return strings.Join(words, ", ") }
+	if r.doubt != "" {
+		say("Your own settings meet the SLO in this one run, but %s.", r.doubt)
+	}
+	if r.Wider != nil {
+		say("Without --only, one process would do (%s).", list(r.Wider))
+	}
+	if r.Advised != nil {
+		say("One process would do with a change that tune does not search (%s).", list(r.Advised))
+	}
 	if r.Placement != nil {
-		remarks = append(remarks, "One process would do if tasks moved, which means a code change ("+strings.Join(r.Placement, ", ")+"). --placement searches such moves.")
+		say("One process would do if tasks moved, which means a code change (%s). --placement searches such moves.", list(r.Placement))
 	}
-	if h := r.Headroom; h != nil {
-		bound := "up to"
-		if h.AtLeast {
-			bound = "at least to"
-		}
-		remarks = append(remarks, fmt.Sprintf("Headroom: they hold %s %s requests a second, %g times the present traffic.", bound, show.Number(h.Rate), h.Factor))
+	if r.Unscripted != nil {
+		say("A [[step]] would override the answer, so the search and --out take %s out of the steps.", list(r.Unscripted))
 	}
-	tried := "Tried " + show.Count(r.Candidates, "setting")
+	if r.Headroom != nil {
+		say("Headroom: %v.", r.Headroom)
+	}
+	tried := fmt.Sprintf("Tried %s in %s", show.Count(r.Candidates, "setting"), show.Count(r.Runs, "run"))
 	switch {
-	case len(r.Confirmed) > 0 && r.Tuned.Load.Trace != "":
-		tried += ". The trace is the same on every seed, so check the answer against another one"
-	case len(r.Confirmed) > 0:
-		tried += fmt.Sprintf("; confirmed on %d seeds that the search did not use", len(r.Confirmed))
+	case len(r.Confirmed) == 0:
+		say("%s.", tried)
+	case r.Tuned.Load.Trace != "":
+		say("%s. The trace is the same on every seed, so check the answer against another one.", tried)
+	default:
+		say("%s; confirmed on %d seeds that the search did not use.", tried, len(r.Confirmed))
 	}
-	return append(remarks, tried+".")
+	return remarks
+}
+
+func (h *Headroom) String() string {
+	bound := "up to"
+	switch {
+	case h.Factor == 1:
+		return "none to count on; a little more traffic misses the SLO"
+	case h.AtLeast:
+		bound = "at least to"
+	}
+	return fmt.Sprintf("they hold %s %s requests a second, %g times the present traffic", bound, show.Number(h.Rate), h.Factor)
 }
 
 // Rows is the table of settings and figures, before and after, with a header.
 func (r *Result) Rows() [][]string {
-	after := "after"
-	if r.Replicas > 1 {
-		after = "each replica"
-	} else if !r.Met {
-		after = "nearest"
-	}
-	rows := [][]string{{"", "before", after}}
+	rows := [][]string{{"", "before", r.afterTitle(), "limit"}}
 	for _, change := range r.Changes {
-		rows = append(rows, []string{change.Key, change.From, change.To})
+		rows = append(rows, []string{change.Key, change.From, change.To, ""})
 	}
-	add := func(name string, cell func(*report.Report) string) {
-		rows = append(rows, []string{name, cell(r.Before), cell(r.After)})
+	add := func(name string, limit time.Duration, cell func(*report.Report) string) {
+		row := []string{name, cell(r.Before), cell(r.After), ""}
+		if limit > 0 {
+			row[3] = show.Duration(limit)
+		}
+		rows = append(rows, row)
 	}
-	add("lag p99", func(r *report.Report) string { return r.Lag.P99.String() })
-	add("latency p99", func(r *report.Report) string { return r.Latency.P99.String() })
-	for _, task := range r.Tuned.Tasks {
-		if task.SLO > 0 {
-			add(task.Name+" p99", func(r *report.Report) string { return r.Tasks[task.Name].Latency.P99.String() })
+	targets := final(r.Tuned).Targets()
+	add("lag p99", targets.Lag, func(r *report.Report) string { return r.Lag.P99.String() })
+	add("latency p99", targets.Latency, func(r *report.Report) string { return r.Latency.P99.Of(r.Requests) })
+	for _, task := range targets.Tasks {
+		if task.Latency > 0 {
+			add(task.Name+" p99", task.Latency, func(r *report.Report) string {
+				return r.Tasks[task.Name].Latency.P99.Of(r.Tasks[task.Name].Requests)
+			})
 		}
 	}
-	add("missed", func(r *report.Report) string { return show.Percent(r.Requests.MissRate()) })
-	add("SLO", func(r *report.Report) string { return r.SLO.String() })
-	return rows
+	add("missed", 0, func(r *report.Report) string { return show.Percent(r.Requests.MissRate()) })
+	slo := r.After.SLO.String()
+	if r.Replicas == 0 && r.After.SLO.Met {
+		slo = "met, see above" // by falling behind, or by turning work away
+	}
+	return append(rows, []string{"SLO", r.Before.SLO.String(), slo, ""})
+}
+
+func (r *Result) afterTitle() string {
+	switch {
+	case r.Met:
+		return "after"
+	case r.Replicas > 1:
+		return "each replica"
+	case r.ownSeed:
+		return "nearest"
+	}
+	return fmt.Sprintf("nearest, seed %d", r.Tuned.Seed)
+}
+
+// Flags is the answer as --set flags, or "" if there is nothing to set.
+func (r *Result) Flags() string {
+	if !r.Met || len(r.Changes) == 0 {
+		return ""
+	}
+	var settings []string
+	for _, change := range r.Changes {
+		settings = append(settings, change.Key+"="+change.To)
+	}
+	return report.SetFlags(settings)
 }
 
 // Text is the result for a person.
@@ -76,12 +140,8 @@ func (r *Result) Text() string {
 	for _, remark := range r.Remarks() {
 		text += show.Paragraph("", remark)
 	}
-	if r.Met && len(r.Changes) > 0 {
-		var settings []string
-		for _, change := range r.Changes {
-			settings = append(settings, change.Key+"="+change.To)
-		}
-		text += "\n" + report.SetFlags(settings) + "\n"
+	if flags := r.Flags(); flags != "" {
+		text += "\n" + flags + "\n"
 	}
 	if r.Replicas == 0 && len(r.After.Advice) > 0 {
 		text += show.Paragraph("Advice: ", r.After.Advice[0].Text)

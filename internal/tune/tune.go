@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 
 	"github.com/tuneloop/tuneloop/internal/report"
-	"github.com/tuneloop/tuneloop/internal/runner"
 	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/show"
 )
 
 const (
@@ -25,16 +25,37 @@ const (
 	maxRounds = 12
 )
 
-// ErrNoSLO means that there is nothing to tune for.
-var ErrNoSLO = errors.New(`there is no SLO to tune for; add [slo] with lag_p99 = "50ms" or latency_p99 = "500ms", or use --set slo.latency_p99=500ms`)
+var errNoSLO = errors.New(`there is no SLO to tune for; add [slo] with lag_p99 = "50ms" or latency_p99 = "500ms", or use --set slo.latency_p99=500ms`)
 
-// Options narrow or widen a search.
+// Options say how to search.
 type Options struct {
-	Only      []string // of Keys; none is all
-	Placement bool     // tasks may move among inline, chunked and pool
-	Threads   int
+	Scope
+	Threads int
 	// Progress, if set, is told how it is going, from any goroutine.
 	Progress func(Progress)
+}
+
+// A Scope narrows or widens a search.
+type Scope struct {
+	Only      []string // of Keys; none is all
+	Placement bool     // tasks may move among inline, chunked and pool
+}
+
+func (s Scope) allows(key string) bool { return len(s.Only) == 0 || slices.Contains(s.Only, key) }
+
+// checked refuses keys that the tuner does not search, and respells the rest.
+func (s Scope) checked() (Scope, error) {
+	var only []string
+	for _, typed := range s.Only {
+		key := strings.ToLower(strings.TrimSpace(typed))
+		if !slices.Contains(Keys(), key) {
+			return s, fmt.Errorf("--only %s: tune does not search this; use %s", typed, show.Or(Keys()))
+		}
+		if !slices.Contains(only, key) {
+			only = append(only, key)
+		}
+	}
+	return Scope{only, s.Placement}, nil
 }
 
 // Progress is how far a search has got.
@@ -48,21 +69,35 @@ type Progress struct {
 type Result struct {
 	Met      bool           `json:"met"`
 	Settings map[string]any `json:"settings"` // each key that was searched and matters
-	// Replicas is how many processes it takes, or 0 if no number would do. Above 1,
-	// Settings and After are for each.
-	Replicas   int       `json:"replicas"`
-	Candidates int       `json:"candidates"`
-	Reason     string    `json:"reason,omitempty"`    // why one process cannot do it
-	Placement  []string  `json:"placement,omitempty"` // settings that would, by moving tasks
+	Only     []string       `json:"only,omitempty"`
+	// Replicas is how many processes it takes. Above 1, Settings and After are for
+	// each. At 0 they are the nearest miss, on the seed that it fails on.
+	Replicas int `json:"replicas"`
+	// Candidates counts settings, once for each load that they were tried under.
+	// Runs counts simulations, those for other seeds and for headroom too.
+	Candidates int `json:"candidates"`
+	Runs       int `json:"runs"`
+
+	Reason string `json:"reason,omitempty"` // why one process cannot do it
+	// Settings with which one process could: beyond Only, by moving tasks, and by
+	// following advice.
+	Wider     []string `json:"wider,omitempty"`
+	Placement []string `json:"placement,omitempty"`
+	Advised   []string `json:"advised,omitempty"`
+
+	Unscripted []string  `json:"removed_from_steps,omitempty"`
 	Confirmed  []int     `json:"confirmed_seeds"`
 	Headroom   *Headroom `json:"headroom"`
 
 	Before *report.Report `json:"before"`
 	After  *report.Report `json:"after"`
 
-	// Tuned is the scenario with the settings and, for replicas, one's traffic.
+	// Tuned is the scenario that After reports on.
 	Tuned   *scenario.Scenario    `json:"-"`
 	Changes []scenario.Difference `json:"-"`
+
+	ownSeed bool   // After is on the same seed as Before
+	doubt   string // why settings that met the SLO in Before do not pass
 }
 
 // An answer is a search's best point.
@@ -73,84 +108,91 @@ type answer struct {
 	confirmed []int
 }
 
+// witness is the answer's scenario, on the seed that shows it failing if it does.
+func (a answer) witness() *scenario.Scenario {
+	s := a.scenario(a.point)
+	if !a.passed {
+		s.Seed, _ = a.failure(a.point)
+	}
+	return s
+}
+
 // Tune searches for s. Its errors are bad input, or ctx's.
 func Tune(ctx context.Context, s *scenario.Scenario, options Options) (*Result, error) {
-	if !s.Targets().Any() {
-		return nil, ErrNoSLO
+	t, err := newTuner(ctx, s, options)
+	if err != nil {
+		return nil, err
 	}
-	if err := checkOnly(options.Only); err != nil {
+	defer t.close()
+
+	t.enter("searching", 0, 0.7)
+	best := t.solve(s, t.full, t.Scope)
+	result := &Result{Met: best.passed, Only: t.Only, Before: t.seen}
+	if own := best.own(); best.passed && t.seen.SLO.Met && best.unscripted == nil && !best.passes(own) {
+		result.doubt = best.whyNot(own)
+	}
+	if best.passed {
+		t.enter("finding headroom", 0.7, 1)
+		result.Replicas, result.Headroom = 1, t.headroom(best)
+	} else {
+		best = t.miss(result, best)
+	}
+	result.describe(best)
+	result.Candidates, result.Runs = int(t.tried.Load()), int(t.runs.Load())
+	return result, t.err()
+}
+
+type tuner struct {
+	*lab
+	Options
+	s *scenario.Scenario
+}
+
+// newTuner runs s as it is. The tuner must be closed.
+func newTuner(ctx context.Context, s *scenario.Scenario, options Options) (t *tuner, err error) {
+	if !final(s).Targets().Any() {
+		return nil, errNoSLO
+	}
+	if options.Scope, err = options.checked(); err != nil {
 		return nil, err
 	}
 	l, err := newLab(ctx, s, options.Threads)
 	if err != nil {
 		return nil, err
 	}
-	defer l.close()
-	if l.seen = l.report(s, l.full); l.err() != nil {
-		return nil, l.err()
+	if l.seen = l.report(s, l.full); l.err() == nil && l.seen.Requests.Offered == 0 {
+		l.cancel(errors.New("no request arrives, so there is nothing to tune on; raise load.rate or load.duration"))
 	}
-	if l.seen.Requests.Offered == 0 {
-		return nil, errors.New("no request arrives, so there is nothing to tune on; raise load.rate or load.duration")
+	if err := l.err(); err != nil {
+		return nil, err
 	}
-
-	t := &tuner{lab: l, s: s, options: options}
-	t.enter("searching", 0, 0.7)
-	result := &Result{Before: l.seen, Confirmed: []int{}}
-	best := t.solve(l.full, options.Placement)
-	if result.Met = best.passed; result.Met {
-		t.enter("finding headroom", 0.7, 1)
-		result.Replicas, result.Headroom = 1, t.headroom(best)
-	} else {
-		result.Reason = t.explain(best)
-		t.enter("moving tasks", 0.7, 0.8)
-		result.Placement = t.moves()
-		t.enter("counting replicas", 0.8, 1)
-		if each, replicas := t.replicas(); replicas > 0 {
-			best, result.Replicas = each, replicas
-		}
-	}
-	result.describe(best)
-	result.Candidates = int(l.tried.Load())
-	return result, l.err()
-}
-
-type tuner struct {
-	*lab
-	s       *scenario.Scenario
-	options Options
+	return &tuner{l, options, s}, nil
 }
 
 // enter begins a stage, whose length is not known: its part of the bar fills
 // ever more slowly.
 func (t *tuner) enter(stage string, from, to float64) {
-	if t.options.Progress == nil {
+	if t.Progress == nil {
 		return
 	}
 	const typicalRuns = 150
 	var runs atomic.Int64
 	t.onRun = func() {
 		done := 1 - math.Exp(-float64(runs.Add(1))/typicalRuns)
-		t.options.Progress(Progress{stage, int(t.tried.Load()), from + done*(to-from)})
+		t.Progress(Progress{stage, int(t.tried.Load()), from + done*(to-from)})
 	}
 }
 
 // solve searches until an answer holds on fresh seeds. A seed that refutes one
 // joins the search's own, and the next answer faces new ones.
-func (t *tuner) solve(ld load, placement bool) answer {
-	next := t.s.Seed
-	draw := func(n int) (seeds []int) {
-		for range n {
-			seeds, next = append(seeds, next), next+1
-		}
-		return seeds
-	}
-	s := &search{newSpace(t.s, t.seen.Tasks, t.options.Only, placement), t.lab, ld, draw(searchSeeds), map[point][]ruling{}}
+func (t *tuner) solve(base *scenario.Scenario, ld load, scope Scope) answer {
+	s := newSearch(newSpace(base, t.seen.Tasks, scope), t.lab, ld)
 	for round := 1; ; round++ {
 		p, passed := s.run()
 		if !passed {
 			return answer{search: s, point: p}
 		}
-		fresh := draw(confirmSeeds)
+		fresh := s.draw(confirmSeeds)
 		refuting := t.failing(s.scenario(p), ld, fresh)
 		if len(refuting) == 0 {
 			return answer{s, p, true, fresh}
@@ -161,46 +203,15 @@ func (t *tuner) solve(ld load, placement bool) answer {
 	}
 }
 
-// failing returns the seeds on which s does not pass.
-func (l *lab) failing(s *scenario.Scenario, ld load, seeds []int) (failing []int) {
-	rulings := make([]ruling, len(seeds))
-	l.each(len(seeds), func(i int, b *bench) { rulings[i] = b.judge(s, ld, seeds[i]) })
-	for i, r := range rulings {
-		if r.faults != nil {
-			failing = append(failing, seeds[i])
-		}
-	}
-	return failing
-}
-
-func (t *tuner) explain(nearest answer) string {
-	need, have := t.demandOf(t.s, t.full).Cores(), runner.Virtual.Machine(t.s).Capacity()
-	if need > have {
-		return fmt.Sprintf("The traffic is %.1f cores of work, and the machine has %g.", need, have)
-	}
-	return "With the best settings found, " + strings.Join(nearest.faults(nearest.point), "; ") + "."
-}
-
-// moves returns settings that would pass by moving tasks, if that was not allowed.
-func (t *tuner) moves() (settings []string) {
-	if t.options.Placement || t.demandOf(t.s, t.full).Cores() > runner.Virtual.Machine(t.s).Capacity() {
-		return nil
-	}
-	if moved := t.solve(t.full, true); moved.passed && moved.cost(moved.point).moves > 0 {
-		for _, setting := range t.s.SettingsFor(moved.scenario(moved.point)) {
-			settings = append(settings, setting.String())
-		}
-	}
-	return settings
-}
-
 func (r *Result) describe(a answer) {
 	tuned := a.scenario(a.point)
-	r.Changes, r.Tuned, r.After = a.base.Diff(tuned), a.load.apply(tuned), a.report(tuned, a.load)
-	r.Confirmed, r.Settings = append(r.Confirmed, a.confirmed...), map[string]any{}
+	r.Changes, r.Unscripted = a.base.Diff(tuned), a.unscripted
+	r.Tuned, r.After = a.load.apply(a.witness()), a.report(a.witness(), a.load)
+	r.ownSeed = r.Tuned.Seed == tuned.Seed
+	r.Confirmed, r.Settings = append([]int{}, a.confirmed...), map[string]any{}
 	for _, k := range tuned.Knobs() {
-		searched := k.Key == scenario.PoolSize && !a.sizeFixed || slices.ContainsFunc(a.dims, func(d dimension) bool { return d.key == k.Key })
-		if searched && k.Moot == "" {
+		changed := slices.ContainsFunc(r.Changes, func(d scenario.Difference) bool { return d.Key == k.Key })
+		if changed || a.searches(k.Key) && k.Moot == "" {
 			r.Settings[k.Key] = k.Literal()
 		}
 	}

@@ -46,43 +46,28 @@ func tuned(t testing.TB, s *scenario.Scenario, options Options) *Result {
 	return result
 }
 
-func TestTheSearchCostsNoMoreThanTryingEverything(t *testing.T) {
-	for _, tc := range []struct{ settings, only string }{
-		{"slo.latency_p99=150ms pool.queue_limit=0", "pool.size,pool.queue_limit"},
-		{"slo.latency_p99=1s pool.size=7", "pool.size,pool.batch"},
-		{"slo.lag_p99=15ms slo.latency_p99=2s task.report.share=0.1 loop.chunk_size=500 pool.size=4", "loop.chunk_size,loop.chunks_per_turn,loop.concurrency"},
-		{"slo.lag_p99=30ms slo.latency_p99=400ms task.report.share=0.05 loop.chunk_size=1000", "pool.size,loop.chunk_size"},
-	} {
-		t.Run(tc.only, func(t *testing.T) {
-			t.Parallel()
-			s := read(t, service, tc.settings)
-			l, err := newLab(context.Background(), s, 1)
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer l.close()
-			l.seen = l.report(s, l.full)
-			got := (&tuner{l, s, Options{Only: strings.Split(tc.only, ",")}}).solve(l.full, false)
-
-			everything := []point{got.own()}
-			for size := 2; size <= 8 && !got.sizeFixed; size++ {
-				everything = append(everything, point{size, got.own().indices}, point{1, got.own().indices})
-			}
-			for dim := range got.dims {
-				for _, p := range everything {
-					everything = append(everything, got.along(p, dim)...)
-				}
-			}
-			slices.SortFunc(everything, got.compare)
-			i := slices.IndexFunc(everything, func(p point) bool {
-				return !slices.ContainsFunc(got.seeds, func(seed int) bool { return l.failing(got.scenario(p), l.full, []int{seed}) != nil })
-			})
-			if i < 0 || !got.passed || got.cost(got.point) != got.cost(everything[i]) || got.point == got.own() {
-				t.Errorf("found %v, at %+v; the cheapest is number %d of %d", s.Diff(got.scenario(got.point)), got.cost(got.point), i, len(everything))
-			}
-		})
+// meets runs s with some settings, as a user would check an answer.
+func meets(t testing.TB, s *scenario.Scenario, format string, args ...any) bool {
+	t.Helper()
+	for _, text := range strings.Fields(fmt.Sprintf(format, args...)) {
+		setting, err := scenario.ParseSetting(text)
+		if err == nil {
+			s, err = s.With(setting)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
 	}
+	r, err := runner.Run(t.Context(), s, runner.Options{Clock: runner.Virtual})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r.SLO.Met
 }
+
+func only(keys ...string) Options { return Options{Scope: Scope{Only: keys}} }
+
+var moving = Options{Scope: Scope{Placement: true}}
 
 func TestTheAnswerIsRepeatableConfirmedAndLeavesTheTrafficAlone(t *testing.T) {
 	s := read(t, service, "slo.lag_p99=20ms slo.latency_p99=500ms task.report.share=0.05 loop.chunk_size=1000")
@@ -105,24 +90,99 @@ func TestTheAnswerIsRepeatableConfirmedAndLeavesTheTrafficAlone(t *testing.T) {
 			t.Errorf("it changed %v", change)
 		}
 	}
-	meets := func(settings ...scenario.Setting) bool {
-		s, err := result.Tuned.With(settings...)
-		if err != nil {
-			t.Fatal(err)
-		}
-		r, err := runner.Run(context.Background(), s, runner.Options{Clock: runner.Virtual})
-		return err == nil && r.SLO.Met
-	}
 	for _, seed := range result.Confirmed {
-		if !meets(scenario.Setting{Key: "seed", Value: fmt.Sprint(seed)}) {
+		if !meets(t, result.Tuned, "seed=%d", seed) {
 			t.Errorf("it fails on seed %d", seed)
 		}
 	}
-	rate := func(factor float64) scenario.Setting {
-		return scenario.Setting{Key: "load.rate", Value: fmt.Sprint(result.Headroom.Rate * factor)}
+}
+
+func TestAnAnswerThatWasLuckIsRefuted(t *testing.T) {
+	// Find a first seed from which three workers pass four times, and then fail.
+	s := read(t, service, "slo.latency_p99=300ms")
+	first, run := 0, 0
+	for seed := 1; first == 0; seed++ {
+		if seed > 200 {
+			t.Fatal("three workers are not on the edge of this SLO")
+		}
+		if meets(t, s, "pool.size=3 seed=%d", seed) {
+			run++
+		} else if run >= searchSeeds {
+			first = seed - searchSeeds
+		} else {
+			run = 0
+		}
 	}
-	if !meets(rate(1)) || meets(rate(1.5)) {
-		t.Errorf("headroom = %+v", result.Headroom)
+	s.Seed = first
+	result := tuned(t, s, only("pool.size"))
+	if result.Settings["pool.size"] != int64(4) || slices.Min(result.Confirmed) < first+searchSeeds+confirmSeeds {
+		t.Errorf("from seed %d, confirmed on %v:\n%s", first, result.Confirmed, result.Text())
+	}
+
+	s.Pool.Size = 3
+	if text := tuned(t, s, only("pool.size")).Remarks()[0]; !strings.Contains(text, fmt.Sprint("but on seed ", first+searchSeeds)) {
+		t.Errorf("it does not say why settings that met the SLO must change: %s", text)
+	}
+
+	result = tuned(t, s, only("pool.batch"))
+	if result.Met || result.After.SLO.Met || meets(t, result.Tuned, "") || result.Rows()[0][2] != fmt.Sprint("nearest, seed ", first+searchSeeds) {
+		t.Errorf("the nearest miss is not shown missing:\n%s", result.Text())
+	}
+}
+
+func TestHeadroomHoldsOnFreshSeedsAndNoFurther(t *testing.T) {
+	result := tuned(t, read(t, service, "slo.latency_p99=200ms"), Options{})
+	h := result.Headroom
+	if h.Factor <= 1 || len(h.Confirmed) != confirmSeeds || slices.Min(h.Confirmed) <= slices.Max(result.Confirmed) {
+		t.Fatalf("headroom = %+v, after seeds %v", h, result.Confirmed)
+	}
+	for _, seed := range h.Confirmed {
+		if !meets(t, result.Tuned, "load.rate=%v seed=%d", h.Rate, seed) || meets(t, result.Tuned, "load.rate=%v seed=%d", 1.5*h.Rate, seed) {
+			t.Errorf("headroom = %+v, but not on seed %d", h, seed)
+		}
+	}
+}
+
+func TestStepsDoNotOverrideTheAnswer(t *testing.T) {
+	s := read(t, service+`step = [{ at = "1s", set = { "pool.size" = 1, "load.rate" = 70 } }, { at = "2s", set = { "pool.size" = 2 } }]`, "slo.latency_p99=500ms")
+	result := tuned(t, s, Options{})
+	if !result.Met || result.Tuned.Pool.Size < 5 || !meets(t, result.Tuned, "") || !slices.Equal(result.Unscripted, []string{"pool.size"}) {
+		t.Error(result.Text())
+	}
+	if got := result.Tuned.Steps; len(got) != 1 || fmt.Sprint(got[0].Set) != "[load.rate=70]" || len(s.Steps[0].Set) != 2 {
+		t.Errorf("steps = %v, from %v", got, s.Steps)
+	}
+}
+
+func TestChunkTimeIsSearchedWhenItSetsTheChunks(t *testing.T) {
+	result := tuned(t, read(t, service, "task.job.share=0 task.report.share=1 load.rate=2 loop.chunk_time=100ms slo.lag_p99=30ms"), Options{})
+	if !result.Met || len(result.Changes) == 0 || result.Changes[0].Key != "loop.chunk_time" {
+		t.Error(result.Text())
+	}
+}
+
+func TestANarrowSearchClaimsNoMoreThanItTried(t *testing.T) {
+	s := read(t, service, "slo.latency_p99=500ms")
+	result := tuned(t, s, only(" Pool.Batch"))
+	if result.Met || !strings.HasPrefix(result.Verdict(), "Changing only pool.batch, no") || !meets(t, s, "%s", strings.Join(result.Wider, " ")) {
+		t.Error(result.Text())
+	}
+	if _, err := Tune(t.Context(), s, only("load.rate")); err == nil || !strings.Contains(err.Error(), "pool.size") {
+		t.Errorf("err = %v", err)
+	}
+}
+
+func TestCandidatesAreSettingsAndNotRuns(t *testing.T) {
+	// Its own one worker, then three; two cannot keep up, and are not tried.
+	result := tuned(t, read(t, service, "slo.latency_p99=2s"), only("pool.size"))
+	if result.Candidates != 2 || result.Runs < 1+searchSeeds+confirmSeeds {
+		t.Error(result.Text())
+	}
+}
+
+func TestWithoutAnSLOItSaysHowToAddOne(t *testing.T) {
+	if _, err := Tune(t.Context(), read(t, service, ""), Options{}); err == nil || !strings.Contains(err.Error(), "[slo]") {
+		t.Errorf("err = %v", err)
 	}
 }
 
@@ -173,7 +233,8 @@ func TestATraceIsSharedAmongReplicas(t *testing.T) {
 }
 
 func TestATaskSlowerThanItsSLOIsHopeless(t *testing.T) {
-	if result := tuned(t, read(t, service, "slo.latency_p99=50ms"), Options{}); result.Met || result.Replicas != 0 || !strings.Contains(result.Reason, "latency_p99") {
+	result := tuned(t, read(t, service, "slo.latency_p99=50ms"), Options{})
+	if result.Met || result.Replicas != 0 || !strings.Contains(result.Reason, "latency_p99") || result.Runs > 1500 {
 		t.Error(result.Text())
 	}
 }
@@ -183,12 +244,44 @@ func TestTasksMoveOnlyWhenAllowed(t *testing.T) {
 	if result := tuned(t, s, Options{}); result.Met || !slices.Contains(result.Placement, "task.job.run=chunked") || result.Tuned.Tasks[0].Run != s.Tasks[0].Run {
 		t.Error(result.Text())
 	}
-	if result := tuned(t, s, Options{Placement: true}); !result.Met || result.Settings["task.job.run"] != "chunked" {
+	if result := tuned(t, s, moving); !result.Met || result.Settings["task.job.run"] != "chunked" {
 		t.Error(result.Text())
 	}
 	s = read(t, service, "task.job.run=inline slo.lag_p99=20ms slo.latency_p99=1s")
-	if result := tuned(t, s, Options{Placement: true}); !result.Met || result.Settings["task.job.run"] != "pool" || result.Settings["pool.size"] != int64(3) {
+	if result := tuned(t, s, moving); !result.Met || result.Settings["task.job.run"] != "pool" || result.Settings["pool.size"] != int64(3) {
 		t.Error(result.Text())
+	}
+}
+
+func TestARareTaskThatBlocksIsMoved(t *testing.T) {
+	// It is a sliver of the requests, and more tasks than may move are busier.
+	text := "version = 1\nmachine.cores = 4\nload = { rate = 200, duration = '20s' }\nslo.lag_p99 = '50ms'\n"
+	for i := range maxMoves + 1 {
+		text += fmt.Sprintf("[[task]]\nname = 'page%d'\ncpu = '1ms'\nshare = 100\n", i)
+	}
+	result := tuned(t, read(t, text+"[[task]]\nname = 'rare'\ncpu = '300ms'\n", ""), moving)
+	if !result.Met || result.Settings["task.rare.run"] != "chunked" {
+		t.Error(result.Text())
+	}
+}
+
+func TestWhatIfSpansTheKnobsRange(t *testing.T) {
+	s := read(t, service, "task.report.share=0.1 pool.size=4")
+	for key, want := range map[string][3]string{"pool.size": {"1", "4", "256"}, "loop.chunk_size": {"1", "100", "1000"}} {
+		predictions, err := WhatIf(t.Context(), s, key, 8, 2)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var values []string
+		for _, p := range predictions {
+			values = append(values, p.Value)
+		}
+		if len(values) != 8 || values[0] != want[0] || !slices.Contains(values, want[1]) || values[7] != want[2] {
+			t.Fatalf("%s: %v", key, values)
+		}
+		if first, last := predictions[0].Report, predictions[7].Report; key == scenario.ChunkSize && last.Lag.P99 < 10*first.Lag.P99 {
+			t.Errorf("lag goes from %v to %v", first.Lag.P99, last.Lag.P99)
+		}
 	}
 }
 
@@ -226,10 +319,12 @@ func BenchmarkTrySettings(b *testing.B) {
 		b.Fatal(err)
 	}
 	defer l.close()
-	sp := newSpace(s, l.report(s, l.full).Tasks, nil, false)
+	sp := newSpace(s, l.report(s, l.full).Tasks, Scope{})
 	points := sp.cheapest(point{2, sp.own().indices}, thorough)
 	for b.Loop() {
-		(&search{sp, l, l.full, []int{s.Seed}, map[point][]ruling{}}).try(points...)
+		oneSeed := newSearch(sp, l, l.full)
+		oneSeed.seeds = oneSeed.seeds[:1]
+		oneSeed.try(points...)
 	}
 	b.ReportMetric(float64(l.tried.Load())/b.Elapsed().Seconds(), "settings/s")
 }

@@ -2,11 +2,15 @@ package tune
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/tuneloop/tuneloop/internal/report"
 	"github.com/tuneloop/tuneloop/internal/scenario"
 )
+
+// maxTurns is how far a knob is turned to find an end of its range.
+const maxTurns = 1024
 
 // A Prediction is what one value of a knob would do.
 type Prediction struct {
@@ -14,8 +18,8 @@ type Prediction struct {
 	Report *report.Report
 }
 
-// WhatIf predicts up to n values of a knob, those nearest its present one, in
-// order.
+// WhatIf predicts up to n values of a knob, in order: its present one, the ends
+// of its range, and others that lie closer together near the present one.
 func WhatIf(ctx context.Context, s *scenario.Scenario, key string, n, threads int) ([]Prediction, error) {
 	k, err := s.Knob(key)
 	if err != nil {
@@ -27,25 +31,64 @@ func WhatIf(ctx context.Context, s *scenario.Scenario, key string, n, threads in
 	}
 	defer l.close()
 
-	values, scenarios := []string{k.String()}, []*scenario.Scenario{s}
-	// extend adds the next value at one end, if there is a new one.
-	extend := func(end, at, direction int) bool {
-		setting, err := scenarios[end].Turned(key, direction)
-		if err != nil || len(values) == n || slices.Contains(values, setting.Value) {
-			return false
-		}
-		next, err := s.With(setting)
-		if err == nil {
-			values, scenarios = slices.Insert(values, at, setting.Value), slices.Insert(scenarios, at, next)
-		}
-		return err == nil
-	}
-	for more := true; more; {
-		more = extend(len(values)-1, len(values), +1)
-		more = extend(0, 0, -1) || more
-	}
+	reached := map[string]bool{k.String(): true} // a choice wraps around
+	above := turns(s, k.Key, +1, reached)
+	below := turns(s, k.Key, -1, reached)
+	// Each side has half of the places, and any that the other cannot fill.
+	below = spread(below, max((n-1)/2, n-1-len(above)))
+	above = spread(above, n-1-len(below))
+	slices.Reverse(below)
+	values := slices.Concat(below, []variant{{k.String(), s}}, above)
 
 	predictions := make([]Prediction, len(values))
-	l.each(len(values), func(i int, _ *bench) { predictions[i] = Prediction{values[i], l.report(scenarios[i], l.full)} })
+	l.each(len(values), func(i int, _ *bench) {
+		predictions[i] = Prediction{values[i].value, l.report(values[i].scenario, l.full)}
+	})
 	return predictions, l.err()
+}
+
+// A variant is a scenario with one value of a knob.
+type variant struct {
+	value    string
+	scenario *scenario.Scenario
+}
+
+// turns is each new value that a knob takes as it is turned one way.
+func turns(s *scenario.Scenario, key string, direction int, reached map[string]bool) (variants []variant) {
+	for last := s; len(variants) < maxTurns; {
+		setting, err := last.Turned(key, direction)
+		if err != nil || reached[setting.Value] {
+			break
+		}
+		next, err := s.With(setting)
+		if err != nil || !worthPredicting(s, last, next) {
+			break
+		}
+		reached[setting.Value], last = true, next
+		variants = append(variants, variant{setting.Value, next})
+	}
+	return variants
+}
+
+// worthPredicting ends two ranges early: chunk size once a chunk holds any job
+// whole, and the rate once a run would be slow to simulate.
+func worthPredicting(s, last, next *scenario.Scenario) bool {
+	if next.Loop.ChunkSize > last.Loop.ChunkSize {
+		return slices.ContainsFunc(s.Tasks, func(t scenario.Task) bool { return t.Items > last.Loop.ChunkSize })
+	}
+	return next.Load.Rate <= max(2*s.Load.Rate, mostRequests/s.Load.Duration.Seconds())
+}
+
+// spread picks n of the variants, with the first and the last among them, at
+// gaps that widen.
+func spread(variants []variant, n int) (picked []variant) {
+	if len(variants) <= n {
+		return variants
+	}
+	for place := 0; len(picked) < n; {
+		share := float64(len(picked)) / float64(max(n-1, 1))
+		place = max(place+1, int(math.Round(math.Pow(float64(len(variants)), share))))
+		picked = append(picked, variants[place-1])
+	}
+	return picked
 }

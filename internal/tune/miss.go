@@ -1,0 +1,115 @@
+package tune
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/demand"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+)
+
+// maxCures is how many pieces of advice get a search of their own.
+const maxCures = 3
+
+// miss fills in why nothing passed and what would, from the least drastic on. It
+// returns the answer to show: one replica's, or else the nearest.
+func (t *tuner) miss(r *Result, nearest answer) answer {
+	r.Reason = t.explain(nearest)
+	if overCapacity(t.s, t.leastDemand()) == "" {
+		t.enter("looking further", 0.7, 0.8)
+		if len(t.Only) > 0 {
+			if r.Wider = t.settingsThatPass(t.s, Scope{Placement: t.Placement}); r.Wider != nil {
+				return nearest
+			}
+		}
+		if !t.Placement && len(newSpace(t.s, t.seen.Tasks, Scope{Placement: true}).moves()) > 0 {
+			r.Placement = t.settingsThatPass(t.s, Scope{Placement: true})
+		}
+		r.Advised = t.advised(nearest)
+	}
+	t.enter("counting replicas", 0.8, 1)
+	each, replicas, whyNot := t.replicas()
+	if replicas == 0 {
+		r.Reason = strings.TrimSpace(r.Reason + " " + whyNot)
+		return nearest
+	}
+	r.Replicas = replicas
+	return each
+}
+
+// leastDemand is the work of the requests themselves, with none to hand them on.
+func (t *tuner) leastDemand() demand.Demand {
+	s := t.s.Clone()
+	s.Steps = nil
+	for i := range s.Tasks {
+		s.Tasks[i].Run = engine.Inline
+	}
+	return t.demandOf(s, t.full)
+}
+
+func (t *tuner) explain(nearest answer) string {
+	if reason := overCapacity(t.s, t.demandOf(nearest.scenario(nearest.point), t.full)); reason != "" {
+		return sentence("%s", reason)
+	}
+	return sentence("with the best settings found, %s", nearest.whyNot(nearest.point))
+}
+
+// whyNot says how p failed, and on which seed unless it is the scenario's own.
+func (s *search) whyNot(p point) string {
+	seed, faults := s.failure(p)
+	if seed == s.base.Seed {
+		return clauses(faults)
+	}
+	return fmt.Sprintf("on seed %d, %s", seed, clauses(faults))
+}
+
+// settingsThatPass searches from s, and returns the answer as changes to the
+// user's scenario, or nil.
+func (t *tuner) settingsThatPass(s *scenario.Scenario, scope Scope) (settings []string) {
+	if a := t.solve(s, t.full, scope); a.passed {
+		for _, setting := range t.s.SettingsFor(a.scenario(a.point)) {
+			settings = append(settings, setting.String())
+		}
+	}
+	return settings
+}
+
+// advised follows advice that turns a knob which no search does, and returns the
+// first settings that then pass.
+func (t *tuner) advised(nearest answer) []string {
+	widest := newSpace(t.s, t.seen.Tasks, Scope{Placement: true})
+	left := t.report(nearest.witness(), t.full)
+	if left == nil {
+		return nil
+	}
+	tried := 0
+	for _, advice := range left.Advice {
+		var cure []scenario.Setting
+		for _, text := range advice.Set {
+			if setting, err := scenario.ParseSetting(text); err == nil && !widest.searches(setting.Key) && !slices.Contains(Keys(), setting.Key) {
+				cure = append(cure, setting)
+			}
+		}
+		cured, err := t.s.With(cure...)
+		if cure == nil || err != nil {
+			continue
+		}
+		if settings := t.settingsThatPass(cured, Scope{}); settings != nil {
+			return settings
+		}
+		if tried++; tried == maxCures {
+			break
+		}
+	}
+	return nil
+}
+
+func clauses(faults []string) string { return strings.Join(faults, "; ") }
+
+// sentence capitalises and ends a clause of our own wording.
+func sentence(format string, args ...any) string {
+	text := fmt.Sprintf(format, args...)
+	return strings.ToUpper(text[:1]) + text[1:] + "."
+}
