@@ -13,6 +13,7 @@ import (
 
 	"github.com/tuneloop/tuneloop/internal/dashboard"
 	"github.com/tuneloop/tuneloop/internal/feed"
+	"github.com/tuneloop/tuneloop/internal/show"
 )
 
 const (
@@ -37,16 +38,20 @@ func Run(ctx context.Context, f feed.Feed, options dashboard.Options) error {
 }
 
 // Render is Run with no terminal, as fast as it can go. Nothing about this
-// machine reaches the screens that options.Mirror is shown.
+// machine reaches the screens that options.Mirror is shown. It stops early if the
+// mirror or the tap fails, and leaves that error to their owner.
 func Render(ctx context.Context, f feed.Feed, options dashboard.Options, take dashboard.Take) error {
 	m := newModel(f, options, termenv.TrueColor)
 	m.Update(tea.WindowSizeMsg{Width: take.Width, Height: take.Height})
-	var err error
-	for ; m.shown <= take.Length && err == nil; m.Update(frameMsg(m.lastFrame.Add(frameInterval))) {
+	for ; m.shown <= take.Length && ctx.Err() == nil && m.lost == nil && !m.frame.Ended; m.Update(frameMsg(m.lastFrame.Add(frameInterval))) {
 		for m.demoWaits() && ctx.Err() == nil {
 			time.Sleep(time.Millisecond)
 		}
-		err = errors.Join(ctx.Err(), m.mirror(m.shown, m.draw()))
+		m.report(m.mirror(m.shown, m.draw()))
 	}
-	return errors.Join(err, m.close())
+	err := m.close()
+	if ctx.Err() != nil {
+		err = errors.Join(errors.New("interrupted: the cast stops at "+show.Clock(m.shown)), err)
+	}
+	return err
 }

@@ -111,7 +111,7 @@ func (a *app) command() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(a.runCommand(), a.presetsCommand(), a.tuneCommand(), a.compareCommand(), a.exportCommand())
-	root.AddCommand(a.importCommand(), a.watchCommand(), a.serveCommand())
+	root.AddCommand(a.importCommand(), a.watchCommand(), a.serveCommand(), a.demoCommand(), a.replayCommand())
 	return root
 }
 

@@ -19,6 +19,7 @@ and workers while you turn pool size, chunk size and priority mix.
 SCENARIO is a TOML file or the name of a preset. Without one it is ./config.toml
 if that exists, and otherwise the preset "default".`,
 		Example: `  tuneloop                                 a badly tuned shop; press ? for help
+  tuneloop demo                            a tour of about a minute
   tuneloop blocking                        one 2.8 s request stalls the rest
   tuneloop container --clock virtual       16 cores under a 2-core quota
   tuneloop presets default > mine.toml     a file to describe your service in

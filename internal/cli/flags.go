@@ -54,6 +54,14 @@ func (o *outputs) add(cmd *cobra.Command, name, usage string) *string {
 	return path
 }
 
+// write makes a file in one piece, if there is a path for it.
+func (o *outputs) write(path string, content func() []byte) error {
+	if path == "" {
+		return nil
+	}
+	return safefile.Write(path, content(), o.force)
+}
+
 // namesOutput is the annotation on such a flag.
 const namesOutput = "tuneloop_output"
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/knob"
 	"github.com/tuneloop/tuneloop/internal/report"
 	"github.com/tuneloop/tuneloop/internal/runner"
@@ -25,12 +26,14 @@ far. The exit status is 1 if the scenario's SLO is missed.`,
 		Example: `  tuneloop run --duration 10s
   tuneloop run --set pool.size=2 --set loop.chunk_size=50
   tuneloop run mine.toml --clock virtual --json
-  tuneloop run overload --clock virtual --log events.jsonl`,
+  tuneloop run overload --clock virtual --log events.jsonl
+  tuneloop run mine.toml --html report.html --record mine.rec`,
 	}
 	flags, clock, duration := a.takesScenario(cmd), takesClock(cmd, runner.Live), takesDuration(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print the report as JSON")
 	files := takesOutputs(cmd)
 	logPath := files.add(cmd, "log", "write what happened to unlucky requests to `FILE`, as JSON lines")
+	recording, reports := takesRecording(cmd, files), takesReports(cmd, files)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := flags.load(args)
@@ -48,12 +51,23 @@ far. The exit status is 1 if the scenario's SLO is missed.`,
 		if err != nil {
 			return err
 		}
-		rep, err := a.run(cmd.Context(), s, options)
-		logErr := closeLog(rep)
+		var look func(feed.Feed)
+		if *recording.path != "" || reports.needsTimeline() {
+			look = func(from feed.Feed) {
+				f := from.Frame()
+				reports.timeline.Add(f)
+				_ = recording.add(from, f) // its end has the error
+			}
+		}
+		var rep *report.Report
+		if err = recording.begin(); err == nil {
+			rep, err = a.run(cmd.Context(), s, options, look)
+		}
+		streamed := errors.Join(closeLog(rep), recording.end(rep))
 		if err != nil {
 			return err
 		}
-		return conclude(rep.SLO.Met, a.printAs(*asJSON, rep, rep.Text), logErr)
+		return conclude(rep.SLO.Met, reports.write(rep), a.printAs(*asJSON, rep, rep.Text), streamed)
 	}
 	return cmd
 }
@@ -87,13 +101,14 @@ func startLog(path string, force bool, s *scenario.Scenario, options *runner.Opt
 }
 
 // run takes a scenario to its end, or until ctx is done, showing its progress.
-func (a *app) run(ctx context.Context, s *scenario.Scenario, options runner.Options) (*report.Report, error) {
-	r, err := runner.Start(s, options)
+// If look is set, it is called at each beat.
+func (a *app) run(ctx context.Context, s *scenario.Scenario, options runner.Options, look func(feed.Feed)) (*report.Report, error) {
+	r, advance, err := startRun(ctx, s, options, look)
 	if err != nil {
 		return nil, err
 	}
 	bar := a.progress()
-	for r.Advance(ctx, r.Now()+2*progressInterval) {
+	for advance() {
 		showRun(bar, r)
 	}
 	bar.clear()
@@ -105,6 +120,22 @@ func (a *app) run(ctx context.Context, s *scenario.Scenario, options runner.Opti
 		rep.Notes = append(rep.Notes, "The run was interrupted; requests still open count as unfinished.")
 	}
 	return rep, nil
+}
+
+// startRun spares a run the cost of frames unless someone is to look at them.
+func startRun(ctx context.Context, s *scenario.Scenario, options runner.Options, look func(feed.Feed)) (r *runner.Runner, advance func() bool, err error) {
+	if look == nil {
+		r, err = runner.Start(s, options)
+		return r, func() bool { return r.Advance(ctx, r.Now()+2*progressInterval) }, err
+	}
+	f, err := feed.Start(s, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	return f.Runner(), func() bool {
+		defer look(f)
+		return f.Play(ctx)
+	}, nil
 }
 
 func showRun(bar *progress, r *runner.Runner) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -11,58 +12,112 @@ import (
 	"github.com/tuneloop/tuneloop/internal/dashboard"
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/show"
 	"github.com/tuneloop/tuneloop/ui"
 )
 
-// A view is how a command shows its feed.
+// A view is how a command shows its feed: on the terminal, unless it is headless
+// or has a take to render.
 type view struct {
 	*app
 	dashboard.Options
-	headless bool
+	headless  bool
+	take      *dashboard.Take
+	files     *outputs
+	cast      *string
+	recording *recording
 }
 
 func (a *app) takesView(cmd *cobra.Command) *view {
-	v := &view{app: a, Options: dashboard.Options{Theme: "auto"}}
+	v := a.takesScreen(cmd)
+	v.recording = takesRecording(cmd, v.files)
+	return v
+}
+
+// takesScreen is takesView without --record.
+func (a *app) takesScreen(cmd *cobra.Command) *view {
+	v := &view{app: a, Options: dashboard.Options{Theme: "auto"}, files: takesOutputs(cmd), recording: &recording{path: new("")}}
 	choice(cmd, "theme", &v.Theme, "the colours; auto reads on any background", "auto", "dark", "light", "colorblind")
 	cmd.Flags().BoolVar(&v.ASCII, "ascii", false, "draw with ASCII characters only")
+	cmd.Flags().BoolVar(&v.Presenter, "presenter", false, "show the keys that are pressed")
+	v.cast = v.files.add(cmd, "cast", "write the screen to `FILE`, for asciinema")
 	return v
 }
 
 // load reads the scenario that args name, and checks that it can be shown.
 // instead is what to do for want of a terminal.
-func (v *view) load(flags *scenarioFlags, args []string, instead string) (s *scenario.Scenario, err error) {
-	if v.headless {
-		s, err = flags.load(args)
-	} else {
-		s, v.Warnings, err = v.read(nameIn(args), flags.reader)
-	}
+func (v *view) load(flags *scenarioFlags, args []string, instead string) (*scenario.Scenario, error) {
+	name := nameIn(args)
+	s, warnings, err := v.read(name, flags.reader)
 	if err != nil {
 		return nil, err
 	}
-	return s, v.check(instead)
+	for _, warning := range warnings {
+		v.warn(warning)
+	}
+	v.File = dashboard.NewFile(name, s.Clone(), func() (*scenario.Scenario, error) {
+		s, _, err := flags.reader.ReadFile(name)
+		return s, err
+	})
+	return s, v.check(instead, name, s.TracePath())
 }
 
-func (v *view) check(instead string) error {
-	if !v.headless && (!isTerminal(v.stdout) || os.Getenv("TERM") == "dumb") {
+// warn tells the user something before the feed is shown, where they will see it.
+func (v *view) warn(text string) {
+	if v.headless || v.take != nil {
+		v.tell("warning: " + text)
+	} else {
+		v.Warnings = append(v.Warnings, text)
+	}
+}
+
+// check also keeps the outputs off the files that the command reads.
+func (v *view) check(instead string, inputs ...string) error {
+	switch {
+	case v.headless && *v.cast != "":
+		return errors.New("--cast writes the dashboard's screen, and this run has none; --record works without one")
+	case !v.headless && v.take == nil && (!isTerminal(v.stdout) || os.Getenv("TERM") == "dumb"):
 		return errors.New("the dashboard needs a terminal; " + instead)
 	}
-	return nil
+	return v.files.check(inputs...)
 }
 
 // show follows f until it ends, the user quits or ctx is done, and closes it.
 func (v *view) show(ctx context.Context, f feed.Feed) error {
-	if v.headless {
-		return failed(follow(ctx, f))
+	endCast, err := startCast(*v.cast, v.files.force, "tuneloop: "+show.Text(f.Frame().Scenario.Name), &v.Options)
+	if err != nil {
+		return errors.Join(err, f.Close())
 	}
-	return failed(ui.Run(ctx, f, v.Options))
+	if err := v.recording.begin(); err != nil {
+		return cmp.Or(err, f.Close(), v.recording.end(nil), endCast())
+	}
+	v.Tap = v.recording.add
+	switch {
+	case v.headless:
+		err = v.follow(ctx, f)
+	case v.take != nil:
+		err = ui.Render(ctx, f, v.Options, *v.take)
+	default:
+		err = ui.Run(ctx, f, v.Options)
+	}
+	return errors.Join(failed(err), v.recording.end(nil), endCast())
 }
 
 // follow keeps a feed going with nobody watching.
-func follow(ctx context.Context, f feed.Feed) error {
+func (v *view) follow(ctx context.Context, f feed.Feed) error {
 	const interval = feed.Beat / 5
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
-	for ctx.Err() == nil && !f.Frame().Ended {
+	var lost error
+	for ctx.Err() == nil {
+		frame := f.Frame()
+		if err := v.Tap(f, frame); err != nil && lost == nil {
+			lost = err
+			v.tell("warning: the recording has stopped: " + err.Error())
+		}
+		if frame.Ended {
+			break
+		}
 		select {
 		case <-ticker.C:
 			f.Advance(interval)

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tuneloop/tuneloop/internal/observed"
-	"github.com/tuneloop/tuneloop/internal/report"
 	"github.com/tuneloop/tuneloop/internal/watch"
 )
 
@@ -34,16 +33,16 @@ exit status is passed on, and quitting ends it.`,
   tuneloop watch --json -- node job.js > report.json`,
 	}
 	cmd.Flags().SetInterspersed(false) // the command's flags are its own, even without --
-	view, files := a.takesView(cmd), takesOutputs(cmd)
+	view := a.takesView(cmd)
 	cmd.Flags().BoolVar(&view.headless, "json", false, "show no dashboard, and print a report as JSON when the command ends")
 	profile := cmd.Flags().Bool("profile", false, "measure each route's time on the loop, which slows a busy process")
-	out := files.add(cmd, "out", "at the end, save the requests as the scenario `NAME.toml` and its trace NAME.csv")
+	out := view.files.add(cmd, "out", "at the end, save the requests as the scenario `NAME.toml` and its trace NAME.csv")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return errors.New("name the command to watch, as in: tuneloop watch -- node server.js")
 		}
-		if err := checkScenarioAndTrace(*out, files); err != nil {
+		if err := checkScenarioAndTrace(*out, view.files); err != nil {
 			return err
 		}
 		options := watch.Options{Command: args, Profile: *profile}
@@ -71,8 +70,8 @@ exit status is passed on, and quitting ends it.`,
 		if !view.headless {
 			a.repeatLastWords(session)
 		}
-		rep := watchReport{session.Report(), session.Usage()}
-		err = failed(errors.Join(err, a.printAs(view.headless, rep, rep.Text), a.saveWatched(session, *out, files.force)))
+		rep := session.Report()
+		err = failed(errors.Join(err, a.printAs(view.headless, rep, rep.Text), a.saveWatched(session, *out, view.files.force)))
 		if session.Status() == 0 {
 			return err
 		} else if err != nil {
@@ -81,11 +80,6 @@ exit status is passed on, and quitting ends it.`,
 		return exitStatus(session.Status())
 	}
 	return cmd
-}
-
-type watchReport struct {
-	*report.Report
-	Process watch.Usage `json:"process"`
 }
 
 func checkScenarioAndTrace(path string, files *outputs) error {

@@ -7,6 +7,9 @@ import "embed"
 //go:embed *.toml
 var files embed.FS
 
+// Tour names the demo's script. Text has it, but it is not among the Names.
+const Tour = "tour"
+
 // Names lists the presets, in an order that makes a course.
 func Names() []string {
 	return []string{

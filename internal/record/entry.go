@@ -86,17 +86,17 @@ func (e *entry) apply(before *feed.Frame) (*feed.Frame, error) {
 	if e.Scenario != "" {
 		var err error
 		if f.Scenario, _, err = scenario.Read(strings.NewReader(e.Scenario), "recording"); err != nil {
-			return nil, errDamaged
+			return nil, ErrDamaged
 		}
 	}
 	if !e.Points.apply(&f.Points) || !e.Events.apply(&f.Events) || !e.Changes.apply(&f.Changes) {
-		return nil, errDamaged
+		return nil, ErrDamaged
 	}
 	if f.Snapshot.Now = e.Now; len(f.Points) > 0 {
 		f.Latest.Point = f.Points[len(f.Points)-1]
 	}
 	if !sound(&f) {
-		return nil, errDamaged
+		return nil, ErrDamaged
 	}
 	return &f, nil
 }

@@ -64,14 +64,15 @@ func newBlock(f flags, at time.Duration, data []byte) []byte {
 	return append(h.encode(), data...)
 }
 
-var errDamaged = errors.New("the recording is damaged")
+// ErrDamaged is in the error for a file whose bytes are not those that were written.
+var ErrDamaged = errors.New("the recording is damaged")
 
 // readBlock reports a file that ends within a block as io.EOF, as it does one
 // that ends between two.
 func readBlock(r io.Reader) (h header, data []byte, err error) {
 	if err = binary.Read(r, binary.LittleEndian, &h); err == nil {
 		if h.OwnCheck != h.check() || h.Size > maxSegment {
-			return h, nil, errDamaged
+			return h, nil, ErrDamaged
 		}
 		data = make([]byte, h.Size)
 		_, err = io.ReadFull(r, data)
@@ -80,7 +81,7 @@ func readBlock(r io.Reader) (h header, data []byte, err error) {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		err = io.EOF
 	case err == nil && h.Sum != crc32.ChecksumIEEE(data):
-		err = errDamaged
+		err = ErrDamaged
 	}
 	return h, data, err
 }

@@ -73,7 +73,7 @@ func Open(file io.ReaderAt) (*Recording, error) {
 	if _, r.report, err = r.decode(reported); err != nil {
 		return nil, err
 	} else if r.report == nil {
-		return nil, errDamaged
+		return nil, ErrDamaged
 	}
 	if !ended {
 		r.Warning = "The recording was cut short at " + show.Clock(r.length) + "; requests that were open then are not counted."
@@ -84,7 +84,7 @@ func Open(file io.ReaderAt) (*Recording, error) {
 
 func (r *Recording) index(h header, offset int64) error {
 	if h.At < r.length || h.At > maxLength || r.segments == nil && h.Flags&opensSegment == 0 {
-		return errDamaged
+		return ErrDamaged
 	}
 	r.length = h.At
 	if h.Flags&opensSegment != 0 {
@@ -100,14 +100,14 @@ func (r *Recording) index(h header, offset int64) error {
 		r.changes = append(r.changes, h.At)
 	}
 	if offset+int64(h.Size)-r.segments[len(r.segments)-1].from > maxSegment {
-		return errDamaged
+		return ErrDamaged
 	}
 	return nil
 }
 
 // damage says where a file is damaged, and how to save what comes before.
 func damage(err error, at time.Duration, offset int64, usable bool) error {
-	if !errors.Is(err, errDamaged) || !usable {
+	if !errors.Is(err, ErrDamaged) || !usable {
 		return err
 	}
 	return fmt.Errorf("%w after %s; a copy of its first %d bytes (head -c) will play up to there", err, show.Clock(at), offset)
@@ -152,10 +152,13 @@ func (r *Recording) decode(i int) (shots []shot, rep *report.Report, err error) 
 		shots = append(shots, shot{at, f})
 	}
 	if err != nil || shots == nil {
-		return nil, nil, damage(errDamaged, s.at, s.from, i > 0)
+		return nil, nil, damage(ErrDamaged, s.at, s.from, i > 0)
 	}
 	return shots, rep, nil
 }
+
+// Length is how long it plays.
+func (r *Recording) Length() time.Duration { return r.length }
 
 // Report is the one that the last run gave or, if it was killed, would have given.
 func (r *Recording) Report() *report.Report { return r.report }

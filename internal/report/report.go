@@ -21,6 +21,14 @@ type Report struct {
 	Advice   []Advice       `json:"advice"`
 	Notes    []string       `json:"notes"` // what a reader must know to trust the figures
 	Settings map[string]any `json:"settings"`
+	Process  *Usage         `json:"process,omitempty"` // a watched one's
+}
+
+// Usage is what a process took of the machine.
+type Usage struct {
+	CPU     float64 `json:"cpu_cores"` // the mean
+	MaxRSS  uint64  `json:"max_rss_bytes"`
+	MaxHeap uint64  `json:"max_heap_bytes"`
 }
 
 // Machine is what the run really had, or was modelled with.

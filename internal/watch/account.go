@@ -34,7 +34,7 @@ type account struct {
 	holder    string        // the route last seen holding a blocked loop
 	whole     *stats.Collector
 	recording recording
-	usage     Usage
+	usage     report.Usage
 
 	meter    *feed.Meter
 	history  feed.History
@@ -42,13 +42,6 @@ type account struct {
 	process  feed.Process
 	gauged   struct{ at, cpu time.Duration }
 	heap     []uint64
-}
-
-// Usage is what a process took of the machine.
-type Usage struct {
-	CPU     float64 `json:"cpu_cores"` // the mean
-	MaxRSS  uint64  `json:"max_rss_bytes"`
-	MaxHeap uint64  `json:"max_heap_bytes"`
 }
 
 // newAccount begins at the earliest instant that first tells of, but not before
@@ -81,7 +74,7 @@ func (a *account) add(m *message) {
 	if method, path, ok := strings.Cut(m.Holder, " "); ok && a.loop.Lag > engine.LagInterval {
 		a.holder = observed.Route(method, path)
 	}
-	a.usage = Usage{cores(m.CPU.d()-a.cpu, a.now), max(a.usage.MaxRSS, m.RSS), max(a.usage.MaxHeap, a.survey.Heap)}
+	a.usage = report.Usage{CPU: cores(m.CPU.d()-a.cpu, a.now), MaxRSS: max(a.usage.MaxRSS, m.RSS), MaxHeap: max(a.usage.MaxHeap, a.survey.Heap)}
 	if a.now >= a.nextBeat {
 		a.measure()
 	}

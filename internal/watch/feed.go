@@ -120,7 +120,7 @@ func (s *Session) Report() *report.Report {
 	a := s.account
 	rep := &report.Report{
 		Version: report.Version, Name: s.scenario.Name, Clock: feed.Watch, Machine: machine(), Figures: a.figures(),
-		Advice: []report.Advice{}, Notes: []string{}, Settings: map[string]any{},
+		Advice: []report.Advice{}, Notes: []string{}, Settings: map[string]any{}, Process: new(a.usage),
 	}
 	note := func(applies bool, text string) {
 		if applies {
@@ -134,11 +134,4 @@ func (s *Session) Report() *report.Report {
 	note(a.lanes.byLoop(), "Workers' utilisation is that of their loops, which counts Atomics.wait as work: an idle Piscina worker reads as busy.")
 	note(lost > 0, "The figures lack "+show.Count(lost, "message")+" from the probe.")
 	return rep
-}
-
-// Usage is what the followed process has taken of the machine.
-func (s *Session) Usage() Usage {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.account.usage
 }

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tuneloop/tuneloop/internal/cast"
+	"github.com/tuneloop/tuneloop/internal/dashboard"
+	"github.com/tuneloop/tuneloop/internal/feed"
+	"github.com/tuneloop/tuneloop/internal/record"
+	"github.com/tuneloop/tuneloop/internal/report"
+	"github.com/tuneloop/tuneloop/internal/safefile"
+)
+
+// A recording is what --record writes. Without a path it does nothing.
+type recording struct {
+	files    *outputs
+	path     *string
+	file     *os.File
+	recorder *record.Recorder
+	last     feed.Feed // the dashboard may go on to others
+}
+
+func takesRecording(cmd *cobra.Command, files *outputs) *recording {
+	return &recording{files: files, path: files.add(cmd, "record", "store the figures and each change in `FILE`, for tuneloop replay")}
+}
+
+func (r *recording) begin() (err error) {
+	if *r.path == "" {
+		return nil
+	}
+	if r.file, err = safefile.Create(*r.path, r.files.force); err != nil {
+		return err
+	}
+	r.recorder, err = record.NewRecorder(r.file)
+	return failed(err)
+}
+
+// add is a [feed.Tap].
+func (r *recording) add(from feed.Feed, f *feed.Frame) error {
+	if r.recorder == nil {
+		return nil
+	}
+	r.last = from
+	return r.recorder.Add(from, f)
+}
+
+// end stores rep or, if that is nil, the report of the last feed.
+func (r *recording) end(rep *report.Report) (err error) {
+	if r.last != nil {
+		if rep == nil {
+			rep = r.last.Report()
+		}
+		err = r.recorder.End(rep)
+	}
+	if r.file != nil {
+		err = errors.Join(err, r.file.Close())
+	}
+	return failed(err)
+}
+
+// startCast has options mirror the screen into path, if there is one. The function
+// that it returns ends the cast.
+func startCast(path string, force bool, title string, options *dashboard.Options) (end func() error, err error) {
+	if path == "" {
+		return func() error { return nil }, nil
+	}
+	file, err := safefile.Create(path, force)
+	if err != nil {
+		return nil, err
+	}
+	w := cast.NewWriter(file, title)
+	options.Mirror = w.Show
+	return func() error { return failed(errors.Join(w.End(), file.Close())) }, nil
+}
