@@ -105,8 +105,8 @@ func (m *model) refresh() {
 		m.report(m.options.Tap(m.feed, f))
 	}
 	m.knobs.follow(m.frame.Scenario)
-	if p, ok := m.page.(*whatIfPage); ok {
-		p.follow(m.frame, m.knobs.current())
+	if p, ok := m.page.(interface{ follow(*model) }); ok {
+		p.follow(m)
 	}
 }
 
@@ -259,7 +259,7 @@ func (m *model) pressView(msg tea.KeyMsg) {
 	case key.Matches(msg, k.help):
 		m.setPage(new(helpPage))
 	case key.Matches(msg, k.tune):
-		m.setPage(newTunePage(m.frame))
+		m.setPage(newTunePage(m))
 	case key.Matches(msg, k.whatIf):
 		m.setPage(new(whatIfPage))
 	case key.Matches(msg, k.presets):

@@ -19,14 +19,28 @@ import (
 // The tunePage searches while the run goes on, then shows its proposal.
 type tunePage struct {
 	*background[*tune.Result]
-	progress atomic.Pointer[tune.Progress]
+	scenario *scenario.Scenario // that the search is for
+	progress *atomic.Pointer[tune.Progress]
 }
 
-func newTunePage(f *feed.Frame) *tunePage {
-	p, s := new(tunePage), toPredict(f)
-	p.progress.Store(&tune.Progress{Stage: "starting"})
-	options := tune.Options{Threads: spareThreads(f), Progress: func(now tune.Progress) { p.progress.Store(&now) }}
+// follow searches afresh whenever a setting changes, so that a proposal is never
+// for some earlier scenario.
+func (p *tunePage) follow(m *model) {
+	was, f := p.scenario, m.frame
+	if p.scenario = f.Scenario; was == f.Scenario || was != nil && was.Diff(f.Scenario) == nil {
+		return
+	}
+	p.stop()
+	s, progress := toPredict(f), new(atomic.Pointer[tune.Progress])
+	progress.Store(&tune.Progress{Stage: "starting"})
+	options := tune.Options{Threads: spareThreads(f), Progress: func(now tune.Progress) { progress.Store(&now) }}
+	p.progress = progress
 	p.background = inBackground(func(ctx context.Context) (*tune.Result, error) { return tune.Tune(ctx, s, options) })
+}
+
+func newTunePage(m *model) *tunePage {
+	p := new(tunePage)
+	p.follow(m)
 	return p
 }
 

@@ -7,7 +7,6 @@ import (
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/scenario"
 	"github.com/tuneloop/tuneloop/internal/show"
 	"github.com/tuneloop/tuneloop/internal/stats"
@@ -28,7 +27,8 @@ type whatIfPage struct {
 
 // follow predicts afresh, unless the curve still holds: the same knob has only
 // moved along it.
-func (p *whatIfPage) follow(f *feed.Frame, k scenario.Knob) {
+func (p *whatIfPage) follow(m *model) {
+	f, k := m.frame, m.knobs.current()
 	if p.key == k.Key && (p.scenario == f.Scenario || p.covers(f.Scenario, k)) {
 		p.scenario = f.Scenario
 		return

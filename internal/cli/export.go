@@ -30,7 +30,7 @@ leaves to your own code.`,
 		if err != nil {
 			return err
 		}
-		if err := files.check(); err != nil {
+		if err := files.check(nameIn(args), s.TracePath()); err != nil {
 			return err
 		}
 		module, err := export.Module(cmd.Context(), s, trace)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -17,10 +18,10 @@ func (a *app) tuneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tune [SCENARIO]",
 		Short: "Find the cheapest settings that meet the SLO",
-		Long: `Search pool size, chunk size, queue limit, chunk concurrency, chunks per turn,
-batch, aging and io.threads on the virtual clock, for the fewest workers and then
-the least change that meet the scenario's SLO. The traffic, the machine and the
-SLO stay as they are. The exit status is 1 if one process cannot meet it.`,
+		Long: `Search pool size, chunk size or time, queue limits, chunk concurrency, chunks per
+turn, batch, aging and io.threads on the virtual clock, for the fewest workers and
+then the least change that meet the scenario's SLO. The traffic, the machine and
+the SLO stay as they are. The exit status is 1 if one process cannot meet it.`,
 		Example: `  tuneloop tune
   tuneloop tune mine.toml --set machine.cores=8 --out tuned.toml
   tuneloop tune pool-sizing --only pool.size,pool.queue_limit
@@ -33,11 +34,12 @@ SLO stay as they are. The exit status is 1 if one process cannot meet it.`,
 	cmd.Flags().BoolVar(&options.Placement, "placement", false, "also move tasks among inline, chunked and pool, which means changing your code")
 	asJSON := cmd.Flags().Bool("json", false, "print the answer as JSON")
 	out := files.add(cmd, "out", "write the tuned scenario to `FILE`")
+	html := takesPage(cmd, files)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := flags.load(args)
 		if err == nil {
-			err = files.check(s.TracePath())
+			err = files.check(nameIn(args), s.TracePath())
 		}
 		if err != nil {
 			return err
@@ -50,9 +52,20 @@ SLO stay as they are. The exit status is 1 if one process cannot meet it.`,
 		} else if err != nil {
 			return err
 		}
-		return conclude(result.Met, a.printAs(*asJSON, result, result.Text), a.writeTuned(result, *out, files.force))
+		return conclude(result.Met, a.printAs(*asJSON, result, result.Text), a.writeTuned(result, *out, files.force), writeTunePage(cmd.Context(), result, *html, files))
 	}
 	return cmd
+}
+
+func writeTunePage(ctx context.Context, result *tune.Result, path string, files *outputs) error {
+	if path == "" {
+		return nil
+	}
+	p, err := result.Page(ctx)
+	if err != nil {
+		return err
+	}
+	return files.write(path, p.Encode)
 }
 
 // writeTuned writes only a scenario that meets its SLO.

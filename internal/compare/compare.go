@@ -1,18 +1,18 @@
-// Package compare sets the reports of several runs side by side.
+// Package compare runs several settings on identical requests, and sets their
+// reports side by side.
 package compare
 
 import (
-	"cmp"
 	"encoding/csv"
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/tuneloop/tuneloop/internal/page"
 	"github.com/tuneloop/tuneloop/internal/report"
 	"github.com/tuneloop/tuneloop/internal/show"
 	"github.com/tuneloop/tuneloop/internal/stats"
@@ -21,51 +21,36 @@ import (
 // A Comparison is what compare --json prints.
 type Comparison struct {
 	Runs  []Run    `json:"runs"`
-	Best  string   `json:"best"` // a label
+	Best  string   `json:"best"` // a label, or "" if no run completed a request
 	Notes []string `json:"notes"`
+
+	ranked []Run // the best first
 }
 
 // A Run is one scenario with one set of values.
 type Run struct {
-	Label  string         `json:"label"`
+	Label  string         `json:"label"` // unique
 	Report *report.Report `json:"report"`
+
+	timeline *page.Timeline
 }
 
-// New compares at least one run.
-func New(runs []Run, notes ...string) *Comparison {
-	return &Comparison{runs, slices.MinFunc(runs, better).Label, append([]string{}, notes...)}
-}
-
-// better puts first a run that meets its SLO, then one that misses fewer, then
-// one with the lower p99s. Misses count in whole percents, as p99 allows one.
-func better(a, b Run) int {
-	rank := func(r *report.Report) []float64 {
-		failed := 0.0
-		if !r.SLO.Met {
-			failed = 1
-		}
-		// Lag and latency trade against each other, so weigh their ratios alike.
-		return []float64{failed, math.Floor(100 * r.Requests.MissRate()), (1 + r.Lag.P99.Float()) * (1 + r.Latency.P99.Float())}
-	}
-	return slices.CompareFunc(rank(a.Report), rank(b.Report), cmp.Compare)
-}
-
-// Rows is the table, with a header.
-func (c *Comparison) Rows() [][]string {
+// rows is the table, with a header.
+func (c *Comparison) rows() [][]string {
 	rows := [][]string{{"", "lag p99", "p50", "p99", "done/s", "missed", "SLO", ""}}
 	for _, run := range c.Runs {
 		r, mark := run.Report, ""
 		if run.Label == c.Best {
 			mark = "← best"
 		}
-		rows = append(rows, []string{run.Label, r.Lag.P99.String(), r.Latency.P50.String(), r.Latency.P99.String(), show.Number(r.Throughput), show.Percent(r.Requests.MissRate()), r.SLO.String(), mark})
+		rows = append(rows, []string{run.Label, r.Lag.P99.String(), r.Latency.P50.Of(r.Requests), r.Latency.P99.Of(r.Requests), show.Number(r.Throughput), show.Percent(r.Requests.MissRate()), r.SLO.String(), mark})
 	}
 	return rows
 }
 
 // Text is the comparison for a person.
 func (c *Comparison) Text() string {
-	text := show.Table(c.Rows(), 1) + "\n" + c.chart()
+	text := show.Table(c.rows(), 1) + "\n" + c.chart()
 	for _, note := range c.Notes {
 		text += "\n" + show.Paragraph("Note: ", note)
 	}
@@ -99,6 +84,9 @@ func (c *Comparison) WriteCSV(w io.Writer) error {
 		r, row := run.Report, []string{show.Cell(run.Label)}
 		for _, x := range []float64{r.Lag.P50.Float(), r.Lag.P99.Float(), r.Latency.P50.Float(), r.Latency.P99.Float(), r.Throughput, r.LoopUtilization} {
 			row = append(row, strconv.FormatFloat(x, 'f', -1, 64))
+		}
+		if r.Requests.Completed == 0 {
+			row[3], row[4] = "", "" // there is no latency
 		}
 		for _, x := range []any{r.Requests.Offered, r.Requests.Completed, r.Requests.Missed(), r.SLO.Met, run.Label == c.Best} {
 			row = append(row, fmt.Sprint(x))

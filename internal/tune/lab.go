@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/demand"
 	"github.com/tuneloop/tuneloop/internal/report"
 	"github.com/tuneloop/tuneloop/internal/runner"
@@ -100,8 +101,10 @@ func (b *bench) judge(s *scenario.Scenario, ld load, seed int) ruling {
 	return ruling{faults: []string{"stopped"}, badness: 1}
 }
 
-func (l *lab) report(s *scenario.Scenario, ld load) *report.Report {
-	r, err := runner.Run(l.ctx, ld.apply(s), runner.Options{Clock: runner.Virtual, Trace: ld.trace})
+func (l *lab) report(s *scenario.Scenario, ld load) *report.Report { return l.observe(s, ld, nil) }
+
+func (l *lab) observe(s *scenario.Scenario, ld load, observer engine.Observer) *report.Report {
+	r, err := runner.Run(l.ctx, ld.apply(s), runner.Options{Clock: runner.Virtual, Trace: ld.trace, Observer: observer})
 	if l.runs.Add(1); err != nil {
 		l.cancel(err)
 	}

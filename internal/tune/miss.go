@@ -16,8 +16,15 @@ const maxCures = 3
 // miss fills in why nothing passed and what would, from the least drastic on. It
 // returns the answer to show: one replica's, or else the nearest.
 func (t *tuner) miss(r *Result, nearest answer) answer {
+	tooMuch := overCapacity(t.s, t.leastDemand())
+	if tooSlow := t.floor.tooSlow(); tooSlow != "" {
+		if r.Reason = sentence("%s", tooSlow); tooMuch != "" {
+			r.Reason += " " + sentence("besides, %s", tooMuch)
+		}
+		return nearest
+	}
 	r.Reason = t.explain(nearest)
-	if overCapacity(t.s, t.leastDemand()) == "" {
+	if tooMuch == "" {
 		t.enter("looking further", 0.7, 0.8)
 		if len(t.Only) > 0 {
 			if r.Wider = t.settingsThatPass(t.s, Scope{Placement: t.Placement}); r.Wider != nil {

@@ -116,7 +116,7 @@ func (r *Result) afterTitle() string {
 		return "after"
 	case r.Replicas > 1:
 		return "each replica"
-	case r.ownSeed:
+	case r.Tuned.Seed == r.own.Seed:
 		return "nearest"
 	}
 	return fmt.Sprintf("nearest, seed %d", r.Tuned.Seed)

@@ -14,6 +14,7 @@ import (
 	"github.com/tuneloop/tuneloop/internal/report"
 	"github.com/tuneloop/tuneloop/internal/scenario"
 	"github.com/tuneloop/tuneloop/internal/show"
+	"github.com/tuneloop/tuneloop/internal/trace"
 )
 
 const (
@@ -96,8 +97,9 @@ type Result struct {
 	Tuned   *scenario.Scenario    `json:"-"`
 	Changes []scenario.Difference `json:"-"`
 
-	ownSeed bool   // After is on the same seed as Before
-	doubt   string // why settings that met the SLO in Before do not pass
+	own   *scenario.Scenario // that Before reports on
+	trace *trace.Trace       // that After replays, which may be one replica's part
+	doubt string             // why settings that met the SLO in Before do not pass
 }
 
 // An answer is a search's best point.
@@ -127,7 +129,7 @@ func Tune(ctx context.Context, s *scenario.Scenario, options Options) (*Result, 
 
 	t.enter("searching", 0, 0.7)
 	best := t.solve(s, t.full, t.Scope)
-	result := &Result{Met: best.passed, Only: t.Only, Before: t.seen}
+	result := &Result{Met: best.passed, Only: t.Only, Before: t.seen, own: s}
 	if own := best.own(); best.passed && t.seen.SLO.Met && best.unscripted == nil && !best.passes(own) {
 		result.doubt = best.whyNot(own)
 	}
@@ -145,7 +147,8 @@ func Tune(ctx context.Context, s *scenario.Scenario, options Options) (*Result, 
 type tuner struct {
 	*lab
 	Options
-	s *scenario.Scenario
+	s     *scenario.Scenario
+	floor *floor
 }
 
 // newTuner runs s as it is. The tuner must be closed.
@@ -160,13 +163,14 @@ func newTuner(ctx context.Context, s *scenario.Scenario, options Options) (t *tu
 	if err != nil {
 		return nil, err
 	}
-	if l.seen = l.report(s, l.full); l.err() == nil && l.seen.Requests.Offered == 0 {
+	floor := newFloor(l.targets)
+	if l.seen = l.observe(s, l.full, floor); l.err() == nil && l.seen.Requests.Offered == 0 {
 		l.cancel(errors.New("no request arrives, so there is nothing to tune on; raise load.rate or load.duration"))
 	}
 	if err := l.err(); err != nil {
 		return nil, err
 	}
-	return &tuner{l, options, s}, nil
+	return &tuner{l, options, s, floor}, nil
 }
 
 // enter begins a stage, whose length is not known: its part of the bar fills
@@ -207,7 +211,7 @@ func (r *Result) describe(a answer) {
 	tuned := a.scenario(a.point)
 	r.Changes, r.Unscripted = a.base.Diff(tuned), a.unscripted
 	r.Tuned, r.After = a.load.apply(a.witness()), a.report(a.witness(), a.load)
-	r.ownSeed = r.Tuned.Seed == tuned.Seed
+	r.trace = a.load.trace
 	r.Confirmed, r.Settings = append([]int{}, a.confirmed...), map[string]any{}
 	for _, k := range tuned.Knobs() {
 		changed := slices.ContainsFunc(r.Changes, func(d scenario.Difference) bool { return d.Key == k.Key })

@@ -233,9 +233,15 @@ func TestATraceIsSharedAmongReplicas(t *testing.T) {
 }
 
 func TestATaskSlowerThanItsSLOIsHopeless(t *testing.T) {
-	result := tuned(t, read(t, service, "slo.latency_p99=50ms"), Options{})
-	if result.Met || result.Replicas != 0 || !strings.Contains(result.Reason, "latency_p99") || result.Runs > 1500 {
-		t.Error(result.Text())
+	for settings, reason := range map[string]string{
+		"slo.latency_p99=50ms":                     "100% of requests, job most of all, take over 50 ms",
+		"task.job.slo_p99=70ms task.job.wait=20ms": "100% of job's requests take over 70 ms",
+		"slo.lag_p99=0.1ms":                        "Even with 1/13 of the traffic, lag_p99",
+	} {
+		result := tuned(t, read(t, service, settings), Options{})
+		if result.Met || result.Replicas != 0 || !strings.Contains(result.Reason, reason) || result.Runs > 1500 {
+			t.Error(result.Text())
+		}
 	}
 }
 

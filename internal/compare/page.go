@@ -1,0 +1,38 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tuneloop/tuneloop/internal/page"
+	"github.com/tuneloop/tuneloop/internal/show"
+)
+
+// Page is the comparison for a browser. The runs must have kept their timelines.
+func (c *Comparison) Page() *page.Page {
+	best := c.ranked[0].Report
+	p := &page.Page{
+		Title:   fmt.Sprintf("%s · %s clock · %s", best.Name, best.Clock, show.Count(len(c.Runs), "run")),
+		Summary: c.rows(),
+		Notes:   slices.Clone(c.Notes),
+	}
+	switch {
+	case c.Best == "":
+		p.Verdict = "No run completed a request."
+	case len(best.SLO.Checks) == 0:
+		p.Verdict, p.Met = "The best is "+c.Best+".", true
+	case best.SLO.Met:
+		p.Verdict, p.Met = "The best is "+c.Best+", which meets its SLO.", true
+	default:
+		p.Verdict = "The best is " + c.Best + ", but it misses its SLO."
+	}
+	plotted := c.Runs
+	if len(plotted) > page.MaxRuns {
+		plotted = c.ranked[:page.MaxRuns]
+		p.Notes = append(p.Notes, fmt.Sprintf("The plots show the best %d runs.", page.MaxRuns))
+	}
+	for _, run := range plotted {
+		p.Runs = append(p.Runs, page.Run{Label: run.Label, Report: run.Report, Timeline: run.timeline})
+	}
+	return p
+}

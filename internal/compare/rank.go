@@ -1,0 +1,60 @@
+package compare
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tuneloop/tuneloop/internal/report"
+	"github.com/tuneloop/tuneloop/internal/stats"
+)
+
+// judge orders at least one run, and names the best.
+func judge(runs []Run, notes []string) *Comparison {
+	c := &Comparison{Runs: runs, Notes: append([]string{}, notes...)}
+	oneSLO := !slices.ContainsFunc(runs, func(run Run) bool { return !sameTargets(run.Report.SLO, runs[0].Report.SLO) })
+	if !oneSLO {
+		c.Notes = append(c.Notes, "These runs have different SLOs, so the best is chosen on the figures alone.")
+	}
+	c.ranked = slices.SortedStableFunc(slices.Values(runs), func(a, b Run) int {
+		return slices.Compare(rank(a.Report, oneSLO), rank(b.Report, oneSLO))
+	})
+	if best := c.ranked[0]; best.Report.Requests.Completed > 0 {
+		c.Best = best.Label
+	} else {
+		c.Notes = append(c.Notes, "No run completed a request, so none is best.")
+	}
+	return c
+}
+
+func sameTargets(a, b stats.Verdict) bool {
+	return slices.EqualFunc(a.Checks, b.Checks, func(a, b stats.Check) bool { return a.ID == b.ID && a.Limit == b.Limit })
+}
+
+// rank is lower for a better run. Misses come before the SLO, since turning work
+// away meets any target for lag. They count in whole percents, as p99 allows one.
+func rank(r *report.Report, bySLO bool) []float64 {
+	if r.Requests.Completed == 0 { // its latencies of 0 are no figures at all
+		return []float64{math.Inf(1)}
+	}
+	missed, over := max(1, math.Ceil(100*r.Requests.MissRate())), 0.0
+	if bySLO {
+		over = overshoot(r.SLO)
+	}
+	// Lag and latency trade against each other, so weigh their ratios alike.
+	return []float64{missed, over, (1 + r.Lag.P99.Float()) * (1 + r.Latency.P99.Float())}
+}
+
+// overshoot is how far a run is from its SLO, in steps of about a tenth so that
+// noise does not decide. It is 0 only if the SLO is met.
+func overshoot(v stats.Verdict) float64 {
+	const infinite = 100 // more than any finite figure is over by
+	var over float64
+	for _, check := range v.Checks {
+		if check.Value == nil {
+			over += infinite
+		} else if !check.Met {
+			over += math.Log(float64(*check.Value) / float64(check.Limit))
+		}
+	}
+	return math.Ceil(10 * over)
+}

@@ -1,0 +1,93 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tuneloop/tuneloop/internal/page"
+	"github.com/tuneloop/tuneloop/internal/runner"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/show"
+	"github.com/tuneloop/tuneloop/workload"
+)
+
+// Options say how to run a grid.
+type Options struct {
+	Clock     runner.Clock
+	Until     time.Duration // as in [runner.Options]
+	Timelines bool          // which [Comparison.Page] needs
+	// Progress, if set, is told how many runs are done, from any goroutine.
+	Progress func(done, of int)
+}
+
+// Run runs the whole grid. Live runs go one at a time, since they would share the
+// cores.
+func (g *Grid) Run(ctx context.Context, options Options) (*Comparison, error) {
+	group, running := errgroup.WithContext(ctx)
+	if group.SetLimit(1); options.Clock == runner.Virtual {
+		group.SetLimit(scenario.UsableCores())
+	}
+	runs, done := make([]Run, len(g.cells)), new(atomic.Int64)
+	tell := func(done int64) {
+		if options.Progress != nil {
+			options.Progress(int(done), len(runs))
+		}
+	}
+	tell(0)
+	for i, c := range g.cells {
+		group.Go(func() (err error) {
+			if err = running.Err(); err == nil {
+				runs[i], err = c.run(running, options)
+				tell(done.Add(1))
+			}
+			return err
+		})
+	}
+	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
+		return nil, err
+	}
+	return judge(runs, g.notes()), nil
+}
+
+func (c cell) run(ctx context.Context, options Options) (Run, error) {
+	how := runner.Options{Clock: options.Clock, Until: options.Until}
+	if options.Timelines {
+		followed, err := page.Follow(ctx, c.label, c.scenario, how)
+		return Run{c.label, followed.Report, followed.Timeline}, err
+	}
+	r, err := runner.Run(ctx, c.scenario, how)
+	return Run{Label: c.label, Report: r}, err
+}
+
+// notes say where the comparison is not what it seems.
+func (g *Grid) notes() (notes []string) {
+	note := func(text string) {
+		if !slices.Contains(notes, text) {
+			notes = append(notes, text)
+		}
+	}
+	traffic := func(s *scenario.Scenario) []any { return []any{s.Seed, s.Traffic(), s.Load.Duration, s.TracePath()} }
+	for _, c := range g.cells {
+		s := c.scenario
+		if !reflect.DeepEqual(traffic(s), traffic(g.cells[0].scenario)) {
+			note("These runs describe different traffic, so their requests are not identical.")
+		}
+		if s.Load.Arrivals == workload.Closed && s.Load.Trace == "" {
+			note("Closed clients wait for their answers, so a faster run gets more requests.")
+		}
+		for _, step := range s.Steps {
+			if i := slices.IndexFunc(step.Set, g.varies); i >= 0 {
+				note(fmt.Sprintf("A [[step]] at %s sets %s, which overrides --vary from then on.", show.Clock(step.At), step.Set[i].Key))
+				break
+			}
+		}
+	}
+	return notes
+}

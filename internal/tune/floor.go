@@ -1,0 +1,58 @@
+package tune
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/runner"
+	"github.com/tuneloop/tuneloop/internal/show"
+	"github.com/tuneloop/tuneloop/internal/stats"
+)
+
+// A floor observes a run, and counts the requests whose own work and I/O take
+// longer than the SLO allows. Nothing that a scheduler does can save those.
+type floor struct {
+	runner.OnEvent
+	targets stats.Targets
+	// For each task: all its requests, and those over the service's limit and its own.
+	offered, overAll, overOwn []int
+}
+
+func newFloor(targets stats.Targets) *floor {
+	n := len(targets.Tasks)
+	return &floor{func(engine.Event) {}, targets, make([]int, n), make([]int, n), make([]int, n)}
+}
+
+// Ended implements engine.Observer.
+func (f *floor) Ended(r engine.Result) {
+	over := func(limit time.Duration) bool { return limit > 0 && r.CPU+r.Wait > limit }
+	f.offered[r.Task]++
+	if over(f.targets.Latency) {
+		f.overAll[r.Task]++
+	}
+	if over(f.targets.Tasks[r.Task].Latency) {
+		f.overOwn[r.Task]++
+	}
+}
+
+// tooSlow says so if the SLO is below the floor, and is otherwise "".
+func (f *floor) tooSlow() string {
+	say := func(over, of int, whose string, limit time.Duration) string {
+		return fmt.Sprintf("%s of %s take over %s with no queue at all, and p99 allows 1%%: make them faster, or raise the limit",
+			show.Percent(float64(over)/float64(of)), whose, show.Duration(limit))
+	}
+	var offered, over int
+	for i, task := range f.targets.Tasks {
+		if 100*f.overOwn[i] > f.offered[i] {
+			return say(f.overOwn[i], f.offered[i], task.Name+"'s requests", task.Latency)
+		}
+		offered, over = offered+f.offered[i], over+f.overAll[i]
+	}
+	if 100*over > offered {
+		worst := f.targets.Tasks[slices.Index(f.overAll, slices.Max(f.overAll))]
+		return say(over, offered, "requests, "+worst.Name+" most of all,", f.targets.Latency)
+	}
+	return ""
+}
