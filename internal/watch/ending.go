@@ -2,8 +2,10 @@ package watch
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -94,8 +96,8 @@ func (s *Session) signal(sig os.Signal) {
 	if s.ended {
 		return
 	}
-	var pids []int
-	for _, p := range s.peers {
+	var pids []int // the eldest first
+	for _, p := range slices.SortedFunc(maps.Values(s.peers), func(a, b *peer) int { return a.order - b.order }) {
 		if p.pid != 0 {
 			pids = append(pids, p.pid)
 		}

@@ -18,8 +18,10 @@ const (
 	announced = 250 * time.Millisecond
 	// overdue is how long a command may take to start Node before that is news.
 	overdue = 3 * time.Second
+	// slowStart is how much of a server's life may go unreported without a word.
+	slowStart = 2 * time.Second
 
-	silent = "No Node process has reported. It must be Node 18.7 or later, on this machine, and be given NODE_OPTIONS."
+	silent = "No Node process has reported. It must be Node 18 or later, on this machine, and be given NODE_OPTIONS."
 )
 
 // Advance implements [feed.Feed]. The process keeps its own time.
@@ -61,7 +63,7 @@ func (s *Session) caption() string {
 	a := s.account
 	switch held := show.Duration(a.loop.Lag); {
 	case a.loop.Lag <= announced:
-		return ""
+		return s.blockedElsewhere()
 	case a.holder == "":
 		return "■ The loop has been held for " + held + ": every request waits."
 	case s.options.Profile:
@@ -69,6 +71,19 @@ func (s *Session) caption() string {
 	default:
 		return "■ The loop has been held for " + held + ", since " + a.holder + " began."
 	}
+}
+
+func (s *Session) blockedElsewhere() string {
+	worst := &peer{lag: announced}
+	for _, p := range s.peers {
+		if p.listening && p != s.followed && p.lag > worst.lag {
+			worst = p
+		}
+	}
+	if worst.pid == 0 {
+		return ""
+	}
+	return fmt.Sprintf("■ Another of the command's servers, process %d, has been held for %s.", worst.pid, show.Duration(worst.lag))
 }
 
 func (s *Session) caveat() string {
@@ -87,7 +102,8 @@ func (s *Session) oneOfMany() string {
 	if s.servers < 2 {
 		return ""
 	}
-	return fmt.Sprintf("%d processes have served HTTP. The figures are for one, process %d.", s.servers, s.followed.pid)
+	return fmt.Sprintf("The figures are for process %d, one of %d that have served HTTP. The others had %s, and a longest lag of %s.",
+		s.followed.pid, s.servers, show.Count(s.others.requests, "request"), show.Duration(s.others.worstLag))
 }
 
 // Set implements [feed.Feed], and always fails.
@@ -113,7 +129,7 @@ func (s *Session) Do(action feed.Action) error {
 	return nil
 }
 
-// Report is the account of the whole run, once the session is closed.
+// Report is the account of the whole run so far.
 func (s *Session) Report() *report.Report {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -130,6 +146,7 @@ func (s *Session) Report() *report.Report {
 	lost := a.latest.Dropped + s.garbled
 	note(s.followed == nil, silent)
 	note(s.servers > 1, s.oneOfMany())
+	note(a.latest.Listened.d() > slowStart, "The figures begin when the process began to listen, "+show.Duration(a.latest.Listened.d())+" after it started.")
 	note(rep.Requests.Offered > 0, "Latency counts from when Node read a request. While the loop is held, clients also wait in their sockets, for as long as the lag.")
 	note(a.lanes.byLoop(), "Workers' utilisation is that of their loops, which counts Atomics.wait as work: an idle Piscina worker reads as busy.")
 	note(lost > 0, "The figures lack "+show.Count(lost, "message")+" from the probe.")

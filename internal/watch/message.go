@@ -49,6 +49,16 @@ type message struct {
 // A heartbeat answers for each instant of the lag grid from Due until it Ran.
 type heartbeat struct{ Due, Ran, Idle micros }
 
+// worstLag is that of m's heartbeats, leaving out any from before the process listened.
+func (m *message) worstLag() (worst time.Duration) {
+	for _, beat := range m.Beats {
+		if beat.Due >= m.Listened {
+			worst = max(worst, (beat.Ran - beat.Due).d())
+		}
+	}
+	return worst
+}
+
 type thread struct {
 	ID   int
 	Busy micros

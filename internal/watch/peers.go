@@ -2,7 +2,9 @@ package watch
 
 import (
 	"bufio"
+	"cmp"
 	"net"
+	"time"
 )
 
 // maxPeers is how many Node processes may report at once. The probes of any
@@ -11,8 +13,20 @@ const maxPeers = 256
 
 // A peer is one Node process of the command.
 type peer struct {
+	order           int // of connecting
 	pid             int
 	listening, gone bool
+	lag             time.Duration // of the block that it is in
+}
+
+// A tally is what is known of servers that have no account.
+type tally struct {
+	requests int
+	worstLag time.Duration
+}
+
+func (t *tally) add(requests int, lag time.Duration) {
+	t.requests, t.worstLag = t.requests+requests, max(t.worstLag, lag)
 }
 
 // displaces reports whether p is more likely the application than the one followed.
@@ -34,7 +48,8 @@ func (s *Session) accept() {
 			return
 		}
 		s.mu.Lock()
-		if p := new(peer); s.peers != nil && len(s.peers) < maxPeers {
+		if s.accepted++; s.peers != nil && len(s.peers) < maxPeers {
+			p := &peer{order: s.accepted, pid: peerPID(conn)}
 			s.peers[conn] = p
 			s.readers.Go(func() { s.read(conn, p) })
 		} else {
@@ -70,15 +85,22 @@ func (s *Session) read(conn net.Conn, p *peer) {
 // receive begins a new account for a new process, and when one starts to listen.
 func (s *Session) receive(p *peer, m *message) {
 	began := m.Listened > 0 && !p.listening
-	if p.pid = m.PID; began {
+	if p.pid = cmp.Or(p.pid, m.PID); began {
 		p.listening = true
 		s.servers++
 	}
 	if p == s.followed && began || p != s.followed && p.displaces(s.followed) {
+		if s.followed != nil && s.followed != p && s.followed.listening {
+			last := s.account.figures()
+			s.others.add(last.Requests.Offered, last.Lag.Max.Duration())
+		}
 		s.followed, s.account = p, newAccount(m)
 	}
-	if p == s.followed {
+	switch p.lag = max(0, m.Now-max(m.Due, m.Listened)).d(); {
+	case p == s.followed:
 		s.account.add(m)
+	case p.listening:
+		s.others.add(len(m.Requests.Status), max(p.lag, m.worstLag()))
 	}
 }
 

@@ -53,8 +53,10 @@ type Session struct {
 	peers    map[net.Conn]*peer // nil once no more are taken
 	followed *peer
 	account  *account
-	servers  int // how many processes have listened
-	garbled  int // how many messages were refused
+	accepted int   // how many processes have connected
+	servers  int   // how many have listened
+	others   tally // of the servers but the followed one
+	garbled  int   // how many messages were refused
 	killer   *time.Timer
 	ended    bool // its process ID may be another's by now
 }
@@ -81,7 +83,7 @@ func Start(options Options) (*Session, error) {
 	if err != nil {
 		return nil, errors.Join(err, probe.remove())
 	}
-	if s.family, err = startFamily(cmd); err != nil {
+	if s.family, err = startFamily(cmd, probe.dir); err != nil {
 		drain()
 		return nil, errors.Join(fmt.Errorf("%w %s: %w", ErrCommand, options.Command[0], cause(err)), probe.remove())
 	}

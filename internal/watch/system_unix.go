@@ -7,11 +7,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"syscall"
 )
 
 // Signals are those that a caller should pass to [Session.Signal].
-var Signals = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR2}
+var Signals = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2}
 
 // tempDir leaves room for a socket, whose whole path may have about 100 bytes.
 func tempDir() string {
@@ -24,24 +25,48 @@ func tempDir() string {
 func listen(dir string) (net.Listener, error) { return net.Listen("unix", filepath.Join(dir, "probe")) }
 
 // A family is a command and its descendants: here, a process group.
-type family struct{ id int }
+type family struct {
+	id       int
+	executor *exec.Cmd // nil on a system with no shell
+}
+
+// will is what the executor does if this process is killed, which closes its input:
+// it ends the group $1 within $2 seconds, and removes the folder $3.
+const will = `read -r _
+kill -TERM "-$1"
+left=$2
+while [ $((left -= 1)) -ge 0 ] && kill -0 "-$1"; do sleep 1; done
+[ "$left" -lt 0 ] && kill -KILL "-$1"
+rm -rf "$3"`
 
 // startFamily gives the command a session of its own. A mere group would be in
-// the terminal's background, and be stopped for reading from it.
-func startFamily(cmd *exec.Cmd) (family, error) {
+// the terminal's background, and be stopped for reading from it. The family and
+// the folder do not outlive this process, however that ends.
+func startFamily(cmd *exec.Cmd, folder string) (family, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return family{}, err
 	}
-	return family{cmd.Process.Pid}, nil
+	f := family{id: cmd.Process.Pid}
+	executor := exec.Command("/bin/sh", "-c", will, "tuneloop", strconv.Itoa(f.id), strconv.Itoa(int(grace.Seconds())), folder)
+	executor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if _, err := executor.StdinPipe(); err == nil && executor.Start() == nil {
+		f.executor = executor
+	}
+	return f, nil
 }
 
-// signal also reaches those of the given descendants that have left the group.
+// signal also reaches those of the Node processes that have left the group. The
+// user signals are for the eldest alone: they would end npm, and a cluster's workers.
 // It can fail only for a process that has ended, or is no longer this user's.
-func (f family) signal(sig os.Signal, descendants []int) {
+func (f family) signal(sig os.Signal, nodes []int) {
 	number, _ := sig.(syscall.Signal)
+	if (sig == syscall.SIGUSR1 || sig == syscall.SIGUSR2) && len(nodes) > 0 {
+		_ = syscall.Kill(nodes[0], number)
+		return
+	}
 	_ = syscall.Kill(-f.id, number)
-	for _, pid := range descendants {
+	for _, pid := range nodes {
 		if group, err := syscall.Getpgid(pid); err == nil && group != f.id {
 			_ = syscall.Kill(pid, number)
 		}
@@ -50,4 +75,9 @@ func (f family) signal(sig os.Signal, descendants []int) {
 
 func (f family) alive() bool { return syscall.Kill(-f.id, 0) == nil }
 
-func (family) release() {}
+func (f family) release() {
+	if f.executor != nil {
+		_ = f.executor.Process.Kill()
+		_ = f.executor.Wait() // it reports the kill
+	}
+}

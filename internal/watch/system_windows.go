@@ -6,7 +6,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"syscall"
+	"unsafe"
 
 	"github.com/Microsoft/go-winio"
 	"golang.org/x/sys/windows"
@@ -25,13 +27,23 @@ func listen(dir string) (net.Listener, error) {
 // A family is a command and its descendants: here, a job object.
 type family struct{ job windows.Handle }
 
-func startFamily(cmd *exec.Cmd) (family, error) {
+// startFamily makes a job that does not outlive this process, however that ends.
+func startFamily(cmd *exec.Cmd, _ string) (family, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return family{}, err
 	}
 	f := family{job}
-	if err := cmd.Start(); err != nil {
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	var pinner runtime.Pinner // the call takes the address as a number
+	defer pinner.Unpin()
+	pinner.Pin(&limits)
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
 		f.release()
 		return family{}, err
 	}

@@ -1,9 +1,10 @@
 // The probe that tuneloop watch preloads into every Node process of a command,
 // and into their worker threads. The application must run as it would without
-// it, so a probe that cannot start stays silent.
+// it, so a probe that cannot start stays silent, and this file keeps to syntax
+// that any Node can parse.
 'use strict';
 
-const { isMainThread } = require('node:worker_threads');
+const oldestNode = 18;
 
 // Programs that only start the application, by the name of their script.
 const launcher =
@@ -11,18 +12,22 @@ const launcher =
 const launcherFolder = /[\\/](bin|\.bin|node_modules|\.yarn)[\\/]/;
 
 function isLauncher() {
-  const script = process.argv[1] ?? '';
+  const script = process.argv[1] || '';
   const supervises = process.execArgv.some((flag) => /^--watch(-path|=|$)/.test(flag));
   return supervises || (launcher.test(script) && launcherFolder.test(script));
 }
 
-try {
+function start() {
   const address = process.env.TUNELOOP_PROBE;
-  if (!isMainThread) {
+  if (!require('node:worker_threads').isMainThread) {
     require('./threads.cjs').introduce();
   } else if (address && !isLauncher()) {
     require('./main.cjs').start(address, process.env.TUNELOOP_PROFILE === 'true');
   }
-} catch {
+}
+
+try {
+  if (parseInt(process.versions.node, 10) >= oldestNode) start();
+} catch (_) {
   // tuneloop tells the user if no process reports.
 }

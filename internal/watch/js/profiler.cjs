@@ -58,7 +58,7 @@ class Profiler {
 
   /** @param {Owner} owner */
   #switchTo(owner) {
-    if (!owner?.socket) owner = undefined; // a pooled connection outlives the request that made it
+    if (!owner?.incoming) owner = undefined; // a pooled connection outlives the request that made it
     if (owner === this.#owner) return;
     this.settle();
     this.#owner = owner;

@@ -2,7 +2,7 @@
 // hot path: a request costs one small object and two readings of the clock.
 'use strict';
 
-const { subscribe, unsubscribe } = require('node:diagnostics_channel');
+const { channel } = require('node:diagnostics_channel');
 
 const { now } = require('./board.cjs');
 const { Profiler } = require('./profiler.cjs');
@@ -13,13 +13,17 @@ const unanswered = 0; // in place of a status
 
 const kRequest = Symbol('tuneloop.request');
 
+/** @typedef {{ route?: { path?: unknown }, baseUrl?: unknown }} Incoming Node's request, with what Express adds */
+
 /**
  * @typedef {object} Request
  * @property {string} method
  * @property {string} url
+ * @property {string} pattern its route, if Fastify has told of it
  * @property {number} start
  * @property {number} loop its time on the loop, if that is profiled
- * @property {{ destroyed: boolean } | undefined} socket until it has ended
+ * @property {Incoming | undefined} incoming until it has ended
+ * @property {{ destroyed: boolean } | undefined} socket likewise
  */
 
 /** Ended requests, as columns, which are the quickest to clone and to parse. */
@@ -43,6 +47,7 @@ class Requests {
   #recent = [];
   /** @type {Request | undefined} */
   #latest;
+  #subscriptions;
 
   /**
    * @param {import('./board.cjs').Board} board
@@ -53,13 +58,17 @@ class Requests {
     this.#board = board;
     this.#profiler = profile ? new Profiler(board) : undefined;
     this.#overflow = overflow;
-    subscribe('http.server.request.start', this.#onStart);
-    subscribe('http.server.response.finish', this.#onFinish);
+    // These are kept, since Node 18 collects a channel that nothing refers to.
+    this.#subscriptions = new Map([
+      [channel('http.server.request.start'), this.#onStart],
+      [channel('tracing:fastify.request.handler:start'), this.#onRouted],
+      [channel('http.server.response.finish'), this.#onFinish],
+    ]);
+    for (const [source, listener] of this.#subscriptions) source.subscribe(listener);
   }
 
   stop() {
-    unsubscribe('http.server.request.start', this.#onStart);
-    unsubscribe('http.server.response.finish', this.#onFinish);
+    for (const [source, listener] of this.#subscriptions) source.unsubscribe(listener);
     this.#profiler?.stop();
     this.#recent = [];
   }
@@ -71,9 +80,9 @@ class Requests {
    */
   take(last) {
     for (const r of this.#recent) {
-      if (r.socket && (last || r.socket.destroyed)) this.#end(r, r.url, unanswered);
+      if (r.incoming && (last || r.socket?.destroyed)) this.#end(r, unanswered);
     }
-    this.#recent = this.#recent.filter((r) => r.socket);
+    this.#recent = this.#recent.filter((r) => r.incoming);
     const requests = this.#ended;
     this.#ended = newColumns();
     return { requests, open: this.#recent.length };
@@ -83,7 +92,7 @@ class Requests {
   #onStart = ({ request, socket }) => {
     if (this.#recent.length === maxOpen) return;
     /** @type {Request} */
-    const r = { method: request.method, url: request.url, start: now(), loop: 0, socket };
+    const r = { method: request.method, url: request.url, pattern: '', start: now(), loop: 0, incoming: request, socket };
     this.#recent.push(r);
     this.#latest = request[kRequest] = r;
     if (this.#profiler) this.#profiler.begin(r);
@@ -91,24 +100,28 @@ class Requests {
   };
 
   /** @param {any} message */
+  #onRouted = ({ request, route }) => {
+    /** @type {Request | undefined} */
+    const r = request?.raw?.[kRequest];
+    if (r && typeof route?.url === 'string') r.pattern = route.url;
+  };
+
+  /** @param {any} message */
   #onFinish = ({ request, response }) => {
     /** @type {Request | undefined} */
     const r = request[kRequest];
-    if (!r?.socket) return;
-    const pattern = request.route?.path; // Express's
-    const path = typeof pattern === 'string' && typeof request.baseUrl === 'string' ? request.baseUrl + pattern : r.url;
-    this.#end(r, path, typeof response.statusCode === 'number' ? response.statusCode | 0 : 200);
+    if (r?.incoming) this.#end(r, typeof response.statusCode === 'number' ? response.statusCode | 0 : 200);
   };
 
   /**
    * @param {Request} r
-   * @param {string} path
    * @param {number} status
    */
-  #end(r, path, status) {
+  #end(r, status) {
     if (this.#profiler) this.#profiler.settle();
     else if (r === this.#latest) this.#board.release();
-    r.socket = undefined;
+    const path = r.pattern || expressRoute(r, status) || r.url;
+    r.incoming = r.socket = undefined;
 
     const ended = this.#ended;
     ended.method.push(r.method);
@@ -121,6 +134,24 @@ class Requests {
       this.#overflow(ended);
     }
   }
+}
+
+/**
+ * The pattern that Express matched, under its router's mount, or ''.
+ * @param {Request} r
+ * @param {number} status
+ */
+function expressRoute({ incoming, url }, status) {
+  const pattern = incoming?.route?.path;
+  if (typeof pattern !== 'string') return '';
+  const mount = incoming?.baseUrl;
+  if (typeof mount === 'string' && (mount !== '' || status < 400)) return mount + pattern;
+
+  // An error has left its router, and so has lost the mount: it is the rest of the URL.
+  if (/[*?{(]/.test(pattern)) return ''; // that can match any number of segments
+  const segments = (/** @type {string} */ path) => path.split('/').filter(Boolean);
+  const all = segments(url.split('?')[0]);
+  return ['', ...all.slice(0, all.length - segments(pattern).length)].join('/') + pattern;
 }
 
 module.exports = { Requests };

@@ -17,6 +17,7 @@ const socket = connect(workerData.address);
 const silence = setTimeout(send, silenceMs, {});
 let dropped = 0;
 let open = 0;
+let rss = 0;
 /** @type {import('./threads.cjs').Thread[]} */
 let threads = [];
 
@@ -49,11 +50,20 @@ function status() {
     idle: board.get('idle'),
     holder: board.holder(),
     cpu: user + system,
-    rss: process.memoryUsage.rss(),
+    rss: readRss(),
     threads: threads.map(withCpuTime),
     open,
     dropped,
   };
+}
+
+function readRss() {
+  try {
+    rss = process.memoryUsage.rss();
+  } catch {
+    // It needs a file descriptor, and the application may have used them all.
+  }
+  return rss;
 }
 
 /**
