@@ -41,7 +41,7 @@ func drawLag(box canvas.Canvas, f *feed.Frame) {
 	}
 
 	footer := 1
-	if c.H >= 9 {
+	if c.H >= 9 || f.Watched != nil && c.H >= 5 { // Node's own reading is half the point of watching
 		footer = 2
 	}
 	if rows := min(c.H-footer, len(bandsFor)-1); rows >= 2 {
@@ -54,6 +54,9 @@ func drawLag(box canvas.Canvas, f *feed.Frame) {
 	}
 	worst := max(figures.Lag.Max, stats.Millis(f.Snapshot.Loop.Lag))
 	node := []span{dim("Node reports p99 "), {fmt.Sprintf("%-6v", figures.NodeDelay.P99), canvas.Plain}}
+	if f.Watched != nil {
+		node = []span{node[0], {figures.NodeDelay.P99.String(), canvas.Plain}, dim(" since start")}
+	}
 	headline := [][]span{figure("p50", figures.Lag.P50), figure("p99", figures.Lag.P99), figure("max", worst)}
 	if footer == 1 {
 		phrases(c, c.H-1, 2, append(headline, node)...)

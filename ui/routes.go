@@ -34,14 +34,20 @@ var routeColumns = []routeColumn{
 	}},
 }
 
-// drawRoutes is a row for each route or, if they do not fit, for the slowest.
+func loopTime(g stats.Group) stats.Millis { return g.CPU * stats.Millis(g.Requests.Offered) }
+
+// drawRoutes is a row for each route or, if they do not fit, for the worst: those
+// that take most of the loop or, without a profile, the slowest.
 func drawRoutes(box canvas.Canvas, f *feed.Frame) {
 	const columnWidth, leastName = 8, 18
 	figures, title := &f.Latest.Figures, "Routes"
 	routes := slices.Sorted(maps.Keys(figures.Tasks))
 	if rows := max(box.H-2, 0); len(routes) > rows {
-		title = fmt.Sprintf("Slowest %d/%d", rows, len(routes))
-		slices.SortStableFunc(routes, func(a, b string) int { return cmp.Compare(figures.Tasks[b].Latency.P99, figures.Tasks[a].Latency.P99) })
+		title = fmt.Sprintf("Worst %d/%d", rows, len(routes))
+		slices.SortStableFunc(routes, func(first, second string) int {
+			a, b := figures.Tasks[first], figures.Tasks[second]
+			return cmp.Or(cmp.Compare(loopTime(b), loopTime(a)), cmp.Compare(b.Latency.P99, a.Latency.P99))
+		})
 		routes = routes[:rows]
 	}
 	c := box.Box(title, canvas.Faint)

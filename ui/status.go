@@ -55,6 +55,8 @@ func (m *model) status() span {
 		return dim(m.prompt.hint)
 	case m.badEdit != nil:
 		return span{"✗ " + m.badEdit.Error() + ". The run goes on as it was.", canvas.Bad}
+	case f.Caption != "" && f.Watched != nil && !f.Paused: // it tells of a block
+		return span{f.Caption, canvas.Alarm}
 	case f.Caption != "":
 		return span{f.Caption, canvas.Strong}
 	case blocked(f) && loop.Request.ID != 0 && 2*loop.Held > loop.Lag:

@@ -57,11 +57,11 @@ func drawTimeline(box canvas.Canvas, f *feed.Frame) {
 	times := axis{charts.W, max(feed.Memory/time.Duration(charts.W), feed.Beat*3/2), f.Latest.At}
 
 	top, rows := 0, c.H
-	if rows > len(tracks) {
+	if rows > len(tracks) && f.Watched == nil {
 		rows--
 		drawEffect(c.Sub(0, c.H-1, c.W, 1), f.LastChange())
 	}
-	if rows > len(tracks) {
+	if rows > len(tracks) && f.Watched == nil {
 		top, rows = 1, rows-1
 	}
 	y := top
@@ -69,6 +69,9 @@ func drawTimeline(box canvas.Canvas, f *feed.Frame) {
 		h := rows / len(tracks)
 		if i < rows%len(tracks) {
 			h++
+		}
+		if t.label == "queue" && f.Watched != nil {
+			t.label = "open" // its queue is in the kernel, out of sight
 		}
 		t.draw(c.Sub(0, y, labelWidth-1, h), charts.Sub(0, y, charts.W, h), f, times)
 		y += h

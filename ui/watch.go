@@ -14,7 +14,7 @@ func (k *keyMap) modelKeys() []*key.Binding {
 	return []*key.Binding{
 		&k.up, &k.down, &k.page, &k.enter,
 		&k.less, &k.more, &k.fewerWorkers, &k.moreWorkers, &k.smallerChunks, &k.largerChunks, &k.nextMix, &k.previousMix,
-		&k.find, &k.undo, &k.advice, &k.tune, &k.whatIf, &k.slower, &k.faster, &k.step,
+		&k.find, &k.undo, &k.advice, &k.tune, &k.whatIf, &k.history, &k.slower, &k.faster, &k.step,
 	}
 }
 

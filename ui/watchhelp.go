@@ -13,7 +13,7 @@ var watchHelp = [][2]string{
 	{"z  e  esc", "Zoom a panel. List the stalls. Go back."},
 	{"q", "End the process, and quit."},
 	{"Event-loop lag", "How much of the time the loop was how late. Under 10 ms is normal; over 50 ms, users notice. Node's own reading is monitorEventLoopDelay since the start. It counts a long stall once, so it can be far lower."},
-	{"Last 60 s", "Lag and latency at p99, requests that await an answer, and requests completed and missed. A miss is a status of 408, 429 or 5xx, or a client that hung up."},
+	{"Last 60 s", "Lag and latency at p99, open requests, which await an answer, and requests completed and missed. A miss is a status of 408, 429 or 5xx, or a client that hung up."},
 	{"Threads", "How busy the loop and each worker thread have been, and their last few seconds."},
 	{"Routes", "Latency counts from when Node read the request, so a client can wait longer by as much as the lag. With --profile, loop is a request's mean time on the loop."},
 	{"Heap", "The main thread's JavaScript heap, each second."},

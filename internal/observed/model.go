@@ -14,6 +14,7 @@ type Options struct {
 	Source  string   // where the requests came from, to follow "from": "access.log"
 	CPU, IO []string // routes that the user says hold the loop, or only wait
 	Notes   []string // sentences for the reader, before the model's own
+	Targets bool     // the scenario has an SLO, and does not only suggest one
 }
 
 // A Model is a service as its requests show it.
@@ -25,8 +26,9 @@ type Model struct {
 	Fit       Fit          `json:"fit"`
 	Notes     []string     `json:"notes"` // what a reader must know to trust it
 
-	source string
-	rows   []row // in time order
+	source  string
+	targets bool
+	rows    []row // in time order
 }
 
 // A Task is what became of one route.
@@ -84,7 +86,7 @@ func (l *Log) Model(options Options) (*Model, error) {
 	}
 	a.infer()
 
-	m := &Model{Requests: len(a.requests), Processes: len(l.processes), Tasks: a.tasks, source: options.Source, rows: a.rows()}
+	m := &Model{Requests: len(a.requests), Processes: len(l.processes), Tasks: a.tasks, targets: options.Targets, source: options.Source, rows: a.rows()}
 	if m.Span = stats.Millis(m.rows[len(m.rows)-1].at); m.Span.Duration() > trace.MaxAt {
 		return nil, errSpan
 	}

@@ -106,8 +106,20 @@ func (m *Model) encode(tracePath string) []byte {
 		comments.Tasks[t.Name] = wrap(t.seen() + " " + t.verdict())
 	}
 	target := min(roundUp(max(2*unqueued.P99.Duration(), lagTarget)), maxDuration)
-	return fmt.Appendf(s.Encode(filepath.Dir(tracePath), comments), sloHint, unqueued.P99, lagTarget, target)
+	slo := sloHint
+	if m.targets {
+		slo = sloTable
+	}
+	return fmt.Appendf(s.Encode(filepath.Dir(tracePath), comments), slo, unqueued.P99, lagTarget, target)
 }
+
+const sloTable = `
+# These targets for tuneloop tune --placement are a guess: put in your own. With
+# no queueing at all, p99 would be %v.
+[slo]
+lag_p99 = "%v"
+latency_p99 = "%v"
+`
 
 // sloHint is commented out, so that run does not fail a target that nobody set.
 const sloHint = `

@@ -68,6 +68,8 @@ func (r *Recorder) Add(from feed.Feed, f *feed.Frame) error {
 		return r.err
 	case from != r.feed:
 		r.feed, r.origin, kind = from, r.at, opensRun|opensSegment
+	case f.Snapshot.Now < r.last.Snapshot.Now: // a watched process has restarted
+		r.origin, kind = r.at-f.Snapshot.Now, opensSegment
 	case f.Scenario != r.last.Scenario && len(f.Changes) > 0:
 		kind = hasChange
 	case f.Scenario == r.last.Scenario && f.Latest.At == r.last.Latest.At && f.Caption == r.last.Caption:

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/show"
 	"github.com/tuneloop/tuneloop/internal/stats"
@@ -61,6 +63,9 @@ func (r *Report) summary() string {
 	text += show.Paragraph("Loop      ", loop)
 	if workers := r.workers(); workers != "" {
 		text += show.Paragraph("Workers   ", workers)
+	}
+	if p := r.Process; p != nil {
+		text += show.Paragraph("Process   ", fmt.Sprintf("%.0f%% of a core; at most %s resident, %s of heap", 100*p.CPU, humanize.Bytes(p.MaxRSS), humanize.Bytes(p.MaxHeap)))
 	}
 	var queues []string
 	names := []string{"pool", "chunked", "libuv", "I/O"}
@@ -119,10 +124,34 @@ func groupCells(g stats.Group) []string {
 
 // TaskRows is the table of tasks, with a header.
 func (r *Report) TaskRows() [][]string {
+	if r.Process != nil {
+		return r.routeRows()
+	}
 	rows := [][]string{append([]string{"Task", "run"}, groupHeader...)}
 	for _, name := range slices.Sorted(maps.Keys(r.Tasks)) {
 		run, _ := r.Settings["task."+name+".run"].(string)
 		rows = append(rows, append([]string{name, run}, groupCells(r.Tasks[name])...))
+	}
+	return rows
+}
+
+// routeRows is TaskRows for a watched process, whose waits cannot be seen. Its
+// time on the loop is known only if it was profiled.
+func (r *Report) routeRows() [][]string {
+	if len(r.Tasks) == 0 {
+		return nil
+	}
+	row := func(name string, cells []string, loop string) []string {
+		method, path, _ := strings.Cut(name, " ")
+		return slices.Concat([]string{method, path}, cells[:len(cells)-1], []string{loop})
+	}
+	rows := [][]string{row("Route", groupHeader, "loop")}
+	for _, name := range slices.Sorted(maps.Keys(r.Tasks)) {
+		g, loop := r.Tasks[name], show.None
+		if g.CPU > 0 {
+			loop = g.CPU.String()
+		}
+		rows = append(rows, row(name, groupCells(g), loop))
 	}
 	return rows
 }

@@ -32,7 +32,7 @@ func (s *Session) Save(path string, overwrite bool) error {
 	if err != nil {
 		return err
 	}
-	model, err := log.Model(observed.Options{Source: "watching " + s.scenario.Name, Notes: notes})
+	model, err := log.Model(observed.Options{Source: "watching " + s.scenario.Name, Notes: notes, Targets: true})
 	if err != nil {
 		return err
 	}

@@ -69,6 +69,7 @@ class Probe {
       this.#expect(at + grid);
       this.#board.set('listened', at);
       this.#nodeMonitor.reset();
+      this.#nextSurvey = 0;
     }
   }
 
