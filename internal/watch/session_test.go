@@ -1,0 +1,332 @@
+//go:build unix
+
+package watch
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	psnet "github.com/shirou/gopsutil/v3/net"
+	"github.com/shirou/gopsutil/v3/process"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/feed"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/stats"
+	"github.com/tuneloop/tuneloop/internal/testenv"
+)
+
+// A subject is a real Node program under watch.
+type subject struct {
+	t *testing.T
+	*Session
+}
+
+// start runs the command in testdata.
+func start(t *testing.T, options Options, command string) subject {
+	modules := testenv.NodeModules(t)
+	t.Parallel()
+	options.Command = []string{"sh", "-c", `cd testdata; export NODE_PATH="$1"; exec ` + command, "sh", modules}
+	s, err := Start(options)
+	must(t, err)
+	t.Cleanup(func() {
+		s.Signal(os.Kill)
+		must(t, s.Close())
+	})
+	return subject{t, s}
+}
+
+func (s subject) output() string { return strings.Join(s.Output(), "\n") }
+
+func (s subject) await(what string, condition func(*feed.Frame) bool) {
+	s.t.Helper()
+	if await(time.Minute, func() bool { return condition(s.Frame()) }); !condition(s.Frame()) {
+		s.t.Fatalf("waited in vain for %s. Output:\n%s", what, s.output())
+	}
+}
+
+// says waits for output that matches, and returns the pattern's last group.
+func (s subject) says(pattern string) string {
+	s.t.Helper()
+	var match []string
+	s.await(pattern, func(*feed.Frame) bool {
+		match = regexp.MustCompile(pattern).FindStringSubmatch(s.output())
+		return match != nil
+	})
+	return match[len(match)-1]
+}
+
+func (s subject) pid(label string) int {
+	pid, err := strconv.Atoi(s.says(label + ` (\d+)`))
+	must(s.t, err)
+	return pid
+}
+
+func (s subject) get(paths ...string) {
+	s.t.Helper()
+	for _, path := range paths {
+		reply, err := http.Get(s.says(`http://\S+`) + path)
+		must(s.t, err)
+		_, err = io.Copy(io.Discard, reply.Body)
+		must(s.t, cmp.Or(err, reply.Body.Close()))
+	}
+}
+
+// send does not wait for an answer. The function that it returns hangs up.
+func (s subject) send(path string) (hangUp func()) {
+	conn, err := net.Dial("tcp", s.says(`http://(\S+)`))
+	must(s.t, err)
+	_, err = fmt.Fprintf(conn, "GET %s HTTP/1.1\r\nHost: localhost\r\n\r\n", path)
+	must(s.t, err)
+	hangUp = func() { _ = conn.Close() }
+	s.t.Cleanup(hangUp)
+	return hangUp
+}
+
+// ends waits for the command to end by itself.
+func (s subject) ends(status int) {
+	s.t.Helper()
+	s.await("the end", func(f *feed.Frame) bool { return f.Ended })
+	if must(s.t, s.Close()); s.Status() != status {
+		s.t.Errorf("status %d, want %d. Output:\n%s", s.Status(), status, s.output())
+	}
+}
+
+// counts are the requests of each route, once there are that many in all.
+func (s subject) counts(total int) map[string]int {
+	s.t.Helper()
+	s.await("the requests", func(*feed.Frame) bool { return s.Report().Requests.Offered >= total })
+	counts := map[string]int{}
+	for route, g := range s.Report().Tasks {
+		counts[route] = g.Requests.Offered
+	}
+	return counts
+}
+
+func running(pid int) bool {
+	status, err := (&process.Process{Pid: int32(pid)}).Status()
+	return err == nil && status[0] != process.Zombie
+}
+
+func TestABlockThatNodesOwnP99MissesIsReported(t *testing.T) {
+	s := start(t, Options{}, "node block.cjs")
+	s.ends(0)
+	rep := s.Report()
+	if limit := stats.Millis(2500 * ms); rep.Lag.Max < limit || rep.NodeDelay.Max < limit || rep.Lag.P99 < limit {
+		t.Errorf("lag is %+v and Node's reading %+v; want 2.8 s in both", rep.Lag, rep.NodeDelay)
+	}
+	if rep.NodeDelay.P99 == 0 || rep.NodeDelay.P99 > rep.Lag.P99/2 {
+		t.Errorf("Node's p99 is %v beside %v; it should miss the block", rep.NodeDelay.P99, rep.Lag.P99)
+	}
+	if p := rep.Process; p.CPU <= 0 || p.MaxHeap < 1e6 || p.MaxRSS < p.MaxHeap || rep.LoopUtilization*rep.Duration.Float() < 2700 {
+		t.Errorf("usage %+v, utilisation %v of %v", p, rep.LoopUtilization, rep.Duration)
+	}
+}
+
+// The block never ends, so nothing here can have waited for it.
+func TestABlockIsShownWhileItHappens(t *testing.T) {
+	for want, options := range map[string]Options{"since GET /freeze/:id began": {}, "GET /freeze/:id has held the loop": {Profile: true}} {
+		t.Run(want, func(t *testing.T) {
+			s := start(t, options, "node server.mjs")
+			s.send("/freeze/12?token=secret")
+			s.await("the block", func(f *feed.Frame) bool {
+				return f.Snapshot.Loop.Lag > time.Second && strings.Contains(f.Caption, want)
+			})
+			must(t, s.Close())
+			if rep := s.Report(); s.Status() != 0 || rep.Lag.Max.Duration() < time.Second {
+				t.Errorf("status %d, lag %+v", s.Status(), rep.Lag)
+			}
+		})
+	}
+}
+
+func TestRequestsAreCountedByRoute(t *testing.T) {
+	s := start(t, Options{}, "node server.mjs")
+	s.get("/users/1?token=secret", "/users/2", "/status?is=503", "/status?is=500", "/missing?is=404")
+	hangUp := s.send("/never")
+	s.await("an open request", func(f *feed.Frame) bool { return f.Watched.Open == 1 })
+	hangUp()
+	equal(t, "routes", s.counts(6), map[string]int{"GET /users/:id": 2, "GET /status": 2, "GET /never": 1, "other": 1})
+	equal(t, "outcomes", s.Report().Requests, stats.Counts{Offered: 6, Completed: 3, Rejected: 1, Failed: 1, Unfinished: 1})
+}
+
+func TestAFrameworksRoutesKeepTheirNames(t *testing.T) {
+	for _, framework := range []string{"express", "fastify"} {
+		t.Run(framework, func(t *testing.T) {
+			s := start(t, Options{}, "node frameworks.cjs "+framework)
+			s.get("/shop/products/kettle", "/shop/products/whisk?a=/b", "/shop/products/broken?a=/b")
+			equal(t, "routes", s.counts(3), map[string]int{"GET /shop/products/:slug": 3})
+		})
+	}
+}
+
+func TestAProfileTellsWorkFromWaitingAndIsSaved(t *testing.T) {
+	s := start(t, Options{Profile: true}, "node server.mjs")
+	s.send("/waits?wait=2000")
+	s.get("/works?wait=1&work=300", "/works?wait=1&work=300", "/waits?wait=2000")
+	s.counts(4)
+	path := filepath.Join(t.TempDir(), "saved.toml")
+	must(t, s.Save(path, false))
+	saved, _, err := scenario.ReadFile(path)
+	must(t, err)
+	tasks := map[string]scenario.Task{}
+	for _, task := range saved.Tasks {
+		tasks[task.Name] = task
+	}
+	if works := tasks["GET /works"]; works.CPU < 299*ms || works.Run != engine.Inline {
+		t.Errorf("the route that works after an await is %+v", works)
+	}
+	if waits := tasks["GET /waits"]; waits.CPU > 250*ms || waits.Wait < time.Second {
+		t.Errorf("the route that waits while another works is %+v", waits)
+	}
+}
+
+func TestEachWorkerHasALane(t *testing.T) {
+	s := start(t, Options{}, "node workers.cjs")
+	s.await("one busy worker of two", func(f *feed.Frame) bool {
+		w := f.Snapshot.Workers
+		if runtime.GOOS != "linux" {
+			return len(w) == 2 && f.Watched.ByLoop
+		}
+		return len(w) == 2 && w[0].Busy > w[1].Busy+500*ms && w[1].State == engine.WorkerIdle && !f.Watched.ByLoop
+	})
+}
+
+func TestTheApplicationIsFoundBehindItsLauncher(t *testing.T) {
+	for _, command := range []string{"npm start", "node --watch server.mjs", "node cluster.cjs 1", `sh -c 'node -e 0; node server.mjs'`} {
+		t.Run(command, func(t *testing.T) {
+			testenv.Need(t, strings.Fields(command)[0])
+			s := start(t, Options{}, command)
+			s.get("/")
+			equal(t, "routes", s.counts(1), map[string]int{"GET /": 1})
+			pid := s.pid("server")
+			equal(t, "followed", s.Frame().Watched.PID, pid)
+			if must(t, s.Close()); running(pid) || s.Status() != 0 {
+				t.Errorf("running: %v, status %d", running(pid), s.Status())
+			}
+		})
+	}
+}
+
+func TestAClusterSaysThatOneOfItsServersIsShown(t *testing.T) {
+	s := start(t, Options{}, "node cluster.cjs 2")
+	s.await("the caveat", func(f *feed.Frame) bool { return strings.Contains(f.Caveat, "one of 2") })
+}
+
+// Each of these also shows that the probe does not keep a process alive.
+func TestTheExitStatusIsPassedOn(t *testing.T) {
+	for script, status := range map[string]int{
+		`0`:                                    0,
+		`process.exitCode = 3`:                 3,
+		`setTimeout(process.exit, 200, 42)`:    42,
+		`throw new Error()`:                    1,
+		`process.kill(process.pid, "SIGKILL")`: 137,
+		`process.kill(process.pid, "SIGTERM"); setInterval(() => {}, 9)`: 143,
+	} {
+		t.Run(script, func(t *testing.T) { start(t, Options{}, "node -e '"+script+"'").ends(status) })
+	}
+}
+
+func TestSignalsReachTheApplication(t *testing.T) {
+	for command, signals := range map[string][]syscall.Signal{
+		"node server.mjs": {syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR2, syscall.SIGINT},
+		"npm start":       {syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGTERM},
+	} {
+		t.Run(command, func(t *testing.T) {
+			testenv.Need(t, strings.Fields(command)[0])
+			s := start(t, Options{}, "env TRAP=1 "+command)
+			s.get("/")
+			s.counts(1)
+			for _, sig := range signals {
+				s.Signal(sig)
+				s.says(fmt.Sprintf(`caught %d\b`, sig))
+			}
+			s.await("the end", func(f *feed.Frame) bool { return f.Ended })
+			contains(t, s.output(), "shut down in good order")
+		})
+	}
+}
+
+func TestASecondInterruptKills(t *testing.T) {
+	s := start(t, Options{}, "env TRAP=1 node server.mjs")
+	s.send("/freeze")
+	s.await("the block", func(f *feed.Frame) bool { return strings.Contains(f.Caption, "/freeze") })
+	s.Signal(os.Interrupt)
+	s.Signal(os.Interrupt)
+	s.ends(137)
+}
+
+func TestNothingIsLeftBehind(t *testing.T) {
+	s := start(t, Options{}, "node leaves.cjs")
+	s.await("the detached server", func(f *feed.Frame) bool { return f.Watched.PID == s.pid("server") })
+	s.Signal(syscall.SIGUSR2)
+	s.ends(0)
+	for _, label := range []string{"server", "stubborn"} {
+		s.await("the end of "+label, func(*feed.Frame) bool { return !running(s.pid(label)) })
+	}
+	if _, err := os.Stat(s.probe.dir); err == nil {
+		t.Error("the probe's folder is still there")
+	}
+}
+
+func TestTheProbeOpensNoPort(t *testing.T) {
+	s := start(t, Options{Profile: true}, "node server.mjs")
+	port, pid := s.says(`http://\S+:(\d+)`), s.pid("server")
+	s.await("the probe", func(f *feed.Frame) bool { return f.Watched.PID == pid })
+	for pid, want := range map[int][]string{pid: {port}, s.family.executor.Process.Pid: nil} {
+		sockets, err := psnet.ConnectionsPid("inet", int32(pid))
+		must(t, err)
+		var ports []string
+		for _, socket := range sockets {
+			ports = append(ports, fmt.Sprint(socket.Laddr.Port))
+		}
+		equal(t, "ports", ports, want)
+	}
+	equal(t, "the probe's network", s.probe.Addr().Network(), "unix")
+}
+
+func TestTheApplicationOutlivesItsProbe(t *testing.T) {
+	s := start(t, Options{Profile: true}, "env TRAP=1 node server.mjs")
+	s.get("/")
+	s.counts(1)
+	s.hangUp()
+	s.get("/?wait=300", "/")
+	s.Signal(syscall.SIGTERM)
+	s.ends(5)
+}
+
+func TestTheProbeBearsWithAnUnusualProcess(t *testing.T) {
+	for _, command := range []string{
+		"node unusual.cjs fakeTimers",
+		`sh -c 'ulimit -n 200; node unusual.cjs noDescriptors'`,
+		"node unusual.cjs oddRequests",
+		"node --frozen-intrinsics --disallow-code-generation-from-strings --no-warnings unusual.cjs",
+		`env NODE_OPTIONS="$NODE_OPTIONS --require ./preload.cjs" node unusual.cjs preloadedOnce`,
+	} {
+		t.Run(command, func(t *testing.T) {
+			s := start(t, Options{Profile: true}, command)
+			s.ends(0)
+			equal(t, "output", s.output(), "done")
+			equal(t, "requests", s.Report().Requests, stats.Counts{Offered: 2, Completed: 2})
+		})
+	}
+}
+
+func TestACommandWithoutNodeIsExplained(t *testing.T) {
+	s := start(t, Options{}, "echo hello")
+	s.ends(0)
+	equal(t, "output", s.Frame().Watched.Output, []string{"hello"})
+	equal(t, "notes", s.Report().Notes, []string{silent})
+}

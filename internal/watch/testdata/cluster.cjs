@@ -1,0 +1,3 @@
+const cluster = require('node:cluster');
+cluster.setupPrimary({ exec: 'server.mjs' });
+for (let i = 0; i < Number(process.argv[2]); i++) cluster.fork();
