@@ -234,12 +234,14 @@ func TestASavedTraceHasRequestsArriveDuringABlock(t *testing.T) {
 	}
 	p.answer("/abandoned", 0, 0, 0)
 	p.idle(time.Second)
+	p.answer("/quick", 200, 0, 0)
+	p.send()
 
 	path := filepath.Join(t.TempDir(), "saved.toml")
 	must(t, s.Save(path, false))
 	trace, err := os.ReadFile(observed.TracePath(path))
 	must(t, err)
-	equal(t, "trace", string(trace), "at_ms,task,cpu_ms,wait_ms\n0,GET /slow,400,0\n153.75,GET /quick,0,0\n256.25,GET /quick,0,0\n358.75,GET /quick,0,0\n")
+	equal(t, "trace", string(trace), "at_ms,task,cpu_ms,wait_ms\n0,GET /slow,400,0\n153.75,GET /quick,0,0\n256.25,GET /quick,0,0\n358.75,GET /quick,0,0\n1400,GET /quick,0,0\n")
 	saved, _, err := scenario.ReadFile(path)
 	must(t, err)
 	equal(t, "the lag target", saved.SLO.LagP99, 50*ms)
