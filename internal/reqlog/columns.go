@@ -64,7 +64,20 @@ func plainColumns(h table.Header) columns {
 	return c
 }
 
-func (c columns) complete() bool { return min(c.at.index, c.took.index, c.route) >= 0 }
+func (c columns) complete() bool { return len(c.lacking()) == 0 }
+
+// lacking describes each needed column that is not there.
+func (c columns) lacking() (lacks []string) {
+	need := func(index int, what string) {
+		if index < 0 {
+			lacks = append(lacks, what)
+		}
+	}
+	need(c.at.index, "the time; call it start or end")
+	need(c.route, "the route; call it route or url")
+	need(c.took.index, "the duration; call it duration_ms")
+	return lacks
+}
 
 // repeated is the name of a needed column that the header has twice, or "".
 func (c columns) repeated(h table.Header) string {

@@ -69,5 +69,10 @@ func noRequests(format Format, head []byte) error {
 	if notLines.Match(head) {
 		return errors.New("no requests, and the JSON is not an object to a line; pipe it through jq -c, or jq -c '.[]' for an array")
 	}
+	mayBeTable := (format == Auto || format == plainCSV) && !bytes.Contains(head, []byte(`{"`))
+	lacksOne := func(h table.Header) bool { return len(plainColumns(h).lacking()) == 1 }
+	if t, err := table.NewReader(bytes.NewReader(head), lacksOne); mayBeTable && err == nil {
+		return fmt.Errorf("no requests, since the header on line %d has no column for %s", t.Line(), plainColumns(t.Header).lacking()[0])
+	}
 	return fmt.Errorf("no requests; expected %s", expected[format])
 }

@@ -1,7 +1,6 @@
 package reqlog
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -45,14 +44,22 @@ func isMethod(s string) bool {
 	return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return r < 'A' || r > 'Z' })
 }
 
-// requestTime is the last field that is a decimal number, bare or labelled as
-// the request's time.
-func requestTime(fields string) (time.Duration, bool) {
-	for _, field := range slices.Backward(strings.Fields(fields)) {
-		number := strings.Trim(strings.TrimPrefix(strings.TrimPrefix(field, "rt="), "request_time="), `"`)
-		if seconds, err := strconv.ParseFloat(number, 64); err == nil && strings.Contains(number, ".") {
+// requestTime is the field that is labelled as the request's time, or else the
+// first that is a bare decimal number: by custom the upstream's times follow it.
+func requestTime(text string) (took time.Duration, found bool) {
+	for field := range strings.FieldsSeq(text) {
+		label, value, labelled := strings.Cut(field, "=")
+		if !labelled {
+			value = field
+		}
+		seconds, err := strconv.ParseFloat(strings.Trim(value, `"`), 64)
+		switch _, isDate := sinceEpoch(seconds); {
+		case err != nil || !strings.Contains(value, ".") || isDate: // such as $msec
+		case label == "rt" || label == "request_time":
 			return scale(seconds, time.Second)
+		case !labelled && !found:
+			took, found = scale(seconds, time.Second)
 		}
 	}
-	return 0, false
+	return took, found
 }

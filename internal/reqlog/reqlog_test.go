@@ -172,6 +172,9 @@ func TestEveryFormatGivesTheStart(t *testing.T) {
 		"ends":               "end_s,method,path,latency_us\n1.6005,get,/a/1,1500500\n0.36225,GET,/b,12250\n",
 		"exponents":          "at_ms,route,duration_ms\n1.0E+02,GET /a/1,1.5005E+03\n3.5E+02,GET /b,12.25\n",
 		"units in cells":     "time\troute\tduration\n0.1 s\tGET /a/1\t1.5005 s\n350 ms\tGET /b HTTP/1.1\t12.25ms\n",
+		"day first":          "time,route,duration_ms\n12/01/2027 23:59:59.9,GET /a/1,1500.5\n13/01/2027 00:00:00.15,GET /b,12.25\n",
+		"month first":        "date,time,route,duration_ms\n1/12/2027,11:59:59.9 PM,GET /a/1,1500.5\n1/13/2027,12:00:00.15 AM,GET /b,12.25\n",
+		"either, in one day": "time,route,duration_ms\n1/2/27 8:00:00.1,GET /a/1,1500.5\n1/2/27 8:00:00.35,GET /b,12.25\n",
 		"a spreadsheet":      "Requests\n\nDuration (s);Route;Date;Time\n1,5005;GET /a/1;15.1.2027;08:00:00,1\n;;;\n0,01225;GET /b;15.1.2027;08:00:00,35\n1,51275;Total;;\n",
 	} {
 		if got := traceOf(t, text, Auto); got != want {
@@ -194,7 +197,7 @@ func TestWholeSecondsAreKnownHoweverTheyAreWritten(t *testing.T) {
 const combined = `::1 - - [25/Dec/2026:19:59:45 +0000] "GET /a HTTP/2.0" 200 21 "-" "agent 9.5 \x22"`
 
 func TestNginxRequestTime(t *testing.T) {
-	for _, tail := range []string{` 0.250`, ` "10.0.0.1" 0.250`, ` "0.250"`, ` rt=0.250 urt=0.100`, ` 0.250 -`} {
+	for _, tail := range []string{` 0.250`, ` "10.0.0.1" 0.250`, ` "0.250"`, ` rt=0.250 urt=0.100`, ` 0.250 -`, ` 0.250 0.100 3.52`, ` 1800000000.5 0.250`, ` 1.3 request_time="0.250"`} {
 		if got := traceOf(t, combined+tail, Auto); got != "0,GET /a,0,250\n" {
 			t.Errorf("%s gives %s", tail, got)
 		}
@@ -233,7 +236,12 @@ func TestRefusals(t *testing.T) {
 		{header + "1800000000,a,-1", Auto, `log:2: duration_ms: "-1" is not allowed; use a number from 0 up`},
 		{header + "1800000000,a,NaN", Auto, `log:2: duration_ms: "NaN" is not allowed; use a number from 0 up`},
 		{header + "12,a,1", Auto, `log:2: time: "12" has no unit and is not a time since 1970; call the column time_ms or time_s, or save dates like 2026-01-31 09:30:00.250`},
-		{header + "01/02/2027 08:00:00,a,1", Auto, `log:2: time: "01/02/2027 08:00:00" is not allowed; put the year first and give the seconds, like 2026-01-31 09:30:00.250`},
+		{header + "01/02/2027 08:00,a,1", Auto, `log:2: time: "01/02/2027 08:00" is not allowed; put the year first and give the seconds, like 2026-01-31 09:30:00.250`},
+		{header + "01/02/2027 23:59:59,a,1\n02/02/2027 00:00:00,a,1", Auto, `log:3: time: "02/02/2027 00:00:00" could have the day or the month first; put the year first, like 2026-01-31 09:30:00.250`},
+		{header + "13/01/2027 08:00:00,a,1\n01/13/2027 08:00:00,a,1", Auto, `log:3: time: "01/13/2027 08:00:00" is not written like the dates above it; use one form throughout`},
+		{header + "01/02/2027 08:00:00,a,1\n2027-02-01 08:00:00,a,1", Auto, `log:3: time: "2027-02-01 08:00:00" is not written like the dates above it; use one form throughout`},
+		{header + "2027-02-01 08:00:00,a,1\n01/02/2027 08:00:00,a,1", Auto, `log:3: time: "01/02/2027 08:00:00" is not allowed; put the year first and give the seconds, like 2026-01-31 09:30:00.250`},
+		{"Monday\nTime,URL,Status\n1800000000,/a,200", Auto, "log: no requests, since the header on line 2 has no column for the duration; call it duration_ms"},
 		{header + "1.79823E+12,a,1", Auto, "log:2: time: 1.79823E+12 has lost its last digits; save the column as a plain number"},
 		{header + "1800000000,a,1\n1900000000,a,1", Auto, "log:3: the requests span more than 31 days, which is the most that a trace can; use a shorter stretch"},
 	} {

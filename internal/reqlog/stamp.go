@@ -35,8 +35,8 @@ func sinceEpoch(count float64) (stamp, bool) {
 
 const commonLogTime = "02/Jan/2006:15:04:05 -0700"
 
-// layouts leaves out 01/02/2006, which reads two ways. Each also takes a fraction
-// of a second.
+// layouts leaves out 01/02/2006, which reads two ways: see slashDates. Each also
+// takes a fraction of a second.
 var layouts = []string{
 	time.RFC3339, "2006-01-02 15:04:05", "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00",
 	"2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05Z07", "2006-01-02 15:04:05 Z0700", "2006-01-02 15:04:05 Z07:00",

@@ -22,6 +22,8 @@ type sheet struct {
 	*table.Reader
 	columns
 	assumedUnit bool
+	rows        int // that were requests
+	slashed     slashDates
 }
 
 func (l *Log) readTable(text io.Reader) error {
@@ -78,6 +80,7 @@ func (s *sheet) next() (entry, error) {
 	case badDuration != nil:
 		return entry{}, fmt.Errorf("%s: %w", s.Header[s.took.index], badDuration)
 	}
+	s.rows++
 	return entry{route: s.routeName(), at: at, atEnd: s.atEnd, took: took}, nil
 }
 
@@ -100,14 +103,7 @@ func (s *sheet) stamp() (stamp, error) {
 	text := s.Text(s.at.index)
 	switch {
 	case strings.ContainsAny(text, ":/"):
-		dated := strings.TrimSpace(s.Text(s.date) + " " + text)
-		if at, ok := parseDate(dated); ok {
-			return at, nil
-		}
-		if at, ok := parseDate(text); ok && at.Year() > 0 {
-			return at, nil
-		}
-		return stamp{}, fmt.Errorf("%s is not allowed; put the year first and give the seconds, like %s", knob.Quote(dated), exampleDate)
+		return s.dateAndTime(text)
 	case strings.Contains(text, "E+") && rounded.MatchString(text):
 		return stamp{}, fmt.Errorf("%s has lost its last digits; save the column as a plain number", text)
 	case !endsInDigit(text):
@@ -123,6 +119,21 @@ func (s *sheet) stamp() (stamp, error) {
 		err = fmt.Errorf("%s has no unit and is not a time since 1970; call the column %s_ms or %s_s, or save dates like %s", knob.Quote(text), name, name, exampleDate)
 	}
 	return at, err
+}
+
+// dateAndTime reads a time, with the date column's date unless it has its own.
+func (s *sheet) dateAndTime(text string) (stamp, error) {
+	dated := text
+	if hour, _, _ := strings.Cut(text, ":"); len(hour) <= len("15") {
+		dated = strings.TrimSpace(s.Text(s.date) + " " + text)
+	}
+	if s.slashed.begun() || s.rows == 0 && s.slashed.begin(dated) {
+		return s.slashed.parse(dated)
+	}
+	if at, ok := parseDate(dated); ok {
+		return at, nil
+	}
+	return stamp{}, fmt.Errorf("%s is not allowed; put the year first and give the seconds, like %s", knob.Quote(dated), exampleDate)
 }
 
 // routeName folds a URL, which may follow its method, and keeps any other name.
