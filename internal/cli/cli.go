@@ -48,6 +48,7 @@ func failed(err error) error {
 type app struct {
 	defaultScenario string
 	stdout, stderr  io.Writer
+	interrupted     <-chan struct{}
 }
 
 // Main runs the command line and returns the exit status.
@@ -60,7 +61,7 @@ func Main(defaultScenario string) int {
 	// before it had finished its files.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	a := &app{defaultScenario, os.Stdout, os.Stderr}
+	a := &app{defaultScenario, os.Stdout, os.Stderr, ctx.Done()}
 	root := a.command()
 	// Cobra would not report a failure to print its help.
 	own := bufio.NewWriter(a.stdout)
@@ -101,6 +102,24 @@ func (a *app) explain(err error) int {
 // interruptible is done at the next signal that asks a program to stop.
 func interruptible() (context.Context, context.CancelFunc) {
 	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+}
+
+// unlessInterrupted abandons work at an interrupt, since a read of stdin or a
+// pipe cannot be cancelled. The work must leave nothing to clean up.
+func unlessInterrupted[T any](interrupted <-chan struct{}, work func() (*T, error)) (*T, error) {
+	var result *T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-interrupted:
+		return nil, errInterrupted
+	}
 }
 
 func (a *app) command() *cobra.Command {

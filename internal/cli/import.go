@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -67,7 +66,7 @@ each route holds the loop is inferred; --cpu and --io correct it.`,
 		}
 
 		debug.SetGCPercent(importGCPercent)
-		result, err := unlessInterrupted(cmd.Context(), func() (*imported, error) { return importLog(input, name, format, options) })
+		result, err := unlessInterrupted(a.interrupted, func() (*imported, error) { return importLog(input, name, format, options) })
 		if err != nil {
 			return err
 		}
@@ -110,22 +109,4 @@ func importLog(input *os.File, name string, format reqlog.Format, options observ
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return result, nil
-}
-
-// unlessInterrupted abandons work when ctx ends, since a read of stdin cannot be
-// cancelled. The work must leave nothing to clean up.
-func unlessInterrupted(ctx context.Context, work func() (*imported, error)) (*imported, error) {
-	var result *imported
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = work()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return result, err
-	case <-ctx.Done():
-		return nil, errInterrupted
-	}
 }

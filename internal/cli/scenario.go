@@ -90,7 +90,15 @@ func (a *app) read(name string, reader scenario.Reader) (*scenario.Scenario, []s
 		}
 		return nil, nil, fmt.Errorf("%s: no such file, preset or command; did you mean %s?", name, scenario.Nearest(name, known))
 	}
-	return reader.ReadFile(name)
+	var warnings []string
+	s, err := unlessInterrupted(a.interrupted, func() (s *scenario.Scenario, err error) {
+		s, warnings, err = reader.ReadFile(name)
+		return s, err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return s, warnings, nil
 }
 
 func presetNames() []string { return append([]string{defaultPreset}, preset.Names()...) }

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/tuneloop/tuneloop/internal/scenario"
 )
 
 const (
@@ -32,7 +34,7 @@ type candidate struct {
 }
 
 // key is the same for names that a scenario cannot tell apart.
-func key(name string) string { return strings.ToUpper(strings.ToLower(name)) }
+func key(name string) string { return scenario.NameKey(name) }
 
 // count notes a request, and returns its route's number.
 func (t *routeTable) count(name string) uint32 {

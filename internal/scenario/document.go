@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,15 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/tuneloop/tuneloop/internal/knob"
+)
+
+const (
+	// maxKeys has room for every key of MaxTasks tasks, and for MaxSteps steps.
+	maxKeys = 20_000
+	// maxKeyLength has room for a task's name.
+	maxKeyLength = 1000
 )
 
 // A document is a TOML file flattened to dotted keys that remember their lines,
@@ -17,8 +27,10 @@ type document struct {
 	top          block
 	tasks, steps []*block
 
-	parser   unstable.Parser
-	newlines []int // their offsets
+	parser    unstable.Parser
+	newlines  []int // their offsets
+	keys      int
+	overLimit error
 }
 
 // A block is the top level, or one [[task]] or [[step]].
@@ -51,8 +63,13 @@ func (e *lineError) Error() string {
 func (e entry) fail(err error) error { return &lineError{e.line, e.key, err} }
 
 func parseDocument(data []byte) (*document, error) {
-	// The decoder knows all of TOML's rules but forgets lines; the parser keeps
-	// lines but checks only the grammar.
+	// The parser keeps lines but checks only the grammar. The decoder knows all of
+	// TOML's rules, but its time grows with the square of the number of keys.
+	d := &document{top: block{line: 1}}
+	flattenErr := d.flatten(data)
+	if d.overLimit != nil {
+		return nil, d.overLimit
+	}
 	var syntax *toml.DecodeError
 	if err := toml.Unmarshal(data, new(map[string]any)); errors.As(err, &syntax) {
 		line, _ := syntax.Position()
@@ -60,27 +77,30 @@ func parseDocument(data []byte) (*document, error) {
 	} else if err != nil {
 		return nil, &lineError{line: 1, err: err}
 	}
+	return d, flattenErr
+}
 
-	d := &document{top: block{line: 1}}
+// flatten returns the first problem, but reads on so that the limits cover every key.
+func (d *document) flatten(data []byte) (first error) {
 	for i, c := range data {
 		if c == '\n' {
 			d.newlines = append(d.newlines, i)
 		}
 	}
 	into, table := &d.top, ""
-	for d.parser.Reset(data); d.parser.NextExpression(); {
+	for d.parser.Reset(data); d.overLimit == nil && d.parser.NextExpression(); {
 		node := d.parser.Expression()
 		if node.Kind == unstable.KeyValue {
 			d.addPair(into, table, node)
 			continue
 		}
-		key, line := d.key(node)
+		key, line := d.key("", node)
 		var err error
 		if into, table, err = d.open(key, line, node.Kind == unstable.ArrayTable); err != nil {
-			return nil, &lineError{line, key, err}
+			into, first = new(block), cmp.Or(first, error(&lineError{line, key, err}))
 		}
 	}
-	return d, d.parser.Error()
+	return cmp.Or(first, d.parser.Error())
 }
 
 // syntaxError names the line's key, and helps with the commonest slip: a
@@ -132,9 +152,9 @@ func (d *document) list(key string) *[]*block {
 }
 
 func (d *document) addPair(into *block, table string, pair *unstable.Node) {
-	key, line := d.key(pair)
-	if table != "" {
-		key = table + "." + key
+	key, line := d.key(table, pair)
+	if d.overLimit != nil {
+		return
 	}
 	value := pair.Value()
 	e := entry{key: key, line: line, kind: value.Kind, text: string(value.Data)}
@@ -144,6 +164,7 @@ func (d *document) addPair(into *block, table string, pair *unstable.Node) {
 		for tables := value.Children(); tables.Next(); {
 			if tables.Node().Kind != unstable.InlineTable {
 				into.entries = append(into.entries, e)
+				d.countWithin(value)
 				return
 			}
 			b := &block{line: line}
@@ -151,12 +172,14 @@ func (d *document) addPair(into *block, table string, pair *unstable.Node) {
 			d.addPairs(b, "", tables.Node())
 		}
 		return
+	case value.Kind == unstable.Array:
+		d.countWithin(value)
 	case value.Kind == unstable.InlineTable:
 		into.entries = append(into.entries, entry{key: key, line: line, kind: unstable.Table})
 		d.addPairs(into, key, value)
 		return
 	case value.Kind == unstable.Integer:
-		n, _ := strconv.ParseInt(e.text, 0, 64) // the decoder has accepted it
+		n, _ := strconv.ParseInt(e.text, 0, 64) // the decoder reports a bad one
 		e.text = strconv.FormatInt(n, 10)
 	case value.Kind == unstable.Float:
 		e.text = strings.ReplaceAll(e.text, "_", "")
@@ -170,13 +193,36 @@ func (d *document) addPairs(into *block, table string, inline *unstable.Node) {
 	}
 }
 
-func (d *document) key(node *unstable.Node) (key string, line int) {
+// countWithin holds a list to the limits, though no setting takes one.
+func (d *document) countWithin(node *unstable.Node) {
+	if node.Kind == unstable.KeyValue {
+		d.key("", node)
+	}
+	for children := node.Children(); children.Next(); {
+		d.countWithin(children.Node())
+	}
+}
+
+// key is the whole key of a pair or a header in the given table. It counts
+// towards the limits.
+func (d *document) key(table string, node *unstable.Node) (key string, line int) {
 	var parts []string
+	if table != "" {
+		parts = append(parts, table)
+	}
 	for it := node.Key(); it.Next(); {
 		parts = append(parts, string(it.Node().Data))
 		line, _ = slices.BinarySearch(d.newlines, int(it.Node().Raw.Offset))
 	}
-	return strings.Join(parts, "."), line + 1
+	key, line = strings.Join(parts, "."), line+1
+	switch d.keys++; {
+	case d.overLimit != nil:
+	case len(key) > maxKeyLength:
+		d.overLimit = &lineError{line, knob.Quote(key), fmt.Errorf("too long; a key may have up to %d bytes", maxKeyLength)}
+	case d.keys > maxKeys:
+		d.overLimit = &lineError{line: line, err: fmt.Errorf("too many keys; a scenario may have up to %d", maxKeys)}
+	}
+	return key, line
 }
 
 func (b *block) lookUp(key string) (entry, bool) {

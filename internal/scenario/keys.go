@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/tuneloop/tuneloop/internal/knob"
 	"github.com/tuneloop/tuneloop/workload"
@@ -48,11 +49,21 @@ func (s *Scenario) Knob(key string) (Knob, error) {
 	if i < 0 {
 		return Knob{}, fmt.Errorf("there is no task %s; did you mean %s?", knob.Quote(name), knob.Quote(Nearest(name, s.TaskNames())))
 	}
-	return find(s.taskKnobs(&s.Tasks[i]), key)
+	return find(s.taskKnobs(&s.Tasks[i]), TaskKey(s.Tasks[i].Name, key[last+1:]))
 }
 
 func (s *Scenario) taskIndex(name string) int {
-	return slices.IndexFunc(s.Tasks, func(t Task) bool { return strings.EqualFold(t.Name, name) })
+	if i := slices.IndexFunc(s.Tasks, func(t Task) bool { return t.Name == name }); i >= 0 {
+		return i // at a hundredth of the cost
+	}
+	name = NameKey(name)
+	return slices.IndexFunc(s.Tasks, func(t Task) bool { return NameKey(t.Name) == name })
+}
+
+// NameKey is the same for any two spellings of a task's name: in another letter
+// case, with spaces around it, or with its accents encoded as macOS does.
+func NameKey(name string) string {
+	return strings.ToLower(strings.ToUpper(norm.NFC.String(strings.TrimSpace(name))))
 }
 
 func find(knobs []Knob, key string) (Knob, error) {
@@ -158,12 +169,7 @@ func (d Difference) String() string { return cmp.Or(d.Label, d.Key) + " " + d.Fr
 // Diff lists what changes from s to other, which has the same tasks. The
 // priority mix counts once, not for each weight.
 func (s *Scenario) Diff(other *Scenario) []Difference {
-	from, to := s.serviceKnobs(), other.serviceKnobs()
-	for i := range s.Tasks {
-		if s.Tasks[i] != other.Tasks[i] {
-			from, to = append(from, s.taskKnobs(&s.Tasks[i])...), append(to, other.taskKnobs(&other.Tasks[i])...)
-		}
-	}
+	from, to := s.knobsUnlike(other), other.knobsUnlike(s)
 	var diff []Difference
 	for i, k := range from {
 		if !isWeight(k.Key) && k.String() != to[i].String() {
@@ -171,6 +177,17 @@ func (s *Scenario) Diff(other *Scenario) []Difference {
 		}
 	}
 	return diff
+}
+
+// knobsUnlike is Knobs without the tasks that other has just the same.
+func (s *Scenario) knobsUnlike(other *Scenario) []Knob {
+	knobs := s.serviceKnobs()
+	for i := range s.Tasks {
+		if s.Tasks[i] != other.Tasks[i] {
+			knobs = append(knobs, s.taskKnobs(&s.Tasks[i])...)
+		}
+	}
+	return knobs
 }
 
 func isWeight(key string) bool { return strings.HasPrefix(key, PriorityMix+".") }

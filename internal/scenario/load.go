@@ -293,22 +293,28 @@ func (l *loader) override(text string) error {
 // at the start, or after any step.
 func (l *loader) warnings() []string {
 	knobs, defaults := l.s.Knobs(), l.s.defaults().Knobs()
-	var idle []int
+	idle := map[string]bool{}
 	for i, k := range knobs {
 		origin := l.origin[k.Key]
 		// A task's items say how it could be chunked, which tune and advice go by.
 		if k.Moot != "" && !strings.HasSuffix(k.Key, ".items") && (origin == "--set" || origin == inAStep || origin != "" && k.String() != defaults[i].String()) {
-			idle = append(idle, i)
+			idle[k.Key] = true
 		}
 	}
-	for then, i := l.s, 0; i < len(l.s.Steps) && len(idle) > 0; i++ {
-		then, _ = then.With(l.s.Steps[i].Set...) // rehearsed already
-		later := then.Knobs()
-		idle = slices.DeleteFunc(idle, func(k int) bool { return later[k].Moot == "" })
+	for before, i := l.s, 0; i < len(l.s.Steps) && len(idle) > 0; i++ {
+		after, _ := before.With(l.s.Steps[i].Set...) // rehearsed already
+		for _, k := range after.knobsUnlike(before) {
+			if k.Moot == "" {
+				delete(idle, k.Key)
+			}
+		}
+		before = after
 	}
 	var warnings []string
-	for _, i := range idle {
-		warnings = append(warnings, fmt.Sprintf("%s: %s has no effect: %s", l.origin[knobs[i].Key], knobs[i].Key, knobs[i].Moot))
+	for _, k := range knobs {
+		if idle[k.Key] {
+			warnings = append(warnings, fmt.Sprintf("%s: %s has no effect: %s", l.origin[k.Key], k.Key, k.Moot))
+		}
 	}
 	return warnings
 }

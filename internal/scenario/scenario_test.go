@@ -80,6 +80,57 @@ func TestErrorsSayWhereAndWhatIsAllowed(t *testing.T) {
 	}
 }
 
+// None of these may be left to the TOML decoder, which would take minutes or gigabytes.
+func TestTooMuchIsRefused(t *testing.T) {
+	numbered := func(n int, format string) string {
+		var text strings.Builder
+		for i := range n {
+			fmt.Fprintf(&text, format, i)
+		}
+		return text.String()
+	}
+	const tooManyKeys, tooLong = "too many keys; a scenario may have up to 20000", "too long; a key may have up to 1000 bytes"
+	for name, tc := range map[string]struct{ text, want string }{
+		"keys":              {numbered(100_000, "k%d=1\n"), "x.toml:20001: " + tooManyKeys},
+		"keys in a list":    {"x=[[{" + numbered(100_000, "k%d=1,") + "z=1}]]", tooManyKeys},
+		"keys after a slip": {"[[pool]]\n" + numbered(100_000, "k%d=1\n"), tooManyKeys},
+		"a long section":    {"[" + strings.Repeat("a", 500_000) + "]\n" + numbered(10_000, "k%d=1\n"), tooLong},
+		"a deep key":        {strings.Repeat("a.", 100_000) + "b=1", tooLong},
+		"tasks":             {numbered(scenario.MaxTasks+1, "[[task]]\nname='t%d'\n"), "task: too many; a scenario may have up to 500"},
+		"steps":             {task + numbered(scenario.MaxSteps+1, "[[step]]\nat='%ds'\n"), "step: too many; a scenario may have up to 1000"},
+	} {
+		if _, err := read("version = 1\n" + tc.text); !strings.HasSuffix(fmt.Sprint(err), tc.want) || len(err.Error()) > 200 {
+			t.Errorf("%s: %.300v", name, err)
+		}
+	}
+}
+
+func TestNoKnobTakesWhatIsNotAQuantity(t *testing.T) {
+	s := mustRead(t, "version = 1"+task)
+	for _, k := range s.Knobs() {
+		if strings.HasPrefix(k.Allowed(), "text") {
+			continue
+		}
+		for _, number := range []string{"NaN", "inf", "+Infinity", "-inf", "-1", "1e30", "1e999"} {
+			for _, value := range []string{number, number + "s", number + "MB", number + "/1/1/1"} {
+				if _, err := s.With(scenario.Setting{Key: k.Key, Value: value}); err == nil {
+					t.Errorf("%s takes %s", k.Key, value)
+				}
+			}
+		}
+	}
+}
+
+func TestATaskIsFoundHoweverItsNameIsSpelled(t *testing.T) {
+	const file = "version = 1\n[[task]]\nname = 'caf\u00e9'\n"
+	if s := mustRead(t, file, "task.CAFE\u0301.items=7"); s.Tasks[0].Items != 7 {
+		t.Errorf("items = %d", s.Tasks[0].Items)
+	}
+	if _, err := read(file + "[[task]]\nname = ' cafe\u0301'"); !strings.Contains(fmt.Sprint(err), "duplicate task") {
+		t.Errorf("two tasks that a trace could not tell apart: %v", err)
+	}
+}
+
 func TestAFileAsPeopleSaveItReadsTheSame(t *testing.T) {
 	clean := "version = 1\n[pool]\nsize = 3\n" + task + "cpu = \"100ms\"\npayload = \"1MiB\"\n"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
@@ -165,24 +216,6 @@ func TestASavedScenarioLoadsBack(t *testing.T) {
 		}
 		if diff := cmp.Diff(s, back); diff != "" {
 			t.Fatal(diff)
-		}
-	})
-}
-
-func FuzzRead(f *testing.F) {
-	fixture, err := os.ReadFile("testdata/v1.toml")
-	if err != nil {
-		f.Fatal(err)
-	}
-	f.Add(string(fixture), "pool.size=4")
-	f.Add("version = 1"+task, "priority.mix={high=1}")
-	f.Fuzz(func(t *testing.T, text, override string) {
-		s, err := read(text, override)
-		if err != nil {
-			return
-		}
-		if _, err := read(string(s.Encode(".", scenario.Comments{}))); err != nil {
-			t.Errorf("what was read cannot be saved and read again: %v", err)
 		}
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/knob"
@@ -55,7 +54,7 @@ func (s *Server) compute(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) task(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("name")
-	task, ok := s.tasks[strings.ToLower(name)]
+	task, ok := s.tasks[scenario.NameKey(name)]
 	if !ok {
 		nearest := scenario.Nearest(name, s.scenario.Load().TaskNames())
 		refuse(w, http.StatusNotFound, fmt.Sprintf("there is no task %s; did you mean %s?", knob.Quote(name), knob.Quote(nearest)))

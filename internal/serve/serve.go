@@ -54,7 +54,7 @@ type Server struct {
 	http     http.Server
 	stopped  chan error
 	scenario atomic.Pointer[scenario.Scenario] // as of the latest frame, for the handlers
-	tasks    map[string]int                    // by name, in lower case
+	tasks    map[string]int                    // by scenario.NameKey
 	later    *deferrals
 	known    [maxN + 1]atomic.Pointer[int] // results, for cached answers
 }
@@ -72,7 +72,7 @@ func Start(s *scenario.Scenario, listener net.Listener, options Options) (*Serve
 	server := &Server{options: options, stopped: make(chan error, 1), tasks: map[string]int{}, later: newDeferrals()}
 	server.scenario.Store(s)
 	for i, task := range s.Tasks {
-		server.tasks[strings.ToLower(task.Name)] = i
+		server.tasks[scenario.NameKey(task.Name)] = i
 	}
 	metrics := newMetrics(s.TaskNames(), &server.door)
 	var err error

@@ -26,7 +26,7 @@ var columns = []string{"at_ms", "task", "cpu_ms", "wait_ms", "priority"}
 type parser struct {
 	table                         *table.Reader
 	names                         []string
-	tasks                         map[string]int // by name, in lower case
+	tasks                         map[string]int // by scenario.NameKey
 	at, task, cpu, wait, priority int            // columns
 }
 
@@ -54,7 +54,7 @@ func newParser(r io.Reader, tasks []string) (*parser, error) {
 	}
 	p := &parser{t, tasks, map[string]int{}, h.Index("at_ms"), h.Index("task"), h.Index("cpu_ms"), h.Index("wait_ms"), h.Index("priority")}
 	for i, name := range tasks {
-		p.tasks[strings.ToLower(strings.TrimSpace(name))] = i
+		p.tasks[scenario.NameKey(name)] = i
 	}
 	return p, nil
 }
@@ -70,7 +70,7 @@ func (p *parser) next() (row workload.Row, err error) {
 		return row, err
 	}
 	name, known := p.table.Text(p.task), false
-	if row.Task, known = p.tasks[strings.ToLower(name)]; !known {
+	if row.Task, known = p.tasks[scenario.NameKey(name)]; !known {
 		return row, fmt.Errorf("task: the scenario has no task %s; did you mean %s?", knob.Quote(name), knob.Quote(scenario.Nearest(name, p.names)))
 	}
 	if row.HasCPU = p.table.Text(p.cpu) != ""; row.HasCPU {

@@ -32,6 +32,9 @@ type Trace struct {
 
 // Open checks the file at path, whose tasks must be among those named.
 func Open(path string, tasks []string) (*Trace, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s: not a plain file; a trace is read more than once, so save it as one", path)
+	}
 	t := &Trace{path: path, tasks: tasks}
 	sorted := true
 	for row, err := range t.Rows() {

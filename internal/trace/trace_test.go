@@ -14,7 +14,7 @@ import (
 	"github.com/tuneloop/tuneloop/workload"
 )
 
-var tasks = []string{"a", "b"}
+var tasks = []string{"a", "b", "caf\u00e9"}
 
 func read(t *testing.T, text string) (rows []workload.Row, problem string) {
 	path := filepath.Join(t.TempDir(), "x.csv")
@@ -64,6 +64,12 @@ func TestAFileAsPeopleSaveItReadsTheSame(t *testing.T) {
 		if got, problem := read(t, text); !slices.Equal(got, want) {
 			t.Errorf("%s: %+v %s", name, got, problem)
 		}
+	}
+}
+
+func TestAccentsMatchHoweverTheyAreEncoded(t *testing.T) {
+	if got, problem := read(t, "at_ms,task\n0,cafe\u0301"); !slices.Equal(got, []workload.Row{{Task: 2}}) {
+		t.Errorf("%+v %s", got, problem)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/tuneloop/tuneloop/internal/report"
 	"github.com/tuneloop/tuneloop/internal/runner"
 	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/show"
 	"github.com/tuneloop/tuneloop/internal/stats"
 	"github.com/tuneloop/tuneloop/internal/trace"
 	"github.com/tuneloop/tuneloop/workload"
@@ -47,6 +48,9 @@ type load struct {
 
 func newLab(ctx context.Context, s *scenario.Scenario, threads int) (*lab, error) {
 	t, err := runner.OpenTrace(s)
+	if err == nil {
+		err = checkSize(s, t)
+	}
 	if err == nil && t != nil {
 		err = t.Hold()
 	}
@@ -62,6 +66,21 @@ func newLab(ctx context.Context, s *scenario.Scenario, threads int) (*lab, error
 	}
 	l.ctx, l.cancel = context.WithCancelCause(ctx)
 	return l, nil
+}
+
+// checkSize refuses traffic that would keep a search going for hours. t may be nil.
+func checkSize(s *scenario.Scenario, t *trace.Trace) error {
+	const most = 20_000_000
+	requests, remedy := max(s.Load.Rate, final(s).Load.Rate)*s.Load.Duration.Seconds(), "shorten load.duration"
+	if t != nil {
+		requests, remedy = float64(t.Len), "use a shorter trace"
+	} else if s.Load.Arrivals == workload.Closed {
+		return nil // only a run can tell
+	}
+	if requests > most {
+		return fmt.Errorf("each trial would have %s requests, and tune takes up to %s; %s", show.Number(requests), show.Number(most), remedy)
+	}
+	return nil
 }
 
 func (l *lab) close() { l.cancel(nil) }

@@ -6,6 +6,10 @@ import (
 	"github.com/tuneloop/tuneloop/engine"
 )
 
+// leastChunk keeps time moving when a billion chunks, and their yields, are all
+// said to cost nothing. No real yield is as quick.
+const leastChunk = 10 * time.Nanosecond
+
 // The chunker runs requests on the loop a chunk at a time.
 type chunker struct {
 	s       *Service
@@ -96,7 +100,7 @@ func (j *job) runChunk() {
 	j.items -= items
 	j.cpuLeft -= cpu
 	j.share += (1 - from) * ofRest
-	j.perform(from, j.share, cpu+c.yieldCost())
+	j.perform(from, j.share, max(cpu+c.yieldCost(), leastChunk))
 	c.yield(j)
 }
 
