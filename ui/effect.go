@@ -37,7 +37,7 @@ func effects(change *feed.Change) [][]span {
 	latency := effect("latency p99", before.Latency, after.Latency)
 	missed := []span{dim("missed "), {show.Percent(before.MissRate) + " → " + show.Percent(after.MissRate), canvas.Plain}}
 	switch key := change.Diff[0].Key; {
-	case math.Abs(after.MissRate-before.MissRate) > 0.01 && (strings.HasPrefix(key, "pool.") || key == "loop.shed_lag"):
+	case math.Abs(after.MissRate-before.MissRate) > 0.01 && (strings.HasPrefix(key, "pool.") || strings.HasPrefix(key, "load.") || key == "loop.shed_lag"):
 		return [][]span{missed, latency, lag}
 	case strings.HasPrefix(key, "priority.") || strings.HasSuffix(key, ".priority"):
 		if name := mostMoved(change); name != "" {

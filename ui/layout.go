@@ -2,7 +2,7 @@ package ui
 
 import "github.com/tuneloop/tuneloop/ui/internal/canvas"
 
-// The layout depends on the window's size alone, so nothing moves while a run
+// The layout depends on the window's size and the number of tasks alone, so nothing moves while a run
 // goes on.
 
 type panel int
@@ -46,7 +46,7 @@ func (m *model) arrange(w, h int) []placed {
 	if m.frame.Watched != nil {
 		return arrangeWatched(w, h)
 	}
-	return arrange(w, h)
+	return arrange(w, h, len(m.frame.Scenario.Tasks))
 }
 
 type placed struct {
@@ -62,7 +62,7 @@ type slot struct {
 
 // arrange places as many panels as the body has room for, dropping the least
 // important first. It returns nil if there is no room even for two.
-func arrange(w, h int) []placed {
+func arrange(w, h, tasks int) []placed {
 	const knobs, top, small = 5, 9, 6 // the least heights
 	if w < 72 {
 		switch {
@@ -81,9 +81,10 @@ func arrange(w, h int) []placed {
 	case h >= 30:
 		queue, middle := 8, max(8, (h-upper)*45/100)
 		left = []slot{{lagPanel, upper}, {lanesPanel, middle}, {knobsPanel, 0}}
-		right = []slot{{timelinePanel, upper}, {queuePanel, queue}, {tasksPanel, (h - upper - queue + 1) / 2}, {eventsPanel, 0}}
-		if h < 34 {
-			right = []slot{{timelinePanel, upper}, {queuePanel, queue}, {tasksPanel, 0}}
+		right = []slot{{timelinePanel, upper}, {queuePanel, queue}, {tasksPanel, 0}}
+		if rest, border := h-upper-queue, 2; rest-(tasks+border) > border+1 { // events get what the tasks leave
+			right[2].height = tasks + border
+			right = append(right, slot{eventsPanel, 0})
 		}
 	case h >= top+2*small:
 		middle := max(small, (h-upper)*45/100)

@@ -76,7 +76,7 @@ func (m *model) drawBody(c canvas.Canvas) {
 		m.drawWatched(c)
 		return
 	}
-	places := arrange(c.W, c.H)
+	places := m.arrange(c.W, c.H)
 	if m.page == nil && m.zoom == noPanel && places != nil {
 		for _, p := range places {
 			m.drawPanel(p.panel, p.in(c))
