@@ -2,19 +2,14 @@
 package cast
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
 	"time"
 
-	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/cellbuf"
 )
-
-// term is the terminal that the output is for. Every player is at least this.
-const term = "vt100"
 
 // A Writer writes the cells in which each screen differs from the one before. The
 // same screens at the same times give the same bytes. Once it has failed, it
@@ -22,8 +17,7 @@ const term = "vt100"
 type Writer struct {
 	events *json.Encoder
 	title  string
-	screen *cellbuf.Screen
-	output bytes.Buffer
+	screen *cellbuf.Buffer
 	view   string
 	at     time.Duration
 	err    error
@@ -46,29 +40,23 @@ type header struct {
 // Show adds a screen: lines of text with colours, at a time since the start.
 func (c *Writer) Show(at time.Duration, width, height int, view string) error {
 	c.at = at
+	resized := c.screen == nil || width != c.screen.Width() || height != c.screen.Height()
 	switch {
 	case c.screen == nil:
 		c.write(header{2, width, height, c.title})
-		c.blank(width, height)
-	case width != c.screen.Width() || height != c.screen.Height():
+	case resized:
 		c.event("r", fmt.Sprintf("%dx%d", width, height))
-		c.blank(width, height)
 	case view == c.view:
 		return c.err
 	}
-	c.view = view
-	cellbuf.SetContent(c.screen, view)
-	c.screen.Render()
-	_ = c.screen.Flush() // into a buffer
-	c.event("o", c.output.String())
-	c.output.Reset()
+	output, next := "", cellbuf.NewBuffer(width, height)
+	if resized {
+		output, c.screen = ansi.HideCursor+ansi.EraseEntireScreen, cellbuf.NewBuffer(width, height)
+	}
+	cellbuf.SetContent(next, view)
+	c.event("o", output+diff(c.screen, next))
+	c.screen, c.view = next, view
 	return c.err
-}
-
-func (c *Writer) blank(width, height int) {
-	c.output.WriteString(ansi.CursorHomePosition + ansi.EraseEntireScreen)
-	c.screen = cellbuf.NewScreen(&c.output, width, height, &cellbuf.ScreenOptions{Term: term, Profile: colorprofile.TrueColor})
-	c.screen.SetMethod(ansi.GraphemeWidth)
 }
 
 // End holds the last screen until its time, and gives the viewer's cursor back

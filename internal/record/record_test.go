@@ -1,0 +1,266 @@
+package record
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/tuneloop/tuneloop/internal/feed"
+	"github.com/tuneloop/tuneloop/internal/report"
+	"github.com/tuneloop/tuneloop/internal/scenario"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func shop(settings ...string) *scenario.Scenario {
+	s, _, err := scenario.ReadFile("../../config.toml", append(settings, "machine.cores=2")...)
+	return must(s, err)
+}
+
+// A session is a run that is being recorded.
+type session struct {
+	bytes.Buffer
+	*Recorder
+	run *feed.Run
+}
+
+func begin(s *scenario.Scenario) *session {
+	x := &session{run: must(feed.Simulate(s))}
+	x.Recorder = must(NewRecorder(&x.Buffer))
+	return x
+}
+
+func (x *session) wait(d time.Duration) (last *feed.Frame) {
+	for ; d > 0; d -= feed.Beat {
+		x.run.Advance(feed.Beat)
+		last = x.run.Frame()
+		must(0, x.Add(x.run, last))
+	}
+	return last
+}
+
+func (x *session) set(key, value string) {
+	must(0, x.run.Set(must(x.run.Frame().Scenario.With(scenario.Setting{Key: key, Value: value}))))
+	must(0, x.Add(x.run, x.run.Frame()))
+}
+
+func (x *session) end() *report.Report {
+	must(0, x.run.Close())
+	must(0, x.End(x.run.Report()))
+	return x.run.Report()
+}
+
+func open(data []byte) (*Recording, error) { return Open(bytes.NewReader(data)) }
+
+func asJSON(v any) string { return string(must(json.MarshalIndent(v, "", " "))) }
+
+func TestASeekShowsWhatTheRunShowed(t *testing.T) {
+	x := begin(shop())
+	shown := []*feed.Frame{x.wait(20 * time.Second)}
+	x.set("pool.size", "3")
+	shown = append(shown, x.wait(39*time.Second), x.wait(5*time.Second))
+	x.set("loop.chunk_size", "10")
+	shown = append(shown, x.wait(70*time.Second))
+	want := x.end()
+
+	rec := must(open(x.Bytes()))
+	if diff := cmp.Diff(asJSON(want), asJSON(rec.Report())); diff != "" || rec.Warning != "" {
+		t.Errorf("warning %q; report:\n%s", rec.Warning, diff)
+	}
+	if want := []time.Duration{20 * time.Second, 64 * time.Second}; !slices.Equal(rec.changes, want) {
+		t.Errorf("changes at %v, want %v", rec.changes, want)
+	}
+	p := must(rec.Play())
+	for _, i := range []int{3, 1} {
+		p.Seek(shown[i].Snapshot.Now)
+		got, want := p.Frame(), *shown[i]
+		want.Latest.Events = nil // the list has them
+		if diff := cmp.Diff(asJSON(want), asJSON(got)); diff != "" || want.Scenario.Diff(got.Scenario) != nil {
+			t.Errorf("at %v:\n%s", want.Snapshot.Now, diff)
+		}
+	}
+}
+
+func TestThePlayerPausesAtTheEndAndStartsAgain(t *testing.T) {
+	x := begin(shop())
+	x.wait(10 * time.Second)
+	x.end()
+	p := must(must(open(x.Bytes())).Play())
+	check := func(at time.Duration, paused bool) {
+		t.Helper()
+		if f := p.Frame(); f.Replay.At != at || f.Paused != paused {
+			t.Errorf("at %v, paused %t; want %v, %t", f.Replay.At, f.Paused, at, paused)
+		}
+	}
+	_ = p.Do(feed.Faster)
+	p.Advance(2 * time.Second)
+	check(4*time.Second, false)
+	_ = p.Do(feed.Step)
+	p.Advance(time.Second)
+	check(4*time.Second+feed.Beat, true)
+	_ = p.Do(feed.Pause)
+	p.Advance(time.Hour)
+	check(10*time.Second, true)
+	_ = p.Do(feed.Pause)
+	check(0, false)
+}
+
+func TestAnotherRunFollowsTheFirst(t *testing.T) {
+	x := begin(shop())
+	x.wait(5 * time.Second)
+	x.run = must(feed.Simulate(shop("name=second")))
+	x.wait(3 * time.Second)
+	x.end()
+	rec, frames := must(open(x.Bytes())), 0
+	must(0, rec.Frames(func(*feed.Frame) { frames++ }))
+	if rec.Length() != 8*time.Second || rec.Report().Name != "second" || frames != 12 || len(rec.changes) != 1 {
+		t.Errorf("%v long, %d frames of %q, changes at %v", rec.Length(), frames, rec.Report().Name, rec.changes)
+	}
+}
+
+func TestAFileCutAnywhereOpensUpToItsLastSecond(t *testing.T) {
+	x := begin(shop())
+	var sizes []int // after each second
+	for range 8 {
+		x.wait(time.Second)
+		sizes = append(sizes, x.Len())
+	}
+	for size := sizes[0]; size <= x.Len(); size += 331 {
+		seconds, _ := slices.BinarySearch(sizes, size+1)
+		whole := time.Duration(seconds) * time.Second
+		rec, err := open(x.Bytes()[:size])
+		if err != nil {
+			t.Fatalf("%d bytes: %v", size, err)
+		}
+		if counted := rec.Report().Duration.Duration(); rec.Length() < whole || counted <= whole-time.Second || !strings.Contains(rec.Warning, "cut short") {
+			t.Errorf("%d bytes hold %v, and gave %v with a report of %v: %q", size, whole, rec.Length(), counted, rec.Warning)
+		}
+	}
+}
+
+func TestAnyDamagedByteIsFoundAndTheRestCanBeSaved(t *testing.T) {
+	x := begin(shop())
+	x.wait(3 * time.Second)
+	x.end()
+	saved := 0
+	for at := len(firstLine); at < x.Len(); at += 41 {
+		data := slices.Clone(x.Bytes())
+		data[at] ^= 0x10
+		_, err := open(data)
+		if !errors.Is(err, ErrDamaged) {
+			t.Fatalf("byte %d: %v", at, err)
+		}
+		if _, advice, ok := strings.Cut(err.Error(), "its first "); ok {
+			var size int
+			_, _ = fmt.Sscan(advice, &size)
+			must(open(data[:size]))
+			saved++
+		}
+	}
+	if saved == 0 {
+		t.Error("no error said how to save the rest")
+	}
+}
+
+func TestOtherFilesAreNamedForWhatTheyAre(t *testing.T) {
+	for content, want := range map[string]string{
+		"":                              "not a tuneloop recording",
+		`{"version": 2, "width": 80}`:   "asciinema plays",
+		strings.Repeat("x", 1<<17):      "not a tuneloop recording",
+		"tuneloop recording 1\n":        "is empty",
+		"tuneloop recording 2\nfuture!": "format version 2, and this tuneloop reads up to 1",
+	} {
+		if _, err := open([]byte(content)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.30q: %v; want %q", content, err, want)
+		}
+	}
+}
+
+// entries is the JSON of each, from a recording of one segment.
+func entries(t testing.TB, data []byte) (all []json.RawMessage) {
+	in := bytes.NewReader(data[bytes.IndexByte(data, '\n')+1:])
+	var stream bytes.Buffer
+	for in.Len() > 0 {
+		_, block, err := readBlock(in)
+		stream.Write(must(block, err))
+		all = append(all, nil)
+	}
+	text := must(zstd.NewReader(&stream, zstd.WithDecoderConcurrency(1)))
+	defer text.Close()
+	decoder := json.NewDecoder(text)
+	for i := range all {
+		if err := decoder.Decode(&all[i]); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return all
+}
+
+// The fixtures are never rewritten. If this fails, a field that users have stored
+// was renamed or removed, and the format needs a new version and a migration.
+func TestVersion1OpensWhole(t *testing.T) {
+	for _, source := range []string{"run", "serve", "watch"} {
+		data := must(os.ReadFile("testdata/v1/" + source + ".rec"))
+		for _, text := range entries(t, data) {
+			decoder := json.NewDecoder(bytes.NewReader(text))
+			decoder.DisallowUnknownFields()
+			if err := decoder.Decode(new(entry)); err != nil {
+				t.Fatalf("%s: %v", source, err)
+			}
+		}
+		rec := must(open(data))
+		var stored, printed map[string]any
+		must(0, json.Unmarshal(must(os.ReadFile("testdata/v1/"+source+".json")), &stored))
+		must(0, json.Unmarshal([]byte(asJSON(rec.Report())), &printed))
+		for key, want := range stored {
+			if diff := cmp.Diff(want, printed[key]); diff != "" {
+				t.Errorf("%s: %s:\n%s", source, key, diff)
+			}
+		}
+		var last *feed.Frame
+		must(0, rec.Frames(func(f *feed.Frame) { last = f }))
+		if last.Latest.Figures.Requests.Completed == 0 || len(last.Points) < 4 {
+			t.Errorf("%s: the last frame is empty: %s", source, asJSON(last))
+		}
+	}
+}
+
+// crowd has as many tasks and workers as a scenario may.
+func crowd() *scenario.Scenario {
+	text := "version = 1\n[machine]\ncores = 256\n[pool]\nsize = 256\n[load]\nrate = 400\n"
+	for i := range 200 {
+		text += fmt.Sprintf("[[task]]\nname = \"task %d\"\nrun = \"pool\"\ncpu = \"500ms\"\ndistribution = \"exponential\"\n", i)
+	}
+	s, _, err := scenario.Read(strings.NewReader(text), "crowd")
+	return must(s, err)
+}
+
+func BenchmarkAnHour(b *testing.B) {
+	for name, s := range map[string]*scenario.Scenario{"default": shop(), "crowd": crowd()} {
+		x := begin(s)
+		x.wait(time.Hour)
+		x.end()
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				must(must(open(x.Bytes())).Play()).Seek(30 * time.Minute)
+			}
+			if b.ReportMetric(float64(x.Len())/1e6, "MB"); x.Len() >= 20e6 {
+				b.Error("an hour should be under 20 MB")
+			}
+		})
+	}
+}
