@@ -61,10 +61,11 @@ func TestAKnobKeyTakesOverADemoAndOtherKeysDoNot(t *testing.T) {
 	u := takeTheTour(t, 80, 24)
 	u.hit("z", "esc", "?", "esc")
 	u.waitUntil(11)
-	u.sees("2/8", `report +chunked`)
+	u.sees("2/8", `report run +chunked`)
 	u.hit("+")
 	u.sees("The knobs are yours", `pool size +4`)
 	u.waitUntil(25)
-	u.sees(`report +chunked`)
+	u.hit("/", "report run", "enter")
+	u.sees(`report run +chunked`)
 	u.seesNo(`\d/8  `)
 }
