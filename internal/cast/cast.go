@@ -59,11 +59,11 @@ func (c *Writer) Show(at time.Duration, width, height int, view string) error {
 	return c.err
 }
 
-// End holds the last screen until its time, and gives the viewer's cursor back
-// below it. It does not close the writer.
+// End holds the last screen until its time, and gives its last line to the
+// viewer's prompt: a new one would scroll it. It does not close the writer.
 func (c *Writer) End() error {
 	if c.screen != nil {
-		c.event("o", ansi.ResetStyle+ansi.CursorPosition(c.screen.Width(), c.screen.Height())+ansi.ShowCursor)
+		c.event("o", ansi.CursorPosition(1, c.screen.Height())+ansi.EraseEntireLine+ansi.ShowCursor)
 	}
 	return c.err
 }
