@@ -63,7 +63,7 @@ func TestAWatchedProcessIsShownWholeAtUsualSizes(t *testing.T) {
 }
 
 func TestTheRoutesThatFitAreThoseThatTakeMostOfTheLoop(t *testing.T) {
-	u, _ := watchLookalike(t, 60, 15, "task.browse.cpu=1us")
+	u, _ := watchLookalike(t, 60, 17, "task.browse.cpu=1us")
 	u.sees(`Worst \d/\d.*\n│ (report|thumbnail)`)
 }
 

@@ -3,12 +3,14 @@
 package watch
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -165,6 +167,9 @@ func TestRequestsAreCountedByRoute(t *testing.T) {
 func TestAFrameworksRoutesKeepTheirNames(t *testing.T) {
 	for _, framework := range []string{"express", "fastify"} {
 		t.Run(framework, func(t *testing.T) {
+			if version, _ := exec.Command("node", "-v").Output(); framework == "fastify" && bytes.HasPrefix(version, []byte("v18.")) {
+				t.Skip("Fastify 5 needs Node 20")
+			}
 			s := start(t, Options{}, "node frameworks.cjs "+framework)
 			s.get("/shop/products/kettle", "/shop/products/whisk?a=/b", "/shop/products/broken?a=/b")
 			equal(t, "routes", s.counts(3), map[string]int{"GET /shop/products/:slug": 3})
@@ -317,6 +322,8 @@ func TestTheProbeBearsWithAnUnusualProcess(t *testing.T) {
 	} {
 		t.Run(command, func(t *testing.T) {
 			s := start(t, Options{Profile: true}, command)
+			s.counts(1)
+			s.Signal(syscall.SIGUSR2)
 			s.ends(0)
 			equal(t, "output", s.output(), "done")
 			equal(t, "requests", s.Report().Requests, stats.Counts{Offered: 2, Completed: 2})

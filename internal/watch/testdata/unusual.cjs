@@ -1,4 +1,4 @@
-// Serves itself two requests, with something unusual done between them.
+// Serves itself two requests, with something unusual done between them, on SIGUSR2.
 const assert = require('node:assert');
 const { once } = require('node:events');
 const fs = require('node:fs');
@@ -33,7 +33,7 @@ async function get() {
 }
 
 server.listen(0, '127.0.0.1', async () => {
-  await get();
+  await Promise.all([once(process, 'SIGUSR2'), get()]);
   await oddities[process.argv[2]]?.();
   await get();
   server.close();
