@@ -34,8 +34,8 @@ type palette struct{ dim, faint, accent, good, warn, bad, blue, violet string }
 // tmux the background is unknown.
 var palettes = map[string]palette{
 	"auto":       {"#858b96", "#6b7280", "#1aa3c4", "#27a567", "#d08a0c", "#e5484d", "#4c8df0", "#a371e8"},
-	"dark":       {"#8b93a7", "#444b5e", "#5fd7ff", "#5fd787", "#ffc857", "#ff6b6b", "#7aa2f7", "#bb9af7"},
-	"light":      {"#667085", "#b8bfcc", "#00759c", "#12804a", "#a86400", "#c9252d", "#2459c9", "#7a3fc9"},
+	"dark":       {"#8b93a7", "#59627b", "#5fd7ff", "#5fd787", "#ffc857", "#ff6b6b", "#7aa2f7", "#bb9af7"},
+	"light":      {"#667085", "#98a2b3", "#00759c", "#12804a", "#a86400", "#c9252d", "#2459c9", "#7a3fc9"},
 	"colorblind": {"#858b96", "#6b7280", "#009e73", "#2f96d6", "#d9a400", "#e05a00", "#7f8fa9", "#cc79a7"},
 }
 
