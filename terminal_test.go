@@ -107,6 +107,15 @@ func TestEveryWayOutRestoresTheTerminalDuringABlock(t *testing.T) {
 	}
 }
 
+func TestTheDashboardOwnsUpToARateThatItCannotTakeIn(t *testing.T) {
+	term := openTerminal(t, "tuneloop --set load.rate=10000000")
+	term.await("limited by tuneloop itself")
+	term.press("]")
+	term.await(`chunk size +2000`)
+	term.press("q")
+	term.awaitRestored("0")
+}
+
 func TestCtrlCPrintsTheReportSoFar(t *testing.T) {
 	term := openTerminal(t, "tuneloop run overload --set load.rate=10 --duration 1h")
 	term.await(`of 1:00:00 +[1-9]\d* completed`)

@@ -57,7 +57,7 @@ func (m *model) status() span {
 		return span{"✗ " + m.badEdit.Error() + ". The run goes on as it was.", canvas.Bad}
 	case f.Caption != "" && f.Watched != nil && !f.Paused: // it tells of a block
 		return span{f.Caption, canvas.Alarm}
-	case f.Caption != "":
+	case f.Caption != "" && (f.Caveat == "" || m.captionShown < aboutTime):
 		return span{f.Caption, canvas.Strong}
 	case blocked(f) && loop.Request.ID != 0 && 2*loop.Held > loop.Lag:
 		return span{"■ " + requestName(f, loop.Request) + " has held the loop for " + show.Duration(loop.Held) + ": every other request waits.", canvas.Alarm}

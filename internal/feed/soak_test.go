@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -43,9 +44,9 @@ func TestSoak(t *testing.T) {
 		run.Advance(time.Since(start))
 		if quarter := int(4 * f.Snapshot.Now / *soakLength); quarter < len(quarters) {
 			quarters[quarter].add(f, min(*soakLength/40, 5*time.Second))
-			err = user.fiddle(run, f)
+			err = user.fiddle(run, f, time.Duration(ended.latency.Load()))
 		} else {
-			err = user.putBack(run, f)
+			err = carryOn(run, f, base)
 		}
 		if err != nil {
 			t.Error(err)
@@ -72,11 +73,13 @@ func TestSoak(t *testing.T) {
 type ledger struct {
 	runner.OnEvent
 	count, last uint64
-	difference  uint64 // between the sums of the squares of the IDs, and of 1 to count
+	difference  uint64       // between the sums of the squares of the IDs, and of 1 to count
+	latency     atomic.Int64 // of the latest
 }
 
 func (l *ledger) Ended(r engine.Result) {
 	l.count, l.last = l.count+1, max(l.last, r.ID)
+	l.latency.Store(int64(r.At - r.Due))
 	l.difference += r.ID*r.ID - l.count*l.count
 }
 
@@ -89,12 +92,18 @@ type fiddler struct {
 	changes int
 }
 
-func (u *fiddler) fiddle(run *feed.Run, f *feed.Frame) error {
+func (u *fiddler) fiddle(run *feed.Run, f *feed.Frame, latency time.Duration) error {
 	// Left to wander, the knobs would reach requests that take an hour.
 	const changesInARow, mostSteps = 40, 3
 	switch u.changes++; {
+	case latency > time.Second:
+		// On a busy machine the loop could fall ever further behind. The engine keeps
+		// room for the most requests that were ever open, which would look like a leak.
+		calm := u.base.Clone()
+		calm.Load.Rate /= 20
+		return carryOn(run, f, calm)
 	case u.changes%changesInARow == 0:
-		return u.putBack(run, f)
+		return carryOn(run, f, u.base)
 	case f.Paused || u.IntN(50) == 0:
 		return run.Do(feed.Pause)
 	case u.IntN(5000) == 0:
@@ -115,13 +124,13 @@ func (u *fiddler) fiddle(run *feed.Run, f *feed.Frame) error {
 	return run.Set(s)
 }
 
-func (u *fiddler) putBack(run *feed.Run, f *feed.Frame) error {
+func carryOn(run *feed.Run, f *feed.Frame, s *scenario.Scenario) error {
 	if f.Paused {
 		if err := run.Do(feed.Pause); err != nil {
 			return err
 		}
 	}
-	return run.Set(u.base)
+	return run.Set(s)
 }
 
 // footprints are readings of what the process holds.
