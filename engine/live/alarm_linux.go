@@ -17,6 +17,7 @@ import (
 type alarm struct {
 	file *os.File
 	conn syscall.RawConn
+	rung bool // by ring, since it was last set
 }
 
 func newAlarm() (*alarm, error) {
@@ -26,16 +27,27 @@ func newAlarm() (*alarm, error) {
 	}
 	file := os.NewFile(uintptr(fd), "alarm")
 	conn, err := file.SyscallConn()
-	return &alarm{file, conn}, err
+	return &alarm{file: file, conn: conn}, err
 }
 
 // set makes the alarm ring after d, instead of when it would have.
 func (a *alarm) set(d time.Duration) {
+	if a.rung {
+		a.rung = false
+		_ = a.file.SetReadDeadline(time.Time{})
+	}
 	spec := unix.ItimerSpec{Value: unix.NsecToTimespec(int64(max(d, 1)))} // zero would turn it off
 	// Only a closed alarm fails, and nobody is waiting for that.
 	_ = a.conn.Control(func(fd uintptr) {
 		_, _, _ = unix.RawSyscall6(unix.SYS_TIMERFD_SETTIME, fd, 0, uintptr(unsafe.Pointer(&spec)), 0, 0, 0)
 	})
+}
+
+// ring makes it ring now. A deadline in the past does so within Go's scheduler,
+// where the kernel would take an interrupt and a poll.
+func (a *alarm) ring() {
+	a.rung = true
+	_ = a.file.SetReadDeadline(time.Unix(0, 1))
 }
 
 // wait returns when the alarm rings or is closed.

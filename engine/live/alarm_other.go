@@ -21,6 +21,9 @@ func newAlarm() (*alarm, error) {
 // set makes the alarm ring after d, instead of when it would have.
 func (a *alarm) set(d time.Duration) { a.timer.Reset(d) }
 
+// ring makes it ring now.
+func (a *alarm) ring() { a.timer.Reset(0) }
+
 // wait returns when the alarm rings or is closed.
 func (a *alarm) wait() {
 	select {

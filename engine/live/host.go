@@ -22,20 +22,18 @@ type host struct {
 	// which is where a loop spends its time.
 	mu     sync.Mutex
 	clock  *clock
+	now    time.Duration // when mu was last taken
 	alarm  *alarm
 	asleep bool
 	wokeAt time.Duration
 	audit  Audit
 
+	vacant bool    // a Work's Done is running, and its goroutine has nothing to do next
+	heir   *thread // what it has, otherwise
+
 	threads errgroup.Group
 	stopped atomic.Bool
 	done    chan struct{}
-}
-
-// A thread is one Work in progress.
-type thread struct {
-	cancelled atomic.Bool
-	cancel    chan struct{} // closed along with it, if the work has a wait
 }
 
 func newHost() (*host, error) {
@@ -51,10 +49,10 @@ func (h *host) stop() {
 	}
 }
 
-// goThread runs f on a goroutine whose panic ends the run rather than the
-// program, which may have a terminal to restore.
-func (h *host) goThread(f func()) {
-	h.threads.Go(func() (err error) {
+// guarded makes f the body of a goroutine whose panic ends the run rather than
+// the program, which may have a terminal to restore.
+func (h *host) guarded(f func()) func() error {
+	return func() (err error) {
 		defer func() {
 			if r := recover(); r != nil {
 				err = fmt.Errorf("the engine panicked: %v\n\n%s", r, debug.Stack())
@@ -63,11 +61,18 @@ func (h *host) goThread(f func()) {
 		}()
 		f()
 		return nil
-	})
+	}
+}
+
+// lock also reads the clock. As in libuv, one reading serves until the next piece
+// of work or sleep, since the bookkeeping between them costs less than readings do.
+func (h *host) lock() {
+	h.mu.Lock()
+	h.now = h.clock.now()
 }
 
 func (h *host) locked(f func()) {
-	h.mu.Lock()
+	h.lock()
 	defer h.mu.Unlock()
 	f()
 }
@@ -76,13 +81,13 @@ func (h *host) locked(f func()) {
 // loop if the run has ended by then.
 func (h *host) unlocked(f func()) {
 	h.mu.Unlock()
-	defer h.mu.Lock()
+	defer h.lock()
 	if f(); h.stopped.Load() {
 		loop.Halt()
 	}
 }
 
-func (h *host) Now() time.Duration { return h.clock.now() }
+func (h *host) Now() time.Duration { return h.now }
 
 func (h *host) Compute(cpu time.Duration) {
 	h.audit.step(cpu)
@@ -97,49 +102,21 @@ func (h *host) Perform(part loop.Part) {
 func (h *host) Wait(timer, event time.Duration) time.Duration {
 	until := min(timer, event)
 	h.asleep, h.wokeAt = true, until+oversleep
-	for h.asleep && h.Now() < until { // again after a pause or a heartbeat
-		h.alarm.set(min(until-h.Now(), heartbeat))
+	for h.asleep && h.now < until { // again after a pause or a heartbeat
+		h.alarm.set(min(until-h.clock.now(), heartbeat))
 		h.unlocked(func() {
 			h.alarm.wait()
 			h.clock.await(h.done)
 		})
 	}
 	h.asleep = false
-	return min(h.wokeAt, h.Now())
+	return min(h.wokeAt, h.now)
 }
 
 func (h *host) Wake() {
 	if h.asleep {
-		h.asleep, h.wokeAt = false, min(h.wokeAt, h.Now())
-		h.alarm.set(0)
-	}
-}
-
-func (h *host) Start(w *loop.Work) {
-	t, cpu, wait, parts := new(thread), w.CPU, w.Wait, w.Parts
-	if wait > 0 {
-		t.cancel = make(chan struct{})
-	}
-	w.Handle = t
-	h.goThread(func() {
-		h.burn(cpu, &t.cancelled)
-		for _, part := range parts {
-			h.perform(part, &t.cancelled)
-		}
-		if wait > 0 {
-			h.sleep(h.Now()+wait, t.cancel)
-		}
-		h.locked(func() {
-			if !t.cancelled.Load() && !h.stopped.Load() {
-				w.Done()
-			}
-		})
-	})
-}
-
-func (h *host) Cancel(w *loop.Work) {
-	if t, ok := w.Handle.(*thread); ok && !t.cancelled.Swap(true) && t.cancel != nil {
-		close(t.cancel)
+		h.asleep, h.wokeAt = false, min(h.wokeAt, h.now)
+		h.alarm.ring()
 	}
 }
 
@@ -147,7 +124,7 @@ func (h *host) Cancel(w *loop.Work) {
 // interrupted or the run ends.
 func (h *host) sleep(until time.Duration, interrupt <-chan struct{}) {
 	for h.clock.await(h.done) {
-		left := until - h.Now()
+		left := until - h.clock.now()
 		if left <= 0 {
 			return
 		}

@@ -28,15 +28,15 @@ func Start(cfg engine.Config) (*Engine, error) {
 	}
 	e := &Engine{host: h, service: service.New(h, cfg)}
 	h.clock.resume()
-	h.goThread(func() {
+	h.threads.Go(h.guarded(func() {
 		defer h.stop()
 		h.locked(e.service.Run)
-	})
+	}))
 	return e, nil
 }
 
 // Now is the time since the run began, less any pauses.
-func (e *Engine) Now() time.Duration { return e.host.Now() }
+func (e *Engine) Now() time.Duration { return e.host.clock.now() }
 
 // Done is closed when the run ends, by itself or by Stop.
 func (e *Engine) Done() <-chan struct{} { return e.host.done }

@@ -74,7 +74,8 @@ func (w *worker) onReply(m *message) {
 	m.timeout.Cancel()
 	m.unpack()
 	w.idleFrom = w.s.host.Now()
-	w.messages = slices.DeleteFunc(w.messages, func(sent *message) bool { return sent == m })
+	i := slices.Index(w.messages, m)
+	w.messages = slices.Delete(w.messages, i, i+1)
 
 	failed := m.jobs[:0]
 	for _, j := range m.jobs {
