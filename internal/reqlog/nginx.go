@@ -44,22 +44,32 @@ func isMethod(s string) bool {
 	return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return r < 'A' || r > 'Z' })
 }
 
-// requestTime is the field that is labelled as the request's time, or else the
-// first that is a bare decimal number: by custom the upstream's times follow it.
-func requestTime(text string) (took time.Duration, found bool) {
+// requestTime is the field that is labelled as the request's time, or else a bare
+// decimal number. nginx gives all its times three places, and of those the
+// request's is the longest, since it includes the upstream's.
+func requestTime(text string) (time.Duration, bool) {
+	longest, other := -1.0, -1.0
 	for field := range strings.FieldsSeq(text) {
 		label, value, labelled := strings.Cut(field, "=")
 		if !labelled {
 			value = field
 		}
-		seconds, err := strconv.ParseFloat(strings.Trim(value, `"`), 64)
+		value = strings.Trim(value, `"`)
+		_, places, _ := strings.Cut(value, ".")
+		seconds, err := strconv.ParseFloat(value, 64)
 		switch _, isDate := sinceEpoch(seconds); {
-		case err != nil || !strings.Contains(value, ".") || isDate: // such as $msec
+		case err != nil || places == "" || isDate: // such as $msec
 		case label == "rt" || label == "request_time":
 			return scale(seconds, time.Second)
-		case !labelled && !found:
-			took, found = scale(seconds, time.Second)
+		case labelled:
+		case len(places) == 3:
+			longest = max(longest, seconds)
+		default:
+			other = seconds
 		}
 	}
-	return took, found
+	if longest < 0 {
+		longest = other
+	}
+	return scale(longest, time.Second)
 }

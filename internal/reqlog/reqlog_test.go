@@ -197,7 +197,7 @@ func TestWholeSecondsAreKnownHoweverTheyAreWritten(t *testing.T) {
 const combined = `::1 - - [25/Dec/2026:19:59:45 +0000] "GET /a HTTP/2.0" 200 21 "-" "agent 9.5 \x22"`
 
 func TestNginxRequestTime(t *testing.T) {
-	for _, tail := range []string{` 0.250`, ` "10.0.0.1" 0.250`, ` "0.250"`, ` rt=0.250 urt=0.100`, ` 0.250 -`, ` 0.250 0.100 3.52`, ` 1800000000.5 0.250`, ` 1.3 request_time="0.250"`} {
+	for _, tail := range []string{` 0.250`, ` "10.0.0.1" 0.250`, ` "0.250"`, ` rt=0.250 urt=0.100`, ` 0.250 -`, ` 0.250 0.100 3.52`, ` "3.52" 0.100 0.250`, ` 0.25`, ` 1800000000.5 0.250`, ` 1.3 request_time="0.250"`} {
 		if got := traceOf(t, combined+tail, Auto); got != "0,GET /a,0,250\n" {
 			t.Errorf("%s gives %s", tail, got)
 		}
