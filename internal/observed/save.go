@@ -38,10 +38,17 @@ func (m *Model) Save(path string, overwrite bool) error {
 		return &fs.PathError{Op: "open", Path: path, Err: fs.ErrExist}
 	}
 	// The trace goes first, so that there is never a scenario without one.
+	safefile.Keep(tracePath)
 	if err := m.saveTrace(tracePath, overwrite); err != nil {
+		return errors.Join(err, safefile.Commit(tracePath))
+	}
+	if err := safefile.Write(path, m.encode(tracePath), overwrite); err != nil {
+		if where := safefile.Revert(tracePath); where != "" { // the earlier scenario needs it
+			return fmt.Errorf("%w; %s", err, where)
+		}
 		return err
 	}
-	return safefile.Write(path, m.encode(tracePath), overwrite)
+	return safefile.Commit(tracePath)
 }
 
 func (m *Model) saveTrace(path string, overwrite bool) error {

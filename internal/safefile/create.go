@@ -36,6 +36,14 @@ func Create(path string, overwrite bool) (*os.File, error) {
 	return file, nil
 }
 
+// Keep sets a second name for the file at path aside, as Create would the file, so
+// that Revert can take back a Write too. It does nothing on a disk with no links.
+func Keep(path string) {
+	if target := follow(path); !IsStream(path) {
+		_ = os.Link(target, beside(target, earlier))
+	}
+}
+
 // The endings of the files that are kept beside another.
 const (
 	earlier = "earlier"
