@@ -20,7 +20,7 @@ const (
 	// frameInterval is how often the figures move.
 	frameInterval = 100 * time.Millisecond
 	// paintsPerSecond bounds how long a key waits to be seen.
-	paintsPerSecond = 25
+	paintsPerSecond = 40
 )
 
 // Run shows the feed until the user quits or ctx is done, then closes it. The
