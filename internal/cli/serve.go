@@ -67,9 +67,12 @@ load.drain, and prints the report. A second Ctrl-C ends the wait.`,
 
 // untilInterrupted announces a wait that one more signal ends.
 func (a *app) untilInterrupted() (context.Context, context.CancelFunc) {
-	a.tell("finishing open requests; Ctrl-C again stops at once")
+	defer a.tell("finishing open requests; Ctrl-C again stops at once") // once that is so
 	return interruptible()
 }
+
+// winsockAddrInUse is what Windows reports in place of EADDRINUSE.
+const winsockAddrInUse = syscall.Errno(10048)
 
 func listen(address string) (net.Listener, error) {
 	given := address
@@ -81,7 +84,7 @@ func listen(address string) (net.Listener, error) {
 	}
 	listener, err := net.Listen("tcp", address)
 	switch {
-	case errors.Is(err, syscall.EADDRINUSE):
+	case errors.Is(err, syscall.EADDRINUSE), errors.Is(err, winsockAddrInUse):
 		return nil, failed(fmt.Errorf("%s is already in use; stop what is listening there, or choose another port with --listen", address))
 	case err != nil:
 		return nil, fmt.Errorf("--listen %s: %w", given, err)

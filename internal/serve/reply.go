@@ -5,7 +5,6 @@ import (
 	"math"
 	"net/http"
 	"strconv"
-	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/stats"
@@ -34,14 +33,6 @@ func (r *reply) send(w http.ResponseWriter, status int) {
 }
 
 func refuse(w http.ResponseWriter, status int, why string) { (&reply{Error: why}).send(w, status) }
-
-// renewDeadline gives a slow client its full time to read, however long the
-// request waited.
-func renewDeadline(w http.ResponseWriter, waited time.Duration) {
-	if waited > time.Millisecond {
-		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
-	}
-}
 
 // answer puts an outcome into HTTP.
 func (s *Server) answer(w http.ResponseWriter, result *engine.Result) {

@@ -1,11 +1,14 @@
 package serve
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"strconv"
+	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/knob"
@@ -74,16 +77,34 @@ func (s *Server) ask(w http.ResponseWriter, r *http.Request, row workload.Row, w
 		row.HasPriority = true
 	}
 	// Until a body has been read, net/http does not notice a client hang up.
-	if r.ContentLength != 0 {
-		if _, err := io.Copy(io.Discard, http.MaxBytesReader(w, r.Body, maxBody)); err != nil {
-			refuse(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("a body must be at most 1 MiB, and arrive within %v", readTimeout))
-			return result, false
-		}
+	if r.ContentLength != 0 && !s.discardBody(w, r) {
+		return result, false
 	}
 	result = s.door.Ask(r.Context(), row, work)
-	renewDeadline(w, result.At-result.Due)
+	s.renewDeadline(w)
 	w.Header()["X-Request-Id"] = []string{strconv.FormatUint(result.ID, 10)}
 	return result, true
+}
+
+// discardBody refuses a request whose body it cannot read to the end.
+func (s *Server) discardBody(w http.ResponseWriter, r *http.Request) (ok bool) {
+	_, err := io.Copy(io.Discard, http.MaxBytesReader(w, r.Body, maxBody))
+	s.renewDeadline(w)
+	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
+	case tooLarge:
+		refuse(w, http.StatusRequestEntityTooLarge, "a body must be at most 1 MiB")
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		refuse(w, http.StatusRequestTimeout, fmt.Sprintf("a request must arrive within %v", s.options.timeout))
+	case err != nil:
+		refuse(w, http.StatusBadRequest, "the body is malformed or cut short")
+	}
+	return err == nil
+}
+
+// renewDeadline gives a client its full time to read, however long its request
+// took or the run was paused.
+func (s *Server) renewDeadline(w http.ResponseWriter) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(s.options.timeout)) // it fails if the client has gone
 }
 
 // poll answers for deferred work. It does not go through the loop.

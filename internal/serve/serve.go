@@ -3,6 +3,7 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,8 +34,7 @@ const (
 	maxConnections = 10_000
 	maxHeader      = 16 << 10
 	maxBody        = 1 << 20
-	readTimeout    = 10 * time.Second
-	writeTimeout   = 10 * time.Second
+	clientTimeout  = 10 * time.Second // to send a request, and again to take its answer
 	idleTimeout    = time.Minute
 )
 
@@ -44,6 +44,8 @@ type Options struct {
 	RejectStatus int
 	// Hurry, called as the drain begins, returns what may cut it short.
 	Hurry func() (context.Context, context.CancelFunc)
+
+	timeout time.Duration // instead of clientTimeout, for tests
 }
 
 // A Server is the feed of a live run whose requests come over HTTP.
@@ -69,6 +71,7 @@ func Tasks() []scenario.Task {
 
 // Start serves a scenario that was read with Tasks, until Close.
 func Start(s *scenario.Scenario, listener net.Listener, options Options) (*Server, error) {
+	options.timeout = cmp.Or(options.timeout, clientTimeout)
 	server := &Server{options: options, stopped: make(chan error, 1), tasks: map[string]int{}, later: newDeferrals()}
 	server.scenario.Store(s)
 	for i, task := range s.Tasks {
@@ -82,7 +85,7 @@ func Start(s *scenario.Scenario, listener net.Listener, options Options) (*Serve
 	}
 	server.http = http.Server{
 		Handler:     server.routes(metrics.handler()),
-		ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader,
+		ReadTimeout: options.timeout, WriteTimeout: options.timeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader,
 		ErrorLog: log.New(io.Discard, "", 0), // it would write over the dashboard
 	}
 	go func() { server.stopped <- server.http.Serve(netutil.LimitListener(listener, maxConnections)) }()

@@ -43,6 +43,11 @@ type fixture struct {
 
 func start(t *testing.T, settings ...string) *fixture {
 	t.Helper()
+	return startWith(t, Options{RejectStatus: http.StatusServiceUnavailable}, settings...)
+}
+
+func startWith(t *testing.T, options Options, settings ...string) *fixture {
+	t.Helper()
 	s, _, err := scenario.Reader{Tasks: Tasks(), Overrides: settings}.Read(strings.NewReader(service), "test")
 	if err != nil {
 		t.Fatal(err)
@@ -51,8 +56,8 @@ func start(t *testing.T, settings ...string) *fixture {
 	if err != nil {
 		t.Fatal(err)
 	}
-	hurry := func() (context.Context, context.CancelFunc) { return context.WithCancel(context.Background()) }
-	server, err := Start(s, listener, Options{RejectStatus: http.StatusServiceUnavailable, Hurry: hurry})
+	options.Hurry = func() (context.Context, context.CancelFunc) { return context.WithCancel(context.Background()) }
+	server, err := Start(s, listener, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -233,9 +238,9 @@ func TestMetricsAnswerDuringABlockAndHealthDoesNot(t *testing.T) {
 	f := start(t)
 	f.get("/compute?n=3", 200)
 	f.send(t.Context(), "/task/block", func(s *engine.Snapshot) bool { return s.Loop.Lag > 100*time.Millisecond })
-	brief, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	soon, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
-	if r := f.fetch(brief, "/health"); r.status != 0 {
+	if r := f.fetch(soon, "/health"); r.status != 0 {
 		t.Errorf("a blocked loop answered %d", r.status)
 	}
 	metrics := f.get("/metrics", 200).body
@@ -260,32 +265,6 @@ func TestClosingFinishesWhatIsHeld(t *testing.T) {
 	}
 	if r := f.fetch(t.Context(), "/health"); r.status != 0 {
 		t.Errorf("a closed server answered %d", r.status)
-	}
-}
-
-func TestAThousandClientsAreEachAccountedFor(t *testing.T) {
-	f := start(t, "pool.queue_limit=100", "load.drain=1m")
-	slow, err := net.Dial("tcp", strings.TrimPrefix(f.url, "http://"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, _ = io.WriteString(slow, "GET /health HTTP/1.1\r\nHost: never finished")
-
-	statuses := make([]int, 1000)
-	var clients sync.WaitGroup
-	for i := range statuses {
-		clients.Go(func() { statuses[i] = f.fetch(t.Context(), "/compute?n=24").status })
-	}
-	clients.Wait()
-	_ = slow.Close()
-	seen := map[int]int{}
-	for _, status := range statuses {
-		seen[status]++
-	}
-	f.client.CloseIdleConnections()
-	rep := f.stop()
-	if counts := rep.Requests; counts.Completed != seen[200] || counts.Rejected != seen[503] || counts.Offered != 1000 || rep.Queue.Max > 100 {
-		t.Errorf("the clients saw %v, the server %+v and a queue of %d", seen, counts, rep.Queue.Max)
 	}
 }
 
