@@ -139,7 +139,6 @@ func (m *model) announce(prefix string, before *scenario.Scenario) {
 func (m *model) change(settings ...scenario.Setting) error {
 	back, err := m.set(settings)
 	if len(back) > 0 {
-		m.takeOver()
 		m.undo = append(m.undo[max(0, len(m.undo)+1-maxUndo):], back)
 	}
 	return err

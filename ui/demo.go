@@ -39,15 +39,16 @@ func (m *model) playSteps() {
 			d.said++
 			d.caption = fmt.Sprintf("%d/%d  %s", d.said, d.of, step.Say)
 		}
-		m.demo = nil // or the step would pass for the user taking over
 		if len(step.Set) > 0 {
 			m.knobs.choose(step.Set[0].Key)
 		}
 		err := m.change(step.Set...)
 		if step.Press != "" && !m.prompt.open() {
-			m.press(keyNamed(step.Press))
+			m.presenter.note(keyNamed(step.Press))
+			m.route(keyNamed(step.Press))
+			m.prompt = prompt{} // a script cannot answer one
 		}
-		if m.demo, m.notice = d, (notice{}); err != nil {
+		if m.notice = (notice{}); err != nil {
 			m.fail(err)
 		}
 		m.refresh()

@@ -60,6 +60,8 @@ func TestEachCaptionOfTheTourIsTrueOfItsScreen(t *testing.T) {
 func TestAKnobKeyTakesOverADemoAndOtherKeysDoNot(t *testing.T) {
 	u := takeTheTour(t, 80, 24)
 	u.hit("z", "esc", "?", "esc")
+	u.mouse(tea.MouseButtonWheelDown, tea.MouseActionPress, 0, 0)
+	u.demo.steps[0].Press = "enter" // which would ask for a value
 	u.waitUntil(11)
 	u.sees("2/8", `report run +chunked`)
 	u.hit("+")

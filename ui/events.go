@@ -20,10 +20,12 @@ func drawEvents(box canvas.Canvas, f *feed.Frame) {
 	for y := range min(c.H, len(f.Events)) {
 		e := &f.Events[len(f.Events)-1-y]
 		ink := canvas.Bad
-		if e.Kind == engine.EventRetried || e.Kind == engine.EventDegraded || e.Kind == engine.EventLagAlert {
+		switch e.Kind {
+		case engine.EventRetried, engine.EventDegraded, engine.EventLagAlert:
 			ink = canvas.Warn
-		} else if e.Kind == engine.EventCaughtUp {
+		case engine.EventCaughtUp:
 			ink = canvas.Good
+		default:
 		}
 		cause := e.Cause
 		if e.Took > 0 {

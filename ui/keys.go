@@ -3,15 +3,17 @@ package ui
 import "github.com/charmbracelet/bubbles/key"
 
 type keyMap struct {
-	up, down, less, more, page, enter         key.Binding
-	fewerWorkers, moreWorkers                 key.Binding
-	smallerChunks, largerChunks               key.Binding
-	nextMix, previousMix                      key.Binding
-	pause, slower, faster, step, clock        key.Binding
-	undo, reset, save, presets, events, zoom  key.Binding
-	find, advice, tune, whatIf                key.Binding
-	history, presenter, seek, seekFar, jump   key.Binding
-	back, help, suspend, quit, interrupt, yes key.Binding
+	up, down, less, more, page, enter            key.Binding
+	fewerWorkers, moreWorkers                    key.Binding
+	smallerChunks, largerChunks                  key.Binding
+	nextMix, previousMix                         key.Binding
+	pause, slower, faster, step, clock           key.Binding
+	undo, reset, save, presets, events, zoom     key.Binding
+	find, advice, tune, whatIf                   key.Binding
+	history, presenter                           key.Binding
+	rewind, forward, farBack, farOn, first, last key.Binding
+	nextChange, previousChange                   key.Binding
+	back, help, suspend, quit, interrupt, yes    key.Binding
 }
 
 // A binding with no help is the other half of the one before it.
@@ -54,9 +56,15 @@ func newKeyMap() keyMap {
 
 		history:   bind("H", "history", "H"),
 		presenter: bind("P", "show keys", "P"),
-		seek:      forReplay(bind("←→", "seek", "left", "h", "right", "l")),
-		seekFar:   forReplay(bind("shift ←→", "seek a minute", "shift+left", "pgup", "shift+right", "pgdown")),
-		jump:      forReplay(bind("n N", "next change", "n", "N")),
+
+		rewind:         forReplay(bind("←→", "seek", "left", "h")),
+		forward:        forReplay(bind("", "", "right", "l")),
+		farBack:        forReplay(bind("shift ←→", "seek a minute", "shift+left", "pgup")),
+		farOn:          forReplay(bind("", "", "shift+right", "pgdown")),
+		first:          forReplay(bind("home end", "either end", "home")),
+		last:           forReplay(bind("", "", "end")),
+		nextChange:     forReplay(bind("n N", "next change", "n")),
+		previousChange: forReplay(bind("", "", "N")),
 
 		back:      bind("esc", "back", "esc"),
 		help:      bind("?", "help", "?"),
@@ -69,8 +77,8 @@ func newKeyMap() keyMap {
 
 // short is the footer, of which a narrow screen drops the end.
 func (k *keyMap) short() []key.Binding {
-	if k.seek.Enabled() {
-		return []key.Binding{k.help, k.quit, k.pause, k.seek, k.jump, k.slower, k.history, k.zoom, k.save, k.seekFar}
+	if k.rewind.Enabled() {
+		return []key.Binding{k.help, k.quit, k.pause, k.rewind, k.nextChange, k.slower, k.history, k.zoom, k.save, k.farBack}
 	}
 	return []key.Binding{k.help, k.quit, k.up, k.less, k.pause, k.undo, k.tune, k.save, k.presets, k.whatIf, k.history, k.find, k.enter, k.zoom, k.reset}
 }
@@ -78,7 +86,7 @@ func (k *keyMap) short() []key.Binding {
 func (k *keyMap) full() [][]key.Binding {
 	return [][]key.Binding{
 		{k.up, k.less, k.enter, k.page, k.find, k.undo, k.history},
-		{k.fewerWorkers, k.smallerChunks, k.nextMix, k.advice, k.tune, k.whatIf, k.seek, k.seekFar, k.jump},
+		{k.fewerWorkers, k.smallerChunks, k.nextMix, k.advice, k.tune, k.whatIf, k.rewind, k.farBack, k.first, k.nextChange},
 		{k.pause, k.reset, k.clock, k.slower, k.step, k.save},
 		{k.presets, k.zoom, k.events, k.presenter, k.back, k.help, k.quit},
 	}

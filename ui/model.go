@@ -144,7 +144,10 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.KeyMsg:
 		cmd = m.pressEach(msg)
 	case tea.MouseMsg:
-		m.point(msg)
+		before := m.frame.Scenario
+		if m.point(msg); m.frame.Scenario != before {
+			m.takeOver()
+		}
 		m.refresh()
 	case tea.ResumeMsg:
 		cmd = tea.EnableMouseCellMotion // which Bubble Tea does not put back
@@ -193,32 +196,37 @@ func (m *model) press(msg tea.KeyMsg) tea.Cmd {
 	if !m.prompt.open() {
 		m.presenter.note(msg)
 	}
-	return m.route(msg)
+	before := m.frame.Scenario
+	cmd, knobKey := m.route(msg)
+	if knobKey || m.frame.Scenario != before {
+		m.takeOver()
+	}
+	return cmd
 }
 
 // route offers a key to the prompt, then the page, then the dashboard.
-func (m *model) route(msg tea.KeyMsg) tea.Cmd {
+func (m *model) route(msg tea.KeyMsg) (cmd tea.Cmd, knobKey bool) {
 	k := &m.keys
 	switch {
 	case key.Matches(msg, k.interrupt):
-		return tea.Quit
+		cmd = tea.Quit
 	case key.Matches(msg, k.suspend):
 		if m.suspended = !m.frame.Paused; m.suspended {
 			m.do(feed.Pause)
 		}
-		return tea.Suspend
+		cmd = tea.Suspend
 	case m.prompt.open():
 		m.pressPrompt(msg)
 	case key.Matches(msg, k.quit):
-		return tea.Quit
+		cmd = tea.Quit
 	case m.page != nil && m.page.press(msg, m):
 	case m.pressReplay(msg), m.pressWatched(msg), m.pressRun(msg):
 	case m.pressKnob(msg):
-		m.takeOver()
+		knobKey = true
 	default:
 		m.pressView(msg)
 	}
-	return nil
+	return cmd, knobKey
 }
 
 func (m *model) pressRun(msg tea.KeyMsg) bool {

@@ -17,15 +17,12 @@ func (m *model) reload() {
 	if m.options.File == nil {
 		return
 	}
-	edit, err := m.options.File.Poll()
-	if edit != nil {
-		err = m.applyEdit(edit)
+	saved, err := m.options.File.Poll(m.applyEdit)
+	if saved {
+		m.badEdit = err
 	}
 	if err != nil {
 		m.notice = notice{}
-	}
-	if edit != nil || err != nil {
-		m.badEdit = err
 	}
 }
 

@@ -39,7 +39,9 @@ func (m *model) suitReplay() {
 	for _, binding := range k.changeKeys() {
 		binding.SetEnabled(false)
 	}
-	for _, binding := range []*key.Binding{&k.seek, &k.seekFar, &k.jump, &k.slower, &k.faster, &k.step} {
+	for _, binding := range []*key.Binding{
+		&k.rewind, &k.forward, &k.farBack, &k.farOn, &k.first, &k.last, &k.nextChange, &k.previousChange, &k.slower, &k.faster, &k.step,
+	} {
 		binding.SetEnabled(true)
 	}
 	k.step.SetHelp(".", "step")
@@ -52,22 +54,24 @@ func (m *model) pressReplay(msg tea.KeyMsg) bool {
 	if r == nil {
 		return false
 	}
-	sign := time.Duration(1)
-	if slices.Contains([]string{"left", "h", "shift+left", "pgup", "N", "home"}, msg.String()) {
-		sign = -1
-	}
-	switch all := newKeyMap(); {
-	case key.Matches(msg, k.seek):
-		m.seek(r.At + sign*shortSeek)
-	case msg.Type == tea.KeyHome, msg.Type == tea.KeyEnd:
-		m.seek(sign * r.Length)
-	case key.Matches(msg, k.seekFar):
-		m.seek(r.At + sign*longSeek)
-	case key.Matches(msg, k.jump):
-		m.jump(r, sign > 0)
+	switch {
+	case key.Matches(msg, k.rewind):
+		m.seek(r.At - shortSeek)
+	case key.Matches(msg, k.forward):
+		m.seek(r.At + shortSeek)
+	case key.Matches(msg, k.farBack):
+		m.seek(r.At - longSeek)
+	case key.Matches(msg, k.farOn):
+		m.seek(r.At + longSeek)
+	case key.Matches(msg, k.first):
+		m.seek(0)
+	case key.Matches(msg, k.last):
+		m.seek(r.Length)
+	case key.Matches(msg, k.nextChange, k.previousChange):
+		m.jump(r, key.Matches(msg, k.nextChange))
 	case key.Matches(msg, k.slower, k.faster, k.step):
 		m.pressRun(msg)
-	case slices.ContainsFunc(all.changeKeys(), func(b *key.Binding) bool { return key.Matches(msg, *b) }):
+	case slices.ContainsFunc(k.changeKeys(), func(b *key.Binding) bool { return slices.Contains(b.Keys(), msg.String()) }):
 		m.say(canvas.Warn, "This is a recording, and cannot be changed.")
 	default:
 		return false

@@ -126,6 +126,14 @@ func TestEditingTheFileReloadsIt(t *testing.T) {
 	u.wait(20 * time.Second)
 	u.sees(`mine.toml:3: pool.size: 0 is out of range`, `pool size +5 `, "0:22")
 
+	open := u.options.Open
+	u.options.Open = nil // as in serve
+	save("[pool]\nsize = 6\n[[task]]\nname = \"pong\"")
+	u.sees("cannot be made while serving", `pool size +5 `)
+	save("[pool]\nsize = 6")
+	u.sees(`pool size +6 `)
+
+	u.options.Open = open
 	save("[[task]]\nname = \"pong\"")
 	u.sees(`pong +inline`, "started again", "0:00")
 	u.seesNo("out of range")

@@ -43,11 +43,13 @@ func Run(ctx context.Context, f feed.Feed, options dashboard.Options) error {
 func Render(ctx context.Context, f feed.Feed, options dashboard.Options, take dashboard.Take) error {
 	m := newModel(f, options, termenv.TrueColor)
 	m.Update(tea.WindowSizeMsg{Width: take.Width, Height: take.Height})
-	for ; m.shown <= take.Length && ctx.Err() == nil && m.lost == nil && !m.frame.Ended; m.Update(frameMsg(m.lastFrame.Add(frameInterval))) {
-		for m.demoWaits() && ctx.Err() == nil {
+	for m.shown <= take.Length && ctx.Err() == nil && m.lost == nil && !m.frame.Ended {
+		if m.demoWaits() {
 			time.Sleep(time.Millisecond)
+			continue
 		}
 		m.report(m.mirror(m.shown, m.draw()))
+		m.advance(frameInterval)
 	}
 	err := m.close()
 	if ctx.Err() != nil {

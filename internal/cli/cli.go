@@ -155,11 +155,11 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(file.Fd())
 }
 
-// atMost is cobra.MaximumNArgs with a message that helps.
-func atMost(n int, what string) cobra.PositionalArgs {
+// atMostOne is cobra.MaximumNArgs(1) with a message that helps.
+func atMostOne(what string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) > n {
-			return fmt.Errorf("unexpected %q: %s takes %s; see its --help", args[n], cmd.CommandPath(), what)
+		if len(args) > 1 {
+			return fmt.Errorf("unexpected %q: %s takes %s; see its --help", args[1], cmd.CommandPath(), what)
 		}
 		return nil
 	}

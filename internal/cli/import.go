@@ -38,7 +38,7 @@ each route holds the loop is inferred; --cpu and --io correct it.`,
 		Example: `  tuneloop import access.log.gz --out shop.toml
   tuneloop import app.log --out shop.toml --force --cpu 'POST /reports/:id/render'
   vegeta encode results.bin | tuneloop import - --out shop.toml`,
-		Args: atMost(1, "one log"),
+		Args: atMostOne("one log"),
 	}
 	files, format, options := takesOutputs(cmd), reqlog.Auto, observed.Options{}
 	out, trace := files.add(cmd, "out", "write the scenario to `NAME.toml`, and its trace to NAME.csv"), new(string)

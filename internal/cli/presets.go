@@ -15,7 +15,7 @@ func (a *app) presetsCommand() *cobra.Command {
 		Short: "List the built-in scenarios, or print one as TOML",
 		Example: `  tuneloop presets
   tuneloop presets overload > mine.toml`,
-		Args:      atMost(1, "one name"),
+		Args:      atMostOne("one name"),
 		ValidArgs: presetNames(),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) == 1 {

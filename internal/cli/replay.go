@@ -24,7 +24,7 @@ With --json, --html or --hgrm it gives the report that the run gave, and with
   tuneloop replay tuning.rec
   tuneloop replay tuning.rec --html report.html
   tuneloop replay tuning.rec --cast tuning.cast --size 100x30`,
-		Args: atMost(1, "one recording"),
+		Args: atMostOne("one recording"),
 	}
 	view, size := a.takesScreen(cmd), takesSize(cmd)
 	reports := takesReports(cmd, view.files)

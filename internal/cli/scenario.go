@@ -28,7 +28,7 @@ type scenarioFlags struct {
 func (a *app) takesScenario(cmd *cobra.Command) *scenarioFlags {
 	f := &scenarioFlags{app: a}
 	if cmd.Args == nil {
-		cmd.Args = atMost(1, "one scenario")
+		cmd.Args = atMostOne("one scenario")
 	}
 	cmd.Flags().StringArrayVar(&f.reader.Overrides, "set", nil, "override a setting, as `KEY=VALUE`; repeatable")
 	cmd.ValidArgsFunction = func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

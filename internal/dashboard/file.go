@@ -11,7 +11,7 @@ import (
 type File struct {
 	Path string
 	read func() (*scenario.Scenario, error)
-	good *scenario.Scenario // as it last loaded
+	good *scenario.Scenario // as it was last applied
 	// As the file was when it was last read, and last looked at.
 	loaded, seen stamp
 }
@@ -38,20 +38,22 @@ func stampOf(path string) (stamp, bool) {
 	return stamp{info.ModTime().UnixNano(), info.Size()}, true
 }
 
-// Poll returns a new edit, or its error, or neither. It waits for a file to stand
-// still from one call to the next, so as not to read one that is half written.
-func (f *File) Poll() (*Edit, error) {
+// Poll reports whether the file was saved, and if so offers the edit to apply. One
+// that is refused is part of the next. It waits for a file to stand still from one
+// call to the next, so as not to read one that is half written.
+func (f *File) Poll(apply func(*Edit) error) (saved bool, err error) {
 	now, ok := stampOf(f.Path)
 	settled := ok && now == f.seen
 	if f.seen = now; !settled || now == f.loaded {
-		return nil, nil
+		return false, nil
 	}
 	f.loaded = now
 	s, err := f.read()
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = apply(&Edit{f.good, s})
 	}
-	edit := &Edit{f.good, s}
-	f.good = s
-	return edit, nil
+	if err == nil {
+		f.good = s
+	}
+	return true, err
 }

@@ -1,6 +1,8 @@
 package feed
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -11,9 +13,10 @@ import (
 )
 
 const (
-	maxPoints  = int(Memory/Beat) + 1
-	maxEvents  = 200
-	maxChanges = 200
+	maxPoints    = int(Memory/Beat) + 1
+	maxEvents    = 200
+	maxChanges   = 200
+	summaryTasks = 16
 	// oneGesture is how close two turns of a knob must be to count as one change.
 	oneGesture = 1500 * time.Millisecond
 )
@@ -49,14 +52,17 @@ type Summary struct {
 	MissRate     float64
 	Throughput   float64
 	Shape        stats.Shape
-	Tasks        map[string]stats.Millis // p99
+	Tasks        map[string]stats.Millis // p99, of the busiest
 }
 
 func (s *Sample) summary() Summary {
 	f := &s.Figures
 	summary := Summary{f.Duration > 0, f.Lag.P99, f.Latency.P99, f.Requests.MissRate(), f.Throughput, s.Shape, map[string]stats.Millis{}}
-	for name, task := range f.Tasks {
-		summary.Tasks[name] = task.Latency.P99
+	names := slices.SortedFunc(maps.Keys(f.Tasks), func(a, b string) int {
+		return cmp.Or(cmp.Compare(f.Tasks[b].Requests.Completed, f.Tasks[a].Requests.Completed), cmp.Compare(a, b))
+	})
+	for _, name := range names[:min(len(names), summaryTasks)] {
+		summary.Tasks[name] = f.Tasks[name].Latency.P99
 	}
 	return summary
 }

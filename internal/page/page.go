@@ -81,12 +81,16 @@ func Follow(ctx context.Context, label string, s *scenario.Scenario, options run
 func (p *Page) Encode() []byte {
 	data := struct {
 		*Page
+		Stretch        string // that a point stands for, in a long run
 		Timelines      []plot
 		Percentiles    plot
 		Changes        [][]string
 		Settings, Rest [][]string
 	}{Page: p, Timelines: timelines(p.Runs), Percentiles: percentiles(p.Runs), Changes: changeRows(p.Runs)}
 	data.Settings, data.Rest = settingRows(p.Runs)
+	if step := p.Runs[0].Timeline.step; step > feed.Beat {
+		data.Stretch = show.Duration(step)
+	}
 	var html bytes.Buffer
 	if err := layout.Execute(&html, data); err != nil {
 		panic(err) // the template is wrong
@@ -97,7 +101,7 @@ func (p *Page) Encode() []byte {
 // changeRows is the table of changes, numbered as their marks are, or nil.
 func changeRows(runs []Run) (rows [][]string) {
 	for _, run := range runs {
-		for i, c := range run.Timeline.changes {
+		for i, c := range run.Timeline.changes() {
 			var diff []string
 			for _, d := range c.Diff {
 				diff = append(diff, d.String())

@@ -122,3 +122,22 @@ func TestALongTimelineIsBoundedAndKeepsItsWorst(t *testing.T) {
 		t.Errorf("%d moments, with the stall in number %d", n, i)
 	}
 }
+
+func TestATimelineFollowsMergedChangesAndOutlastsAReset(t *testing.T) {
+	var timeline Timeline
+	look := func(points int, changes ...time.Duration) (marks []time.Duration) {
+		f := feed.Frame{History: feed.History{Points: make([]feed.Point, points)}}
+		for _, at := range changes {
+			f.Changes = append(f.Changes, feed.Change{At: at})
+		}
+		timeline.Add(&f)
+		for _, c := range timeline.changes() {
+			marks = append(marks, c.At)
+		}
+		return marks
+	}
+	got := [][]time.Duration{look(1, 1), look(2), look(3, 3), look(4, 4), look(0), look(1, 6)}
+	if want := [][]time.Duration{{1}, {}, {3}, {4}, {4}, {4, 6}}; !slices.EqualFunc(got, want, slices.Equal) {
+		t.Errorf("marks at %d, want %d", got, want)
+	}
+}

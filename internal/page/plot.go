@@ -149,7 +149,7 @@ type track struct {
 var tracks = []track{
 	{"Event-loop lag, p99", "lag_p99", func(m *moment) float64 { return float64(m.Lag) }},
 	{"Latency, p99", "latency_p99", func(m *moment) float64 {
-		if m.Done == 0 {
+		if m.Latency == 0 {
 			return math.NaN()
 		}
 		return float64(m.Latency)
@@ -180,7 +180,7 @@ func timelines(runs []Run) (plots []plot) {
 		}
 		p := newPlot(t.title, height, across, up, slo, lines)
 		for i, run := range runs {
-			for n, c := range run.Timeline.changes {
+			for n, c := range run.Timeline.changes() {
 				p.Changes = append(p.Changes, change{mark{p.x(across, float64(min(c.At, end))), strconv.Itoa(n + 1)}, i, c.String()})
 			}
 		}

@@ -1,7 +1,6 @@
 package page
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -19,7 +18,9 @@ const (
 type Timeline struct {
 	moments []moment
 	step    time.Duration // how much each covers
-	changes []feed.Change
+
+	beforeReset, remembered []feed.Change
+	points                  int // in the latest frame
 }
 
 // A moment has the worst of its stretch, so a stall is never averaged away.
@@ -36,11 +37,17 @@ func (t *Timeline) Add(f *feed.Frame) {
 			t.add(moment{p.At, p.Pulse, p.Queued})
 		}
 	}
-	if len(f.Changes) > 0 { // a frame revises the changes that it still remembers
-		known, _ := slices.BinarySearchFunc(t.changes, f.Changes[0].At, func(c feed.Change, at time.Duration) int { return cmp.Compare(c.At, at) })
-		t.changes = append(t.changes[:known], f.Changes...)
-		t.changes = t.changes[max(0, len(t.changes)-maxChanges):]
+	// Each frame revises the changes that it remembers. A reset forgets them, and
+	// is the only thing to make its points fewer.
+	if len(f.Points) < t.points {
+		t.beforeReset = t.changes()
 	}
+	t.remembered, t.points = f.Changes, len(f.Points)
+}
+
+func (t *Timeline) changes() []feed.Change {
+	all := slices.Concat(t.beforeReset, t.remembered)
+	return all[max(0, len(all)-maxChanges):]
 }
 
 func (t *Timeline) end() time.Duration {
@@ -54,7 +61,7 @@ func (t *Timeline) add(m moment) {
 	t.step = max(t.step, feed.Beat)
 	if len(t.moments) > 0 && t.end()/t.step == m.at/t.step {
 		was := &t.moments[len(t.moments)-1]
-		pulse := stats.Pulse{Lag: max(was.Lag, m.Lag), Latency: max(was.Latency, m.Latency), Done: max(was.Done, m.Done), Missed: max(was.Missed, m.Missed)}
+		pulse := stats.Pulse{Lag: max(was.Lag, m.Lag), Latency: max(was.Latency, m.Latency), Done: min(was.Done, m.Done), Missed: max(was.Missed, m.Missed)}
 		*was = moment{m.at, pulse, max(was.queued, m.queued)}
 		return
 	}

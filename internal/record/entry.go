@@ -3,13 +3,13 @@ package record
 import (
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/report"
 	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/show"
 	"github.com/tuneloop/tuneloop/internal/stats"
 )
 
@@ -19,8 +19,9 @@ type entry struct {
 	Spectrum stats.Spectrum `json:",omitzero"` // the report's, which its own JSON leaves out
 
 	Now      time.Duration        `json:",omitzero"`
-	Scenario string               `json:",omitzero"` // as TOML, if it changed
+	Scenario *scenario.Flat       `json:",omitzero"` // if it changed
 	Frame    *feed.Frame          `json:",omitzero"` // less the lists below; nil if it was spared
+	Behind   time.Duration        `json:",omitzero"` // if so, how long since the last that was not
 	Points   splice[feed.Point]   `json:",omitzero"`
 	Events   splice[engine.Event] `json:",omitzero"`
 	Changes  splice[feed.Change]  `json:",omitzero"`
@@ -69,9 +70,7 @@ func newEntry(before, f *feed.Frame) *entry {
 		Points: newSplice(before.Points, f.Points), Events: newSplice(before.Events, f.Events), Changes: newSplice(before.Changes, f.Changes),
 	}
 	if f.Scenario != before.Scenario {
-		s := f.Scenario.Clone()
-		s.Steps = nil // what they did is recorded
-		e.Scenario = string(s.Encode(".", scenario.Comments{}))
+		e.Scenario = f.Scenario.Flatten()
 	}
 	return e
 }
@@ -83,14 +82,14 @@ func (e *entry) apply(before *feed.Frame) (*feed.Frame, error) {
 		f = *e.Frame
 		f.Scenario, f.Points, f.Events, f.Changes = before.Scenario, before.Points, before.Events, before.Changes
 	}
-	if e.Scenario != "" {
-		var err error
-		if f.Scenario, _, err = scenario.Read(strings.NewReader(e.Scenario), "recording"); err != nil {
-			return nil, ErrDamaged
-		}
+	if e.Scenario != nil {
+		f.Scenario = e.Scenario.Scenario()
 	}
 	if !e.Points.apply(&f.Points) || !e.Events.apply(&f.Events) || !e.Changes.apply(&f.Changes) {
 		return nil, ErrDamaged
+	}
+	if e.Behind > 2*time.Second {
+		f.Caveat = "Timelines are current, and the other panels " + show.Duration(e.Behind.Truncate(time.Second)) + " old: a run this large is recorded less often."
 	}
 	if f.Snapshot.Now = e.Now; len(f.Points) > 0 {
 		f.Latest.Point = f.Points[len(f.Points)-1]
@@ -103,7 +102,7 @@ func (e *entry) apply(before *feed.Frame) (*feed.Frame, error) {
 
 // sound reports whether everything that the dashboard uses as an index is one.
 func sound(f *feed.Frame) bool {
-	if f.Scenario == nil {
+	if f.Scenario == nil || len(f.Scenario.Tasks) == 0 {
 		return false
 	}
 	ok, refs := f.Snapshot.Loop.Phase <= engine.PhaseClose, []engine.Ref{f.Snapshot.Loop.Request}

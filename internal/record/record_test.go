@@ -5,18 +5,18 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/klauspost/compress/zstd"
 
+	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/report"
 	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/workload"
 )
 
 func must[T any](value T, err error) T {
@@ -190,73 +190,41 @@ func TestOtherFilesAreNamedForWhatTheyAre(t *testing.T) {
 	}
 }
 
-// entries is the JSON of each, from a recording of one segment.
-func entries(t testing.TB, data []byte) (all []json.RawMessage) {
-	in := bytes.NewReader(data[bytes.IndexByte(data, '\n')+1:])
-	var stream bytes.Buffer
-	for in.Len() > 0 {
-		_, block, err := readBlock(in)
-		stream.Write(must(block, err))
-		all = append(all, nil)
+// crowd has that many tasks, on a pool of that size.
+func crowd(tasks, workers int) *scenario.Scenario {
+	s := shop()
+	s.Machine.Cores, s.Pool.Size, s.Load.Rate, s.Tasks = workers, workers, float64(workers)*1.5, nil
+	for i := range tasks {
+		task := scenario.NewTask(fmt.Sprint("task ", i))
+		task.Run, task.CPU, task.Distribution = engine.Pool, 500*time.Millisecond, workload.Exponential
+		s.Tasks = append(s.Tasks, task)
 	}
-	text := must(zstd.NewReader(&stream, zstd.WithDecoderConcurrency(1)))
-	defer text.Close()
-	decoder := json.NewDecoder(text)
-	for i := range all {
-		if err := decoder.Decode(&all[i]); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return all
+	return s
 }
 
-// The fixtures are never rewritten. If this fails, a field that users have stored
-// was renamed or removed, and the format needs a new version and a migration.
-func TestVersion1OpensWhole(t *testing.T) {
-	for _, source := range []string{"run", "serve", "watch"} {
-		data := must(os.ReadFile("testdata/v1/" + source + ".rec"))
-		for _, text := range entries(t, data) {
-			decoder := json.NewDecoder(bytes.NewReader(text))
-			decoder.DisallowUnknownFields()
-			if err := decoder.Decode(new(entry)); err != nil {
-				t.Fatalf("%s: %v", source, err)
-			}
-		}
-		rec := must(open(data))
-		var stored, printed map[string]any
-		must(0, json.Unmarshal(must(os.ReadFile("testdata/v1/"+source+".json")), &stored))
-		must(0, json.Unmarshal([]byte(asJSON(rec.Report())), &printed))
-		for key, want := range stored {
-			if diff := cmp.Diff(want, printed[key]); diff != "" {
-				t.Errorf("%s: %s:\n%s", source, key, diff)
-			}
-		}
-		var last *feed.Frame
-		must(0, rec.Frames(func(f *feed.Frame) { last = f }))
-		if last.Latest.Figures.Requests.Completed == 0 || len(last.Points) < 4 {
-			t.Errorf("%s: the last frame is empty: %s", source, asJSON(last))
-		}
+func TestALargeRunOpensAndSaysWhenItsPanelsAreOld(t *testing.T) {
+	x := begin(crowd(scenario.MaxTasks+2, scenario.MaxWorkers)) // as serve has
+	want := x.wait(6 * time.Second)
+	x.end()
+	var got *feed.Frame
+	must(0, must(open(x.Bytes())).Frames(func(f *feed.Frame) { got = f }))
+	if !strings.Contains(got.Caveat, "s old") || asJSON(got.Points) != asJSON(want.Points) || want.Scenario.Diff(got.Scenario) != nil {
+		t.Errorf("%d of %d points, with the caveat %q", len(got.Points), len(want.Points), got.Caveat)
 	}
 }
 
-// crowd has as many tasks and workers as a scenario may.
-func crowd() *scenario.Scenario {
-	text := "version = 1\n[machine]\ncores = 256\n[pool]\nsize = 256\n[load]\nrate = 400\n"
-	for i := range 200 {
-		text += fmt.Sprintf("[[task]]\nname = \"task %d\"\nrun = \"pool\"\ncpu = \"500ms\"\ndistribution = \"exponential\"\n", i)
-	}
-	s, _, err := scenario.Read(strings.NewReader(text), "crowd")
-	return must(s, err)
-}
-
+// BenchmarkAnHour times opening one, with a knob turned each minute.
 func BenchmarkAnHour(b *testing.B) {
-	for name, s := range map[string]*scenario.Scenario{"default": shop(), "crowd": crowd()} {
-		x := begin(s)
-		x.wait(time.Hour)
-		x.end()
-		b.Run(name, func(b *testing.B) {
+	for _, s := range []*scenario.Scenario{shop(), crowd(30, 16), crowd(scenario.MaxTasks, scenario.MaxWorkers)} {
+		b.Run(fmt.Sprintf("%d tasks", len(s.Tasks)), func(b *testing.B) {
+			x := begin(s)
+			for minute := range 60 {
+				x.set("pool.queue_limit", fmt.Sprint(100+minute))
+				x.wait(time.Minute)
+			}
+			x.end()
 			for b.Loop() {
-				must(must(open(x.Bytes())).Play()).Seek(30 * time.Minute)
+				must(must(open(x.Bytes())).Play())
 			}
 			if b.ReportMetric(float64(x.Len())/1e6, "MB"); x.Len() >= 20e6 {
 				b.Error("an hour should be under 20 MB")

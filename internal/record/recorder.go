@@ -18,7 +18,7 @@ const (
 	segmentLength = time.Minute
 	// A report is stored this often, for a run that is killed before its last.
 	reportInterval = time.Second
-	// Bytes a second, which make 18 MB an hour. A run with too many tasks or
+	// Bytes a second, which come to 18 MB an hour. A run with too many tasks or
 	// workers for that has its panels and its report stored less often.
 	frameRate, reportRate = 3500, 1500
 )
@@ -30,13 +30,13 @@ type Recorder struct {
 	compressed bytes.Buffer
 	err        error
 
-	feed            feed.Feed
-	last            *feed.Frame
-	origin, at      time.Duration // of this feed's run, and of the latest entry
-	segmentAt       time.Duration
-	segmentSize     int
-	frames, reports allowance
-	reportedAt      time.Duration
+	feed                feed.Feed
+	last                *feed.Frame
+	origin, at          time.Duration // of this feed's run, and of the latest entry
+	segmentAt           time.Duration
+	segmentSize         int
+	frames, reports     allowance
+	wholeAt, reportedAt time.Duration // the latest whole frame, and report
 }
 
 // An allowance is a rate of bytes, of which a few seconds' worth can be saved up.
@@ -88,16 +88,26 @@ func (r *Recorder) Add(from feed.Feed, f *feed.Frame) error {
 		r.last, r.segmentAt, r.segmentSize = new(feed.Frame), r.at, 0
 	}
 
-	e := newEntry(r.last, f)
-	if kind == 0 && r.frames.spent > r.at && f.Caption == r.last.Caption {
-		e.Frame = nil
-	}
-	r.last = f
-	r.frames.spend(r.at, r.write(kind, e))
+	r.frames.spend(r.at, r.write(kind, r.next(f, kind == 0 && r.frames.spent > r.at && f.Caption == r.last.Caption)))
 	if kind&opensRun != 0 || r.at >= max(r.reportedAt+reportInterval, r.reports.spent) {
 		r.report(0, from.Report())
 	}
 	return r.err
+}
+
+// next is the entry for f. If it must be spare, it has only the timelines and events.
+func (r *Recorder) next(f *feed.Frame, spare bool) *entry {
+	stored := *f
+	if spare {
+		stored.Changes = r.last.Changes
+	}
+	e := newEntry(r.last, &stored)
+	if r.last = &stored; spare {
+		e.Frame, e.Behind = nil, r.at-r.wholeAt
+	} else {
+		r.wholeAt = r.at
+	}
+	return e
 }
 
 // End stores the report that the run gave. It does not close the writer.

@@ -50,6 +50,7 @@ func Open(file io.ReaderAt) (*Recording, error) {
 	if err != nil {
 		return nil, err
 	}
+	var reportedAt time.Duration
 	r, reported, ended := &Recording{file: file}, -1, false
 	for {
 		h, data, err := readBlock(in)
@@ -64,7 +65,7 @@ func Open(file io.ReaderAt) (*Recording, error) {
 		offset += int64(headerSize + len(data))
 		r.segments[len(r.segments)-1].to, ended = offset, h.Flags&isLast != 0
 		if h.Flags&hasReport != 0 {
-			reported = len(r.segments) - 1
+			reported, reportedAt = len(r.segments)-1, h.At
 		}
 	}
 	if reported < 0 {
@@ -76,7 +77,7 @@ func Open(file io.ReaderAt) (*Recording, error) {
 		return nil, ErrDamaged
 	}
 	if !ended {
-		r.Warning = "The recording was cut short at " + show.Clock(r.length) + "; requests that were open then are not counted."
+		r.Warning = "The recording was cut short at " + show.Clock(r.length) + ". Its report counts the requests that had ended by " + show.Clock(reportedAt) + "."
 		r.report.Notes = append(r.report.Notes, r.Warning)
 	}
 	return r, nil

@@ -1,0 +1,96 @@
+package record
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	gocmp "github.com/google/go-cmp/cmp"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/feed"
+)
+
+// If a test in this file fails, what users have stored would no longer open whole:
+// the format needs a new version and a migration. Fixtures are never rewritten.
+
+var update = flag.Bool("update", false, "add new fields to the format's list")
+
+// fields lists how a type is stored: each path in its JSON, and the kind there.
+func fields(path string, t reflect.Type) (all []string) {
+	switch t.Kind() {
+	case reflect.Pointer:
+		return fields(path, t.Elem())
+	case reflect.Slice, reflect.Map:
+		return fields(path+"[]", t.Elem())
+	case reflect.Array:
+		return fields(fmt.Sprintf("%s[%d]", path, t.Len()), t.Elem())
+	case reflect.Struct:
+		for field := range t.Fields() {
+			switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
+			case name == "-" || !field.IsExported():
+			case name == "" && field.Anonymous:
+				all = append(all, fields(path, field.Type)...)
+			default:
+				all = append(all, fields(path+"."+cmp.Or(name, field.Name), field.Type)...)
+			}
+		}
+		return all
+	}
+	return []string{path + " " + cmp.Or(t.Name(), t.Kind().String())}
+}
+
+func numbering[T ~uint8 | ~int](last T) (all []string) {
+	for n := range int(last) + 1 {
+		all = append(all, fmt.Sprintf("%T %d %v", last, n, T(n)))
+	}
+	return all
+}
+
+func TestTheFormatOnlyGrows(t *testing.T) {
+	const path = "testdata/v1/fields.txt"
+	now := slices.Concat(fields("", reflect.TypeFor[entry]()), numbering(engine.PhaseClose), numbering(engine.WorkerReplied), numbering(engine.Low))
+	stored := strings.FieldsFunc(string(must(os.ReadFile(path))), func(r rune) bool { return r == '\n' })
+	for _, field := range stored {
+		if !slices.Contains(now, field) {
+			t.Fatalf("%s is gone", field)
+		}
+	}
+	if *update {
+		must(0, os.WriteFile(path, []byte(strings.Join(now, "\n")+"\n"), 0o644))
+	} else if len(now) > len(stored) {
+		t.Error("there are new fields; go test ./internal/record -update lists them")
+	}
+}
+
+func TestVersion1OpensWhole(t *testing.T) {
+	for _, source := range []string{"run", "serve", "watch"} {
+		rec := must(Open(bytes.NewReader(must(os.ReadFile("testdata/v1/" + source + ".rec")))))
+		var stored, printed map[string]any
+		must(0, json.Unmarshal(must(os.ReadFile("testdata/v1/"+source+".json")), &stored))
+		must(0, json.Unmarshal([]byte(asJSON(rec.Report())), &printed))
+		for key, want := range stored {
+			if diff := gocmp.Diff(want, printed[key]); diff != "" {
+				t.Errorf("%s: %s:\n%s", source, key, diff)
+			}
+		}
+		var last *feed.Frame
+		must(0, rec.Frames(func(f *feed.Frame) { last = f }))
+		if last.Latest.Figures.Requests.Completed == 0 || len(last.Points) < 4 {
+			t.Errorf("%s: the last frame is empty: %s", source, asJSON(last))
+		}
+		values := last.Scenario.Values()
+		for key, want := range stored["settings"].(map[string]any) {
+			if asJSON(values[key]) != asJSON(want) {
+				t.Errorf("%s: the last frame has %s = %v, want %v", source, key, values[key], want)
+			}
+		}
+	}
+}
