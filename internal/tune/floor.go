@@ -7,6 +7,7 @@ import (
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/runner"
+	"github.com/tuneloop/tuneloop/internal/scenario"
 	"github.com/tuneloop/tuneloop/internal/show"
 	"github.com/tuneloop/tuneloop/internal/stats"
 )
@@ -52,7 +53,19 @@ func (f *floor) tooSlow() string {
 	}
 	if 100*over > offered {
 		worst := f.targets.Tasks[slices.Index(f.overAll, slices.Max(f.overAll))]
-		return say(over, offered, "requests, "+worst.Name+" most of all,", f.targets.Latency)
+		return say(over, offered, "requests (mostly "+worst.Name+")", f.targets.Latency)
 	}
 	return ""
+}
+
+// belowIdleLag says so if the target for lag is less than an idle loop has, which
+// is what more replicas and moved tasks would tend to.
+func (t *tuner) belowIdleLag() string {
+	idle := t.s.Clone()
+	idle.Steps, idle.Load = nil, scenario.Load{Duration: 10 * time.Second}
+	r := t.report(idle, load{factor: 1})
+	if r == nil || t.targets.Lag == 0 || r.Lag.P99.Duration() <= t.targets.Lag {
+		return ""
+	}
+	return sentence("even an idle loop has a lag p99 of %v, since Node's timers count whole milliseconds: raise slo.lag_p99 above that", r.Lag.P99)
 }

@@ -21,7 +21,8 @@ import (
 type ruling struct {
 	faults []string // none if it passed
 	// badness says how far from passing it was, which gives a search its slope.
-	badness float64
+	badness      float64
+	longestQueue int // of the pool
 }
 
 func (r *ruling) fault(badness float64, format string, args ...any) {
@@ -46,13 +47,15 @@ func judge(ctx context.Context, s *scenario.Scenario, t *trace.Trace, targets st
 		})
 	}
 	r.Advance(ctx, engine.Never)
+	var longestQueue int
+	r.Inspect(func(snap engine.Snapshot) { longestQueue = snap.Pool.Peak })
 	if err := r.Stop(); err != nil {
 		return ruling{}, err
 	}
 
 	s = r.Scenario()
-	var result ruling
 	figures := totals.Verdict(targets)
+	result := ruling{longestQueue: longestQueue}
 	result.checkSLO(&figures)
 	if s.Load.Arrivals != workload.Closed || t != nil { // closed clients cannot outrun a service
 		if !isBatch(t) {

@@ -16,8 +16,9 @@ const (
 	// shortestChunk is where smaller chunks stop buying any lag.
 	shortestChunk = 200 * time.Microsecond
 
-	poolBatch    = "pool.batch"
-	largestBatch = 100
+	poolQueueLimit = "pool.queue_limit"
+	poolBatch      = "pool.batch"
+	largestBatch   = 100
 )
 
 // A dimension is one knob, and the values to try for it, in order.
@@ -56,7 +57,7 @@ func (sp *space) knobs() []dimension {
 		ladder("loop.chunks_per_turn", chunked, s.Loop.ChunksPerTurn, 1, 2, 4, 0),
 		ladder("loop.concurrency", chunked, s.Loop.Concurrency, 1, 2, 4, 8, 0),
 		ladder("loop.queue_limit", when(sp.rejectsChunked(), chunked...), s.Loop.QueueLimit, 10, 100, 1000, 10_000),
-		ladder("pool.queue_limit", pool, s.Pool.QueueLimit, 10, 20, 50, 100, 200, 500, 1000, 10_000),
+		ladder(poolQueueLimit, pool, s.Pool.QueueLimit, 10, 20, 50, 100, 200, 500, 1000, 10_000),
 		ladder(poolBatch, pool, s.Pool.Batch, 1, 2, 5, 10, 20, 50, largestBatch),
 		ladder("priority.aging", when(s.UsesPriorities(), engine.Pool, engine.Chunked, engine.IO), s.Aging, 10*ms, 50*ms, 200*ms, time.Second, 0),
 		ladder("io.threads", when(true, engine.Threadpool), s.IO.Threads, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256, 512, 1024),

@@ -16,14 +16,19 @@ const maxCures = 3
 // miss fills in why nothing passed and what would, from the least drastic on. It
 // returns the answer to show: one replica's, or else the nearest.
 func (t *tuner) miss(r *Result, nearest answer) answer {
-	tooMuch := overCapacity(t.s, t.leastDemand())
+	tooMuch := t.tooMuch()
 	if tooSlow := t.floor.tooSlow(); tooSlow != "" {
 		if r.Reason = sentence("%s", tooSlow); tooMuch != "" {
 			r.Reason += " " + sentence("besides, %s", tooMuch)
 		}
 		return nearest
 	}
+	if r.Reason = t.belowIdleLag(); r.Reason != "" {
+		return nearest
+	}
 	r.Reason = t.explain(nearest)
+	moving := Scope{Placement: true}
+	mayMove := !t.Placement && len(newSpace(t.s, t.seen.Tasks, moving).moves()) > 0
 	if tooMuch == "" {
 		t.enter("looking further", 0.7, 0.8)
 		if len(t.Only) > 0 {
@@ -31,20 +36,37 @@ func (t *tuner) miss(r *Result, nearest answer) answer {
 				return nearest
 			}
 		}
-		if !t.Placement && len(newSpace(t.s, t.seen.Tasks, Scope{Placement: true}).moves()) > 0 {
-			r.Placement = t.settingsThatPass(t.s, Scope{Placement: true})
+		if mayMove {
+			r.notePlacement(t.s, t.solve(t.s, t.full, moving), 1)
 		}
 		r.Advised = t.advised(nearest)
 	}
+
 	t.enter("counting replicas", 0.8, 1)
-	each, replicas, whyNot := t.replicas()
-	if replicas == 0 {
+	each, replicas, whyNot := t.replicas(t.Scope)
+	// A second count is slow, so it is made only if it could halve the first.
+	onTheLoop := t.s.Uses(engine.Inline, engine.Chunked)
+	if mayMove && onTheLoop && r.Placement == nil && (replicas == 0 || replicas > 2*t.fewestReplicas(moving)) {
+		if moved, n, _ := t.replicas(moving); replicas == 0 || n < replicas {
+			r.notePlacement(t.s, moved, n)
+		}
+	}
+	if r.Replicas = replicas; replicas == 0 {
 		r.Reason = strings.TrimSpace(r.Reason + " " + whyNot)
 		return nearest
 	}
-	r.Replicas = replicas
 	return each
 }
+
+// notePlacement keeps an answer for each of some replicas, if it moves a task.
+func (r *Result) notePlacement(s *scenario.Scenario, a answer, replicas int) {
+	if a.passed && a.cost(a.point).moves > 0 {
+		r.Placement, r.PlacementReplicas = a.settingsFrom(s), replicas
+	}
+}
+
+// tooMuch says so if the requests alone are more than the machine can do.
+func (t *tuner) tooMuch() string { return overCapacity(t.s, t.leastDemand()) }
 
 // leastDemand is the work of the requests themselves, with none to hand them on.
 func (t *tuner) leastDemand() demand.Demand {
@@ -74,11 +96,16 @@ func (s *search) whyNot(p point) string {
 
 // settingsThatPass searches from s, and returns the answer as changes to the
 // user's scenario, or nil.
-func (t *tuner) settingsThatPass(s *scenario.Scenario, scope Scope) (settings []string) {
+func (t *tuner) settingsThatPass(s *scenario.Scenario, scope Scope) []string {
 	if a := t.solve(s, t.full, scope); a.passed {
-		for _, setting := range t.s.SettingsFor(a.scenario(a.point)) {
-			settings = append(settings, setting.String())
-		}
+		return a.settingsFrom(t.s)
+	}
+	return nil
+}
+
+func (a answer) settingsFrom(s *scenario.Scenario) (settings []string) {
+	for _, setting := range s.SettingsFor(a.scenario(a.point)) {
+		settings = append(settings, setting.String())
 	}
 	return settings
 }

@@ -13,11 +13,16 @@ func (r *Result) Page(ctx context.Context) (*page.Page, error) {
 	if err != nil {
 		return nil, err
 	}
+	p := &page.Page{Title: r.Before.Title(), Verdict: r.Verdict(), Met: r.Met, Summary: r.Rows(), Notes: r.Remarks(), Runs: []page.Run{before}}
+	if r.oneRun() {
+		p.Runs[0].Label = asItIs
+		return p, ctx.Err()
+	}
 	after, err := page.Follow(ctx, r.afterTitle(), r.Tuned, runner.Options{Clock: runner.Virtual, Trace: r.trace})
 	if err != nil {
 		return nil, err
 	}
-	p := &page.Page{Title: r.Before.Title(), Verdict: r.Verdict(), Met: r.Met, Summary: r.Rows(), Notes: r.Remarks(), Runs: []page.Run{before, after}}
+	p.Runs = append(p.Runs, after)
 	if flags := r.Flags(); flags != "" {
 		p.Notes = append(p.Notes, "To try it: "+flags)
 	}

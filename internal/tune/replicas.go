@@ -3,6 +3,7 @@ package tune
 import (
 	"time"
 
+	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/scenario"
 )
 
@@ -19,25 +20,24 @@ const (
 
 // replicas finds the fewest processes that can share the traffic, and the answer
 // for each. If no number can it returns 0, and why not, if it knows.
-func (t *tuner) replicas() (each answer, replicas int, whyNot string) {
+func (t *tuner) replicas(scope Scope) (each answer, replicas int, whyNot string) {
 	if _, ok := t.scaled(1); !ok {
 		return each, 0, "The trace is too long to share out, so replicas were not counted."
 	}
-	fewest := min(max(2, t.leastDemand().Replicas(capacity(t.s))), maxReplicas)
-	most := min(max(t.seen.Requests.Offered/fewestRequests, 2*fewest), maxReplicas)
+	fewest := t.fewestReplicas(scope)
+	most := min(max(t.seen.Requests.Offered/fewestRequests, 4*fewest), maxReplicas)
 
 	// What the lightest share cannot meet needs no search for each heavier one,
 	// but for one more in case that was bad luck.
 	steady := stretched(t.s, float64(most*steadyRequests)/float64(t.seen.Requests.Offered))
-	if lightest := t.solve(steady, t.share(most), t.Scope); !lightest.passed {
-		_, faults := lightest.failure(lightest.point)
-		whyNot, most = sentence("even with 1/%d of the traffic, %s", most, clauses(faults)), fewest
+	if faults := t.newSearch(steady, t.share(most), scope).unavoidable(); faults != nil {
+		whyNot, most = sentence("even with %d replicas, %s", most, clauses(faults)), fewest
 	}
 
 	counts := 0
 	enough := func(n int) bool {
 		counts++
-		a := t.solve(t.s, t.share(n), t.Scope)
+		a := t.solve(t.s, t.share(n), scope)
 		if !a.passed || !t.holdsLonger(a, n) {
 			return false
 		}
@@ -55,6 +55,33 @@ func (t *tuner) replicas() (each answer, replicas int, whyNot string) {
 		}
 	}
 	return each, replicas, whyNot
+}
+
+// fewestReplicas is a bound from the machine's cores, and from the one core that
+// a loop has for the tasks that must stay on it.
+func (t *tuner) fewestReplicas(scope Scope) int {
+	fewest := max(2, t.leastDemand().Replicas(capacity(t.s)))
+	if !scope.Placement {
+		lean := t.s.Clone()
+		lean.Pool.Batch = max(lean.Pool.Batch, largestBatch)
+		fewest = max(fewest, int(t.demandOf(lean, t.full).Loop)+1)
+	}
+	return min(fewest, maxReplicas)
+}
+
+// unavoidable// unavoidable is what still goes wrong at best, with workers to spare. It is for a
+// light load, under which spare workers are idle and so do no harm.
+func (s *search) unavoidable() (faults []string) {
+	noPool, pooled := s.starts()
+	if !s.sizeFixed {
+		pooled.size = min(2*s.fewestWorkers(pooled, pooled)+s.base.Cores(), scenario.MaxWorkers)
+	}
+	best := s.descend(pooled)
+	if !s.passes(best) && !s.uses(noPool, engine.Pool) {
+		best = s.prefer(best, s.descend(noPool))
+	}
+	_, faults = s.failure(best)
+	return faults
 }
 
 // share is the traffic of one of n replicas.

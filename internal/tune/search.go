@@ -3,8 +3,10 @@ package tune
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/scenario"
 )
 
 const (
@@ -26,8 +28,8 @@ type search struct {
 	rulings map[point][]ruling // one for each seed, up to the first that failed
 }
 
-func newSearch(sp *space, l *lab, ld load) *search {
-	s := &search{space: sp, lab: l, load: ld, unused: sp.base.Seed, rulings: map[point][]ruling{}}
+func (l *lab) newSearch(base *scenario.Scenario, ld load, scope Scope) *search {
+	s := &search{space: newSpace(base, l.seen.Tasks, scope), lab: l, load: ld, unused: base.Seed, rulings: map[point][]ruling{}}
 	s.seeds = s.draw(searchSeeds)
 	return s
 }
@@ -61,7 +63,7 @@ func (s *search) failure(p point) (seed int, faults []string) {
 // prefer chooses between two points that have been tried. Of two that fail it
 // keeps the first, unless the difference is more than noise.
 func (s *search) prefer(p, q point) point {
-	if s.passes(p) || s.passes(q) || s.clearlyBetter(q, p) {
+	if p != q && (s.passes(p) || s.passes(q) || s.clearlyBetter(q, p)) {
 		return s.try(p, q)
 	}
 	return p
@@ -73,8 +75,8 @@ func (s *search) clearlyBetter(p, q point) bool {
 	return len(a) > len(b) || len(a) == len(b) && a[len(a)-1].badness < 0.98*b[len(b)-1].badness
 }
 
-// try judges the points that need it, and returns the best: the least bad, then
-// the cheapest.
+// try judges those of some distinct points that need it, and returns the best: the
+// least bad, then the cheapest.
 func (s *search) try(points ...point) point {
 	rulings := make([][]ruling, len(points))
 	s.each(len(points), func(i int, b *bench) {
@@ -148,16 +150,30 @@ func (s *search) descend(p point) point {
 	for dim, unmoved := 0, 0; unmoved < len(s.dims) && !s.passes(p); dim = (dim + 1) % len(s.dims) {
 		points := []point{p}
 		for _, q := range s.along(p, dim) {
-			if q = s.tidy(q); q != p && s.cost(q).workers == workers {
+			if q = s.tidy(q); q != p && s.cost(q).workers == workers && !s.sameRun(p, q, dim) {
 				points = append(points, q)
 			}
 		}
 		if best := s.try(points...); s.badness(best) < s.badness(p) {
-			p, unmoved = best, 0
+			if s.passes(best) || s.clearlyBetter(best, p) { // noise is not worth another round
+				unmoved = 0
+			}
+			p = best
 		}
 		unmoved++
 	}
 	return p
+}
+
+// sameRun reports whether q would fail just as p did: they differ in a queue limit,
+// and the queue reached neither.
+func (s *search) sameRun(p, q point, dim int) bool {
+	d := s.dims[dim]
+	if d.key != poolQueueLimit {
+		return false
+	}
+	lower, _ := strconv.Atoi(d.values[min(p.at(dim), q.at(dim))])
+	return s.rulings[p][len(s.rulings[p])-1].longestQueue < lower
 }
 
 // cheapen finds the least change that passes with p's workers, given that p does.

@@ -2,6 +2,7 @@ package tune
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,12 +27,10 @@ func (r *Result) Verdict() string {
 		return sentence("%sthese settings meet the SLO with the fewest workers and the least change", within)
 	case r.Met:
 		return sentence("%sthese settings meet the SLO with the least change", within)
-	case r.Wider != nil:
-		return sentence("%sno settings meet the SLO", within) + " " + r.Reason
 	case r.Replicas > 1:
 		return sentence("%sno settings tried meet the SLO in one process", within) + fmt.Sprintf(" %s %d replicas would, each as below.", r.Reason, r.Replicas)
 	}
-	return sentence("%sno settings tried meet the SLO, in one process or in many", within) + " " + r.Reason
+	return sentence("%sno settings tried meet the SLO", within) + " " + r.Reason
 }
 
 // Remarks are what else there is to know of the answer, a sentence or two each.
@@ -48,7 +47,14 @@ func (r *Result) Remarks() (remarks []string) {
 		say("One process would do with a change that tune does not search (%s).", list(r.Advised))
 	}
 	if r.Placement != nil {
-		say("One process would do if tasks moved, which means a code change (%s). --placement searches such moves.", list(r.Placement))
+		enough := "One process"
+		if r.PlacementReplicas > 1 {
+			enough = show.Count(r.PlacementReplicas, "replica")
+		}
+		say("%s would do if tasks moved, which means a code change (%s). --placement searches such moves.", enough, list(r.Placement))
+	}
+	if before, after := r.Before.Requests, r.After.Requests; r.Replicas > 0 && after.Rejected > 0 && after.MissRate() > before.MissRate() {
+		say("These settings turn away %d of %d requests, within the 1%% that p99 allows. To keep the queue limits as they are, name the other keys in --only.", after.Rejected, after.Offered)
 	}
 	if r.Unscripted != nil {
 		say("A [[step]] would override the answer, so the search and --out take %s out of the steps.", list(r.Unscripted))
@@ -107,7 +113,21 @@ func (r *Result) Rows() [][]string {
 	if r.Replicas == 0 && r.After.SLO.Met {
 		slo = "met, see above" // by falling behind, or by turning work away
 	}
-	return append(rows, []string{"SLO", r.Before.SLO.String(), slo, ""})
+	rows = append(rows, []string{"SLO", r.Before.SLO.String(), slo, ""})
+	if r.oneRun() {
+		rows[0][2] = asItIs
+		for i, row := range rows {
+			rows[i] = slices.Delete(row, 1, 2)
+		}
+	}
+	return rows
+}
+
+const asItIs = "as it is"
+
+// oneRun reports whether After is just Before again.
+func (r *Result) oneRun() bool {
+	return len(r.Changes) == 0 && r.Replicas <= 1 && r.Unscripted == nil && r.Tuned.Seed == r.own.Seed
 }
 
 func (r *Result) afterTitle() string {

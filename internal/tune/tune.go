@@ -80,11 +80,13 @@ type Result struct {
 	Runs       int `json:"runs"`
 
 	Reason string `json:"reason,omitempty"` // why one process cannot do it
-	// Settings with which one process could: beyond Only, by moving tasks, and by
-	// following advice.
+	// Settings that would do better: beyond Only, by moving tasks, and by following
+	// advice.
 	Wider     []string `json:"wider,omitempty"`
 	Placement []string `json:"placement,omitempty"`
 	Advised   []string `json:"advised,omitempty"`
+	// PlacementReplicas is how many processes it takes with Placement.
+	PlacementReplicas int `json:"placement_replicas,omitempty"`
 
 	Unscripted []string  `json:"removed_from_steps,omitempty"`
 	Confirmed  []int     `json:"confirmed_seeds"`
@@ -128,7 +130,7 @@ func Tune(ctx context.Context, s *scenario.Scenario, options Options) (*Result, 
 	defer t.close()
 
 	t.enter("searching", 0, 0.7)
-	best := t.solve(s, t.full, t.Scope)
+	best := t.attempt()
 	result := &Result{Met: best.passed, Only: t.Only, Before: t.seen, own: s}
 	if own := best.own(); best.passed && t.seen.SLO.Met && best.unscripted == nil && !best.passes(own) {
 		result.doubt = best.whyNot(own)
@@ -187,10 +189,19 @@ func (t *tuner) enter(stage string, from, to float64) {
 	}
 }
 
+// attempt searches under the whole load, unless arithmetic shows that to be futile.
+func (t *tuner) attempt() answer {
+	if t.floor.tooSlow() == "" && t.tooMuch() == "" {
+		return t.solve(t.s, t.full, t.Scope)
+	}
+	s := t.newSearch(t.s, t.full, t.Scope)
+	return answer{search: s, point: s.try(s.own())}
+}
+
 // solve searches until an answer holds on fresh seeds. A seed that refutes one
 // joins the search's own, and the next answer faces new ones.
 func (t *tuner) solve(base *scenario.Scenario, ld load, scope Scope) answer {
-	s := newSearch(newSpace(base, t.seen.Tasks, scope), t.lab, ld)
+	s := t.newSearch(base, ld, scope)
 	for round := 1; ; round++ {
 		p, passed := s.run()
 		if !passed {

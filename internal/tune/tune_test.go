@@ -105,11 +105,12 @@ func TestAnAnswerThatWasLuckIsRefuted(t *testing.T) {
 		if seed > 200 {
 			t.Fatal("three workers are not on the edge of this SLO")
 		}
-		if meets(t, s, "pool.size=3 seed=%d", seed) {
+		switch {
+		case meets(t, s, "pool.size=3 seed=%d", seed):
 			run++
-		} else if run >= searchSeeds {
+		case run >= searchSeeds:
 			first = seed - searchSeeds
-		} else {
+		default:
 			run = 0
 		}
 	}
@@ -208,6 +209,13 @@ func TestTooMuchForOneMachineCountsReplicas(t *testing.T) {
 	}
 }
 
+func TestItSaysWhenMovingATaskSavesReplicas(t *testing.T) {
+	result := tuned(t, read(t, service, "load.rate=50 task.job.cpu=200ms task.job.run=inline slo.latency_p99=1s"), Options{})
+	if result.Replicas < 10 || result.PlacementReplicas != 2 || !slices.Contains(result.Placement, "task.job.run=pool") {
+		t.Error(result.Text())
+	}
+}
+
 func TestReplicasDoNotPassByMissingARareSlowTask(t *testing.T) {
 	// Stalls take 20% of the time, so lag p99 needs over 20 replicas, and one replica's
 	// own run would mostly have none.
@@ -234,12 +242,13 @@ func TestATraceIsSharedAmongReplicas(t *testing.T) {
 
 func TestATaskSlowerThanItsSLOIsHopeless(t *testing.T) {
 	for settings, reason := range map[string]string{
-		"slo.latency_p99=50ms":                     "100% of requests, job most of all, take over 50 ms",
+		"slo.latency_p99=50ms":                     "100% of requests (mostly job) take over 50 ms",
 		"task.job.slo_p99=70ms task.job.wait=20ms": "100% of job's requests take over 70 ms",
-		"slo.lag_p99=0.1ms":                        "Even with 1/13 of the traffic, lag_p99",
+		"slo.lag_p99=0.1ms":                        "Even an idle loop has a lag p99 of 1.1 ms",
+		"task.job.run=inline slo.lag_p99=2ms":      "Even with 13 replicas, lag_p99",
 	} {
 		result := tuned(t, read(t, service, settings), Options{})
-		if result.Met || result.Replicas != 0 || !strings.Contains(result.Reason, reason) || result.Runs > 1500 {
+		if result.Met || result.Replicas != 0 || !strings.Contains(result.Reason, reason) || result.Runs > 600 {
 			t.Error(result.Text())
 		}
 	}
@@ -325,10 +334,11 @@ func BenchmarkTrySettings(b *testing.B) {
 		b.Fatal(err)
 	}
 	defer l.close()
-	sp := newSpace(s, l.report(s, l.full).Tasks, Scope{})
+	l.seen = l.report(s, l.full)
+	sp := newSpace(s, l.seen.Tasks, Scope{})
 	points := sp.cheapest(point{2, sp.own().indices}, thorough)
 	for b.Loop() {
-		oneSeed := newSearch(sp, l, l.full)
+		oneSeed := l.newSearch(s, l.full, Scope{})
 		oneSeed.seeds = oneSeed.seeds[:1]
 		oneSeed.try(points...)
 	}

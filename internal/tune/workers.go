@@ -3,6 +3,7 @@ package tune
 import (
 	"slices"
 
+	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/scenario"
 )
 
@@ -37,7 +38,12 @@ func (s *search) enough(p point, workers int) bool {
 func (s *search) countWorkers(best, start point, fewest int) point {
 	found := map[int]point{} // the best of each size
 	attempt := func(size int) point {
-		found[size] = s.descend(point{size, start.indices})
+		// What helped the best size so far will probably help this one.
+		from := point{size, start.indices}
+		if s.uses(best, engine.Pool) && best.indices != from.indices {
+			from = s.try(from, point{size, best.indices})
+		}
+		found[size] = s.descend(from)
 		best = s.prefer(best, found[size])
 		return found[size]
 	}
