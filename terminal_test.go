@@ -86,7 +86,7 @@ func TestTheDashboardTakesKeysAndFollowsAResize(t *testing.T) {
 	term.press("+", "]", "m")
 	term.await(`pool size +2`, `chunk size +2000`, `priority mix +5/15/60/20`, `w2 +(busy|waiting)`)
 	term.tmux("resize-window", "-x", "80", "-y", "24")
-	term.await(`(?m)^╭ Knobs.{72}╮$`)
+	term.await(`(?m)^╭⁷Knobs.{72}╮$`)
 	term.press("q")
 	term.awaitRestored("0")
 }

@@ -39,8 +39,9 @@ func (m *model) playSteps() {
 			d.said++
 			d.caption = fmt.Sprintf("%d/%d  %s", d.said, d.of, step.Say)
 		}
-		if len(step.Set) > 0 {
-			m.knobs.choose(step.Set[0].Key)
+		for _, setting := range step.Set {
+			m.knobs.choose(setting.Key)
+			m.knobs.scroll(len(mainKnobs) + m.knobs.visible) // the main ones are in sight anyway
 		}
 		err := m.change(step.Set...)
 		if step.Press != "" && !m.prompt.open() {
@@ -80,7 +81,7 @@ func (m *model) takeOver() {
 	if m.demo == nil {
 		return
 	}
-	if m.demo = nil; m.notice.left <= 0 {
-		m.say(canvas.Plain, "The knobs are yours. ? explains the screen.")
+	if m.demo = nil; m.notice.ink != canvas.Bad {
+		m.say(canvas.Plain, "You have taken over from the demo. ? explains the screen.")
 	}
 }

@@ -48,7 +48,8 @@ func TestEachCaptionOfTheTourIsTrueOfItsScreen(t *testing.T) {
 		{27, []string{"3/8.*all but idle", `› report run +pool`, `loop .*[ <]\d%`, "lag ok"}},
 		{37, []string{"4/8.*checkouts are turned away", `3/3 busy`, `Queue 2\d/25`, `checkout +pool .* \d\d% │`}},
 		{47, []string{"5/8.*only reports miss", `checkout +pool .* · │`, `report +pool .* \d+% │`}},
-		{54, []string{"6/8.*cheapest", `pool.size +3 +[4-7]`, "enter applies"}},
+		{51, []string{"6/8", "✗ SLO missed"}},
+		{54, []string{"6/8.*cheapest", "✗ SLO missed", `pool.size +3 +[4-7]`, "enter applies"}},
 		{64, []string{"7/8.*SLO is met", "✓ SLO met", `Queue \d/`, "nothing missed"}},
 		{70, []string{"8/8  Your turn", "✓ SLO met"}},
 	} {
@@ -65,7 +66,7 @@ func TestAKnobKeyTakesOverADemoAndOtherKeysDoNot(t *testing.T) {
 	u.waitUntil(11)
 	u.sees("2/8", `report run +chunked`)
 	u.hit("+")
-	u.sees("The knobs are yours", `pool size +4`)
+	u.sees("You have taken over", `pool size +4`)
 	u.waitUntil(25)
 	u.hit("/", "report run", "enter")
 	u.sees(`report run +chunked`)

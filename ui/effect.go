@@ -19,8 +19,6 @@ const noticeable = 0.2
 // drawEffect is a change's before → after figures.
 func drawEffect(c canvas.Canvas, change *feed.Change) {
 	switch {
-	case change == nil:
-		c.Text(0, 0, "turn a knob to see before → after", canvas.Faint)
 	case !change.Before.Measured:
 		c.Text(0, 0, "nothing was measured before it", canvas.Dim)
 	case !change.After.Measured:

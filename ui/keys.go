@@ -10,7 +10,7 @@ type keyMap struct {
 	pause, slower, faster, step, clock           key.Binding
 	undo, reset, save, presets, events, zoom     key.Binding
 	find, advice, tune, whatIf                   key.Binding
-	history, presenter                           key.Binding
+	history, presenter, zoomOn                   key.Binding
 	rewind, forward, farBack, farOn, first, last key.Binding
 	nextChange, previousChange                   key.Binding
 	back, help, suspend, quit, interrupt, yes    key.Binding
@@ -47,6 +47,7 @@ func newKeyMap() keyMap {
 		save:    bind("s", "save", "s"),
 		presets: bind("p", "presets", "p"),
 		events:  bind("e", "events", "e"),
+		zoomOn:  bind("1-7", "zoom on that panel", "1", "2", "3", "4", "5", "6", "7"),
 		zoom:    bind("z", "zoom a panel", "z"),
 
 		find:   bind("/", "find a knob", "/"),
@@ -88,6 +89,6 @@ func (k *keyMap) full() [][]key.Binding {
 		{k.up, k.less, k.enter, k.page, k.find, k.undo, k.history},
 		{k.fewerWorkers, k.smallerChunks, k.nextMix, k.advice, k.tune, k.whatIf, k.rewind, k.farBack, k.first, k.nextChange},
 		{k.pause, k.reset, k.clock, k.slower, k.step, k.save},
-		{k.presets, k.zoom, k.events, k.presenter, k.back, k.help, k.quit},
+		{k.presets, k.zoom, k.zoomOn, k.events, k.presenter, k.back, k.help, k.quit},
 	}
 }

@@ -177,7 +177,8 @@ func drawLabel(c canvas.Canvas, label string, ink canvas.Ink) {
 		c.Text(0, 0, label, ink)
 		return
 	}
-	c.Cell(0, 0, c.Right(c.W, 0, label[space:], ink), label[:space], ink)
+	room := c.Right(c.W, 0, label[space:], ink)
+	c.Cell(0, 0, room, canvas.Shorten(label[:space], room), ink)
 }
 
 func knobStripHeight(width int) int {

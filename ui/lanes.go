@@ -56,7 +56,7 @@ func drawLanes(box canvas.Canvas, f *feed.Frame) {
 	}
 
 	if all := slices.Concat(own[:1], workers, own[1:]); len(all) <= c.H || len(workers) == 0 {
-		h := min(max(c.H/len(all), 1), 4)
+		h := min(max(c.H/len(all), 1), 8)
 		for i := range all {
 			all[i].draw(c.Sub(0, i*h, c.W, h), f)
 		}
@@ -118,7 +118,7 @@ func workerLanes(f *feed.Frame) []lane {
 			l.request = fmt.Sprintf("%d× %s", w.Holding, l.request)
 		}
 		if measured := f.Latest.Figures.Workers; i < len(measured) {
-			l.busy = measured[i].Utilization
+			l.busy, l.ink = measured[i].Utilization, loadInk(measured[i].Utilization)
 		}
 		lanes = append(lanes, l)
 	}

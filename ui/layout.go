@@ -54,6 +54,11 @@ type placed struct {
 	rect
 }
 
+// drawKey puts the digit that zooms on the panel before its title.
+func (p placed) drawKey(body canvas.Canvas) {
+	p.in(body).Put(1, 0, [panels]string{"", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷"}[p.panel], canvas.Accent)
+}
+
 // A slot is a panel's claim on a column's height.
 type slot struct {
 	panel  panel

@@ -280,12 +280,18 @@ func (m *model) pressView(msg tea.KeyMsg) {
 		m.setPage(nil)
 		m.zoom = (m.zoom + 1) % panels
 	case key.Matches(msg, k.events):
-		if m.setPage(nil); m.zoom == eventsPanel {
-			m.zoom = noPanel
-		} else {
-			m.zoom = eventsPanel
-		}
+		m.toggleZoom(eventsPanel)
+	case key.Matches(msg, k.zoomOn):
+		m.toggleZoom(panel(msg.Runes[0] - '0'))
 	}
+}
+
+func (m *model) toggleZoom(p panel) {
+	if m.page == nil && m.zoom == p {
+		p = noPanel
+	}
+	m.setPage(nil)
+	m.zoom = p
 }
 
 func (m *model) do(action feed.Action) {

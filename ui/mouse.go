@@ -50,7 +50,14 @@ func (m *model) click(x, y int, knob *knobTarget) {
 		m.knobs.selected = knob.index
 		m.pick(0)
 		if key, slider := m.knobs.current().Key, knob.slider; r == nil && slider.Holds(x, y) {
-			m.dragged = func(x int) { m.slide(key, along(slider, x)) }
+			turns := 0
+			m.dragged = func(x int) {
+				if m.slide(key, along(slider, x)) {
+					if turns++; turns > 1 && len(m.undo) > 1 { // one drag is one undo
+						m.undo = m.undo[:len(m.undo)-1]
+					}
+				}
+			}
 		}
 	case m.page == nil && m.zoom != noPanel && y == layout.body.y:
 		m.zoom = noPanel
@@ -71,11 +78,13 @@ func along(c canvas.Canvas, x int) float64 {
 	return min(max(float64(x-c.X)/float64(max(c.W-1, 1)), 0), 1)
 }
 
-// slide turns a knob to the step that is nearest a position on its slider.
-func (m *model) slide(key string, position float64) {
-	k, err := m.frame.Scenario.Clone().Knob(key)
+// slide turns a knob to the step that is nearest a position on its slider, and
+// reports whether that moved it.
+func (m *model) slide(key string, position float64) bool {
+	before := m.frame.Scenario
+	k, err := before.Clone().Knob(key)
 	if err != nil {
-		return
+		return false
 	}
 	direction := int(math.Copysign(1, position-k.Position()))
 	nearest, distance := k.String(), math.Inf(1)
@@ -86,4 +95,5 @@ func (m *model) slide(key string, position float64) {
 	if err := m.change(scenario.Setting{Key: key, Value: nearest}); err != nil {
 		m.fail(err)
 	}
+	return m.frame.Scenario != before
 }

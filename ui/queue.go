@@ -65,6 +65,9 @@ func drawQueue(box canvas.Canvas, f *feed.Frame) {
 	chart.Gauge(c.Sub(nameWidth, 4, c.W-nameWidth-5, 1), full, loadInk(full))
 	c.Right(c.W, 4, show.Percent(full), loadInk(full))
 	phrases(c, 5, 2, queueNotes(f)...)
+	if below := c.Sub(0, 7, c.W, c.H); below.H >= 6 {
+		drawTracks(below, f, queueTrack, missedTrack)
+	}
 }
 
 // queueNotes are the misses, and what waits outside the pool's queue.

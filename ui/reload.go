@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
 	"slices"
@@ -33,7 +34,7 @@ func (m *model) applyEdit(edit *dashboard.Edit) error {
 	case needsRestart(edit) && m.options.Open == nil:
 		return errors.New(path + ": this edit cannot be made while serving; start again to use it")
 	case needsRestart(edit):
-		err := m.open(edit.To, runner.Clock(m.frame.Source))
+		err := m.open(withTurnedKnobs(edit, m.frame.Scenario), runner.Clock(m.frame.Source))
 		if err == nil {
 			m.say(canvas.Good, "✓ "+path+" changed more than knobs, so the run has started again.")
 		}
@@ -51,12 +52,31 @@ func (m *model) applyEdit(edit *dashboard.Edit) error {
 	return nil
 }
 
+// unused are the settings that a dashboard's run does not depend on.
+var unused = []string{"name", "about", "load.duration", "load.drain"}
+
 func needsRestart(edit *dashboard.Edit) bool {
 	if !slices.Equal(edit.From.TaskNames(), edit.To.TaskNames()) || !reflect.DeepEqual(edit.From.Steps, edit.To.Steps) {
 		return true
 	}
 	return slices.ContainsFunc(edit.From.Diff(edit.To), func(d scenario.Difference) bool {
 		k, err := edit.To.Knob(d.Key)
-		return err != nil || !k.Live()
+		return err != nil || !k.Live() && !slices.Contains(unused, d.Key)
 	})
+}
+
+// withTurnedKnobs is the edited scenario, with what the user has turned since and
+// the edit has left alone.
+func withTurnedKnobs(edit *dashboard.Edit, now *scenario.Scenario) *scenario.Scenario {
+	s := edit.To
+	if len(edit.From.Steps) > 0 {
+		return s // they turned knobs too, and will again
+	}
+	for _, turned := range edit.From.Diff(now) {
+		if k, err := s.Knob(turned.Key); err == nil && k.Live() && k.String() == turned.From {
+			with, _ := s.With(scenario.Setting{Key: turned.Key, Value: turned.To})
+			s = cmp.Or(with, s)
+		}
+	}
+	return s
 }

@@ -64,7 +64,7 @@ func drawRoutes(box canvas.Canvas, f *feed.Frame) {
 	}
 	nameWidth := c.W - len(columns)*columnWidth
 	for y, route := range routes {
-		c.Cell(0, y, nameWidth, route, canvas.Plain)
+		c.Cell(0, y, nameWidth, canvas.Shorten(route, nameWidth), canvas.Plain)
 	}
 	for i, column := range columns {
 		end := nameWidth + (i+1)*columnWidth

@@ -58,10 +58,13 @@ func TestTheMousePicksTurnsDragsAndZooms(t *testing.T) {
 
 	x, y = u.find("●─") // the first slider's handle
 	u.mouse(tea.MouseButtonLeft, tea.MouseActionPress, x, y)
+	u.mouse(tea.MouseButtonLeft, tea.MouseActionMotion, x+8, y)
 	u.mouse(tea.MouseButtonLeft, tea.MouseActionMotion, 119, y+3)
 	u.mouse(tea.MouseButtonLeft, tea.MouseActionRelease, 119, y+3)
 	u.mouse(tea.MouseButtonLeft, tea.MouseActionMotion, 0, y)
 	u.sees(`pool size +256 `)
+	u.hit("u")
+	u.sees(`pool size +2 `)
 
 	u.clickOn("Tasks")
 	u.seesNo("Event-loop lag")
@@ -75,6 +78,10 @@ func TestEveryPanelZooms(t *testing.T) {
 		u.hit("z")
 		u.sees(`(?m)\A.*\n╭ ` + title + `[^╭]*╮$`)
 	}
+	u.hit("4")
+	u.sees(`\A.*\n╭ Queue`, "missed/s")
+	u.hit("4")
+	u.sees("⁴Queue")
 }
 
 func TestPresenterModeShowsKeysForAWhile(t *testing.T) {
@@ -134,8 +141,10 @@ func TestEditingTheFileReloadsIt(t *testing.T) {
 	u.sees(`pool size +6 `)
 
 	u.options.Open = open
+	save("about = \"Reworded\"\n[pool]\nsize = 6")
+	u.sees("0:25")
 	save("[[task]]\nname = \"pong\"")
-	u.sees(`pong +inline`, "started again", "0:00")
+	u.sees(`pong +inline`, `chunk size +200 `, "started again", "0:00")
 	u.seesNo("out of range")
 }
 
@@ -205,4 +214,14 @@ func TestEachTerminalGetsOnlyWhatItCanShow(t *testing.T) {
 	if len(looks) != 4 {
 		t.Errorf("the themes give %v", looks)
 	}
+}
+
+func TestNamesStayApartAndKeepToWidthsThatTerminalsAgreeOn(t *testing.T) {
+	s := shop(t)
+	const route = "GET /api/v2/organizations/:org/projects/:id/"
+	for i, name := range []string{route + "export", route + "import", "👍🏽 ok", "👨‍👩‍👧 ❤️ é"} {
+		s.Tasks[i].Name = name
+	}
+	u := sitDown(t, s, 120, 40)
+	u.sees(`export +inline`, `import +chunked`, `export run`, `import run`, "👍 ok +pool", "👨 ❤ é +pool")
 }

@@ -63,7 +63,7 @@ func (m *model) status() span {
 		return span{"■ " + requestName(f, loop.Request) + " has held the loop for " + show.Duration(loop.Held) + ": every other request waits.", canvas.Alarm}
 	case f.Caveat != "":
 		return span{f.Caveat, canvas.Warn}
-	case f.Scenario.About != "" && len(f.Changes) == 0 && (f.Snapshot.Now < aboutTime || len(f.Latest.Advice) == 0):
+	case f.Scenario.About != "" && f.Replay == nil && len(f.Changes) == 0 && (f.Snapshot.Now < aboutTime || len(f.Latest.Advice) == 0):
 		return span{f.Scenario.About, canvas.Plain}
 	case len(f.Latest.Advice) > 0 && f.Latest.Advice[0].Set != nil && m.keys.advice.Enabled():
 		return span{f.Latest.Advice[0].Text + " Press a to try it.", canvas.Plain}

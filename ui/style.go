@@ -104,7 +104,7 @@ func requestName(f *feed.Frame, r engine.Ref) string {
 	if r.ID == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s #%d", f.Scenario.Tasks[r.Task].Name, r.ID)
+	return fmt.Sprintf("%s #%d", canvas.Shorten(f.Scenario.Tasks[r.Task].Name, 20), r.ID)
 }
 
 // scrollTo is the first row to show, moved from first as little as it takes to

@@ -92,6 +92,6 @@ func drawTasks(box canvas.Canvas, f *feed.Frame) {
 		}
 	}
 	for y := range tasks {
-		c.Cell(0, y, start, tasks[y].Name, canvas.Plain)
+		c.Cell(0, y, start, canvas.Shorten(tasks[y].Name, start), canvas.Plain)
 	}
 }

@@ -80,6 +80,7 @@ func (m *model) drawBody(c canvas.Canvas) {
 	if m.page == nil && m.zoom == noPanel && places != nil {
 		for _, p := range places {
 			m.drawPanel(p.panel, p.in(c))
+			p.drawKey(c)
 		}
 		return
 	}

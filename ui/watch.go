@@ -64,6 +64,7 @@ func (m *model) drawWatched(c canvas.Canvas) {
 	default:
 		for _, p := range arrangeWatched(c.W, c.H) {
 			m.drawWatchedPanel(p.panel, p.in(c))
+			p.drawKey(c)
 		}
 	}
 }

@@ -110,6 +110,8 @@ func (o *outputs) checkPath(path string, inputs []string) error {
 	switch {
 	case path == "-":
 		return errors.New("-: name a file; stdout is for the command's own output")
+	case strings.HasPrefix(path, "--"):
+		return fmt.Errorf("%s: the flag before this one needs a file name", path)
 	case errors.Is(err, fs.ErrNotExist):
 		if _, err := os.Stat(filepath.Dir(path)); err != nil {
 			return fmt.Errorf("%s: its folder does not exist", path)

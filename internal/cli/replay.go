@@ -39,7 +39,7 @@ With --json, --html or --hgrm it gives the report that the run gave, and with
 		if err != nil {
 			return err
 		}
-		defer func() { _ = file.Close() }()
+		defer file.Close()
 		rec, err := record.Open(file)
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
@@ -94,4 +94,13 @@ func openRegular(path string) (*os.File, error) {
 		return nil, errors.New(path + ": not a file; a recording cannot be played from a folder or a pipe")
 	}
 	return os.Open(path)
+}
+
+func isRecording(path string) bool {
+	file, err := openRegular(path)
+	if err == nil {
+		defer file.Close()
+		_, err = record.Open(file)
+	}
+	return err == nil
 }

@@ -95,7 +95,9 @@ func (a *app) read(name string, reader scenario.Reader) (*scenario.Scenario, []s
 		s, warnings, err = reader.ReadFile(name)
 		return s, err
 	})
-	if err != nil {
+	if err != nil && isRecording(name) {
+		return nil, nil, fmt.Errorf("%s: this is a recording, not a scenario; tuneloop replay plays it", name)
+	} else if err != nil {
 		return nil, nil, err
 	}
 	return s, warnings, nil

@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -76,6 +79,8 @@ func (v *view) check(instead string, inputs ...string) error {
 	switch {
 	case v.headless && *v.cast != "":
 		return errors.New("--cast writes the dashboard's screen, and this run has none; --record works without one")
+	case slices.Contains([]string{".gif", ".mp4", ".webm", ".svg"}, strings.ToLower(filepath.Ext(*v.cast))):
+		return errors.New(*v.cast + ": --cast writes an asciicast; name it NAME.cast, and convert that with a tool such as agg")
 	case !v.headless && v.take == nil && (!isTerminal(v.stdout) || os.Getenv("TERM") == "dumb"):
 		return errors.New("the dashboard needs a terminal; " + instead)
 	}

@@ -56,11 +56,19 @@ type table struct {
 
 // Of is the page for a single run.
 func Of(rep *report.Report, timeline *Timeline) *Page {
-	verdict := "SLO " + rep.SLO.String()
-	if len(rep.SLO.Checks) == 0 {
-		verdict = fmt.Sprintf("Lag p99 was %v. No SLO is set.", rep.Lag.P99)
+	p := &Page{Title: rep.Title(), Verdict: "SLO " + rep.SLO.String(), Met: rep.SLO.Met, Runs: []Run{{rep.Name, rep, timeline}}}
+	switch {
+	case timeline.tuned():
+		// The whole run's verdict counts the time before the cure.
+		p.Verdict, p.Met = fmt.Sprintf("SLO %v with the final settings; %v over the whole run", timeline.verdict, rep.SLO), timeline.verdict.Met
+		for _, check := range timeline.verdict.Checks {
+			p.Notes = append(p.Notes, fmt.Sprintf("In the last %v, %v.", timeline.judged, check))
+		}
+		p.Notes = append(p.Notes, "Over the whole run, changes and all:")
+	case len(rep.SLO.Checks) == 0:
+		p.Verdict = fmt.Sprintf("Lag p99 was %v. No SLO is set.", rep.Lag.P99)
 	}
-	return &Page{Title: rep.Title(), Verdict: verdict, Met: rep.SLO.Met, Runs: []Run{{rep.Name, rep, timeline}}}
+	return p
 }
 
 // Follow is [runner.Run], keeping the timeline too.

@@ -81,7 +81,7 @@ func check(t *testing.T, page []byte, want ...string) {
 	}
 }
 
-var story = []string{"SLO missed", `1\|0:10\|</title><img src=x .* run inline → pool\|\d+ ms → 1.\d ms\|`, `load.rate\|3\|`, "p99", "SLO 20 ms"}
+var story = []string{"SLO met with the final settings; missed over the whole run", `In the last \d.* s, lag_p99: 1.\d ms`, `1\|0:10\|</title><img src=x .* run inline → pool\|\d+ ms → 1.\d ms\|`, `load.rate\|3\|`, "p99", "SLO 20 ms"}
 
 func TestThePageTellsTheRunAndKeepsNamesAsText(t *testing.T) { check(t, encode(t), story...) }
 

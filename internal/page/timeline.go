@@ -21,6 +21,9 @@ type Timeline struct {
 
 	beforeReset, remembered []feed.Change
 	points                  int // in the latest frame
+
+	verdict stats.Verdict // of the latest frame,
+	judged  stats.Millis  // over this long
 }
 
 // A moment has the worst of its stretch, so a stall is never averaged away.
@@ -42,12 +45,19 @@ func (t *Timeline) Add(f *feed.Frame) {
 	if len(f.Points) < t.points {
 		t.beforeReset = t.changes()
 	}
+	t.verdict, t.judged = f.Latest.Figures.SLO, f.Latest.Figures.Duration
 	t.remembered, t.points = f.Changes, len(f.Points)
 }
 
 func (t *Timeline) changes() []feed.Change {
 	all := slices.Concat(t.beforeReset, t.remembered)
 	return all[max(0, len(all)-maxChanges):]
+}
+
+// tuned reports whether the verdict is on settings that were changed during the run.
+func (t *Timeline) tuned() bool {
+	changes := t.changes()
+	return len(changes) > 0 && changes[len(changes)-1].After.Measured && len(t.verdict.Checks) > 0
 }
 
 func (t *Timeline) end() time.Duration {

@@ -127,7 +127,7 @@ func TestAnotherRunFollowsTheFirst(t *testing.T) {
 	x.end()
 	rec, frames := must(open(x.Bytes())), 0
 	must(0, rec.Frames(func(*feed.Frame) { frames++ }))
-	if rec.Length() != 8*time.Second || rec.Report().Name != "second" || frames != 12 || len(rec.changes) != 1 {
+	if rec.Length() != 8*time.Second || rec.Report().Name != "second" || frames != 12 || len(rec.changes) != 1 || !strings.Contains(rec.Warning, "from 0:05") {
 		t.Errorf("%v long, %d frames of %q, changes at %v", rec.Length(), frames, rec.Report().Name, rec.changes)
 	}
 }
@@ -204,12 +204,13 @@ func crowd(tasks, workers int) *scenario.Scenario {
 
 func TestALargeRunOpensAndSaysWhenItsPanelsAreOld(t *testing.T) {
 	x := begin(crowd(scenario.MaxTasks+2, scenario.MaxWorkers)) // as serve has
-	want := x.wait(6 * time.Second)
+	want := x.wait(15 * time.Second)
 	x.end()
 	var got *feed.Frame
-	must(0, must(open(x.Bytes())).Frames(func(f *feed.Frame) { got = f }))
-	if !strings.Contains(got.Caveat, "s old") || asJSON(got.Points) != asJSON(want.Points) || want.Scenario.Diff(got.Scenario) != nil {
-		t.Errorf("%d of %d points, with the caveat %q", len(got.Points), len(want.Points), got.Caveat)
+	caveats := ""
+	must(0, must(open(x.Bytes())).Frames(func(f *feed.Frame) { got, caveats = f, caveats+f.Caveat }))
+	if !strings.Contains(caveats, "s old") || asJSON(got.Points) != asJSON(want.Points) || want.Scenario.Diff(got.Scenario) != nil {
+		t.Errorf("%d of %d points, with the caveats %q", len(got.Points), len(want.Points), caveats)
 	}
 }
 

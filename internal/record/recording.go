@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/klauspost/compress/zstd"
@@ -28,7 +29,7 @@ type Recording struct {
 	length   time.Duration
 	changes  []time.Duration
 	report   *report.Report
-	// Warning says so if the run did not end as it should.
+	// Warning says so if the report is not of the whole recording.
 	Warning string
 }
 
@@ -76,11 +77,17 @@ func Open(file io.ReaderAt) (*Recording, error) {
 	} else if r.report == nil {
 		return nil, ErrDamaged
 	}
+	if r.lastRun > 0 {
+		r.warn("The dashboard went on to another run. The report covers only the last, from " + show.Clock(r.segments[r.lastRun].at) + ".")
+	}
 	if !ended {
-		r.Warning = "The recording was cut short at " + show.Clock(r.length) + ". Its report counts the requests that had ended by " + show.Clock(reportedAt) + "."
-		r.report.Notes = append(r.report.Notes, r.Warning)
+		r.warn("The recording was cut short at " + show.Clock(r.length) + ". Its report counts the requests that had ended by " + show.Clock(reportedAt) + ".")
 	}
 	return r, nil
+}
+
+func (r *Recording) warn(text string) {
+	r.Warning, r.report.Notes = strings.TrimSpace(r.Warning+" "+text), append(r.report.Notes, text)
 }
 
 func (r *Recording) index(h header, offset int64) error {

@@ -8,12 +8,6 @@ package canvas
 import (
 	"cmp"
 	"strings"
-	"unicode"
-	"unicode/utf8"
-
-	"github.com/charmbracelet/x/ansi"
-
-	"github.com/tuneloop/tuneloop/internal/show"
 )
 
 // A Canvas is a rectangle of cells, which may be part of a larger one.
@@ -71,66 +65,6 @@ func (c Canvas) Put(x, y int, glyph string, ink Ink) {
 		row[x+1] = cell{}
 	}
 	row[x] = cell{text: glyph, ink: ink}
-}
-
-// Text draws s from x, and returns the column after it. Text that does not fit
-// ends in "…".
-func (c Canvas) Text(x, y int, s string, ink Ink) int {
-	if y < 0 || y >= c.H || x < 0 || x >= c.W {
-		return x
-	}
-	for s = show.Text(s); s != ""; {
-		glyph, width := firstGlyph(s)
-		s = s[len(glyph):]
-		switch {
-		case x+width > c.W:
-			c.Put(c.W-1, y, "…", ink)
-			return c.W
-		case width > 0:
-			if c.Put(x, y, glyph, ink); width == 2 {
-				c.Put(x+1, y, "", ink)
-				c.row(y)[x+1].tail = true
-			}
-		case x > 0 && isAccent(glyph):
-			c.row(y)[x-1].text += glyph
-		}
-		x += width
-	}
-	return x
-}
-
-// Right draws s so that it ends before column end, and returns where it starts.
-func (c Canvas) Right(end, y int, s string, ink Ink) int {
-	x := end - Width(s)
-	c.Text(x, y, s, ink)
-	return x
-}
-
-// Cell draws s in the w columns from x.
-func (c Canvas) Cell(x, y, w int, s string, ink Ink) { c.Sub(x, y, w, 1).Text(0, 0, s, ink) }
-
-// Width is how many cells Text uses for s.
-func Width(s string) int {
-	total := 0
-	for s = show.Text(s); s != ""; {
-		glyph, width := firstGlyph(s)
-		s, total = s[len(glyph):], total+width
-	}
-	return total
-}
-
-func firstGlyph(s string) (glyph string, width int) {
-	// Latin text, punctuation, arrows, boxes and blocks need no tables.
-	r, size := utf8.DecodeRuneInString(s)
-	if r < 0x300 && r != '\u00ad' || r >= 0x2010 && r < 0x2028 || r >= 0x2190 && r < 0x2300 || r >= 0x2500 && r < 0x25fd {
-		return s[:size], 1
-	}
-	glyph, width = ansi.FirstGraphemeCluster(s, ansi.GraphemeWidth)
-	return glyph, min(width, 2)
-}
-
-func isAccent(glyph string) bool {
-	return !strings.ContainsFunc(glyph, func(r rune) bool { return r < 0x300 || r > 0x36f || !unicode.IsMark(r) })
 }
 
 // Box draws a border with a title, and returns what is inside it, less a margin.

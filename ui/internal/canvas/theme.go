@@ -39,8 +39,9 @@ var palettes = map[string]palette{
 	"colorblind": {"#858b96", "#6b7280", "#009e73", "#2f96d6", "#d9a400", "#e05a00", "#7f8fa9", "#cc79a7"},
 }
 
-// basic is for terminals with 16 colours, which their users have chosen.
-var basic = palette{"8", "8", "6", "2", "3", "1", "4", "5"}
+// basic is for terminals with 16 colours, which their users have chosen. Their
+// one grey is too dark for labels.
+var basic = palette{"", "8", "6", "2", "3", "1", "4", "5"}
 
 // A Theme turns inks and glyphs into what one terminal can show.
 type Theme struct {
@@ -97,6 +98,7 @@ var asciiFor = func() map[rune]rune {
 	pairs := map[rune]string{
 		'+': "╭╮╰╯✓", '-': "─–−·╌", '|': "│┊▏▎▍", '=': "━▄▅", '#': "█▇▆▌▋▊▉■", '_': "▁", '.': "▂…░", ':': "▃▒",
 		'o': "●□○◐", '>': "›→▶", '<': "←", '^': "↑▲", 'v': "↓▼", 'x': "✗×", 'u': "µ", '?': "�", '*': "◆•", '~': "≈∞",
+		'1': "¹", '2': "²", '3': "³", '4': "⁴", '5': "⁵", '6': "⁶", '7': "⁷",
 	}
 	table := map[rune]rune{}
 	for plain, glyphs := range pairs {
