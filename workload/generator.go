@@ -20,14 +20,15 @@ const (
 // so a backlog costs no memory. It is not safe for concurrent use.
 type Generator struct {
 	spec    Spec
-	shares  []float64
 	changes []change
 	until   time.Duration
 	pacer   pacer
 	trace   *trace // instead of the pacer, if set
 	taken   uint64
 
-	tasks, priorities, costs, luck *rand.Rand
+	tasks, priorities lottery
+	costs             *rand.Rand
+	luck              *rand.PCG
 }
 
 type change struct {
@@ -38,9 +39,15 @@ type change struct {
 // New returns traffic that lasts until the given instant, which may be
 // engine.Never. It keeps spec, whose slice must not change afterwards.
 func New(spec Spec, seed uint64, until time.Duration) *Generator {
-	stream := func(n uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, n*0x9e3779b97f4a7c15)) }
-	g := &Generator{until: until, tasks: stream(1), priorities: stream(2), costs: stream(3), luck: stream(4)}
-	g.pacer.start(spec, stream(5))
+	stream := func(n uint64) *rand.PCG { return rand.NewPCG(seed, n*0x9e3779b97f4a7c15) }
+	g := &Generator{
+		until:      until,
+		tasks:      lottery{rng: *stream(1)},
+		priorities: lottery{rng: *stream(2), otherwise: int(engine.Normal)},
+		costs:      rand.New(stream(3)),
+		luck:       stream(4),
+	}
+	g.pacer.start(spec, rand.New(stream(5)))
 	g.use(spec)
 	return g
 }
@@ -61,9 +68,14 @@ func (g *Generator) Change(at time.Duration, spec Spec) {
 }
 
 func (g *Generator) use(spec Spec) {
-	g.spec, g.shares = spec, g.shares[:0]
-	for _, task := range spec.Tasks {
-		g.shares = append(g.shares, task.Share)
+	g.spec = spec
+	g.tasks.clear()
+	for i, task := range spec.Tasks {
+		g.tasks.enter(i, task.Share)
+	}
+	g.priorities.clear()
+	for i, weight := range spec.Mix {
+		g.priorities.enter(i, weight)
 	}
 }
 
@@ -97,7 +109,7 @@ func (g *Generator) Take() engine.Request {
 		row = g.trace.row
 		g.trace.advance()
 	} else {
-		row.Task = pick(g.tasks, g.shares, 0)
+		row.Task = g.tasks.draw()
 		g.pacer.advance()
 	}
 	return g.Complete(row)
@@ -111,7 +123,7 @@ func (g *Generator) Complete(row Row) engine.Request {
 	g.taken++
 	r := engine.Request{
 		ID: g.taken, Task: row.Task, Due: row.At, CPU: row.CPU, Wait: task.Wait,
-		Priority: engine.Priority(pick(g.priorities, g.spec.Mix[:], int(engine.Normal))),
+		Priority: engine.Priority(g.priorities.draw()),
 		Luck:     g.luck.Uint64(),
 	}
 	if !row.HasCPU {
@@ -130,24 +142,6 @@ func (g *Generator) Complete(row Row) engine.Request {
 
 // Answered implements [engine.Source].
 func (g *Generator) Answered(at time.Duration) { g.pacer.answered(at) }
-
-// pick draws an index in proportion to its weight, or returns otherwise if
-// nothing has any. It always uses exactly one random number.
-func pick(rng *rand.Rand, weights []float64, otherwise int) int {
-	total := 0.0
-	for _, w := range weights {
-		total += w
-	}
-	left, picked := rng.Float64()*total, otherwise
-	for i, w := range weights {
-		if w > 0 {
-			if picked, left = i, left-w; left < 0 {
-				break
-			}
-		}
-	}
-	return picked
-}
 
 func (t *Task) drawCPU(rng *rand.Rand) time.Duration {
 	factor := 1.0

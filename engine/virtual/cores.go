@@ -134,6 +134,9 @@ func (c *cores) reshare(on *core, from, to int) {
 func (c *cores) rescale(t *thread, from, to int) {
 	if t.done.Queued() {
 		left := t.done.At() - c.uptime
-		c.running.Push(&t.done, c.uptime+left/time.Duration(from)*time.Duration(to))
+		if from > 1 { // a division is slow, even by 1
+			left /= time.Duration(from)
+		}
+		c.running.Push(&t.done, c.uptime+left*time.Duration(to))
 	}
 }

@@ -7,6 +7,7 @@
 package loop
 
 import (
+	"math"
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
@@ -93,11 +94,20 @@ func (l *Loop) sleep() {
 		return
 	}
 	if l.Grain > 0 && timer != engine.Never {
-		timer = now + (timer - now + l.Grain - 1).Truncate(l.Grain)
+		timer = now + roundUp(timer-now, l.Grain)
 	}
 	l.asleep, l.sleptAt = true, now
 	l.slept += l.host.Wait(timer, event) - now
 	l.asleep = false
+}
+
+// roundUp divides in 32 bits when it can. On Skylake a division in 64 is the
+// dearest instruction of an idle turn.
+func roundUp(d, grain time.Duration) time.Duration {
+	if d += grain - 1; d <= math.MaxUint32 {
+		return d - time.Duration(uint32(d)%uint32(grain))
+	}
+	return d.Truncate(grain)
 }
 
 // runDue runs up to limit callbacks that were due when the phase began.
