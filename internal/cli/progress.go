@@ -30,11 +30,20 @@ func (a *app) progress() *progress {
 	return new(progress)
 }
 
+// due reports whether show would draw, for callers whose text is dear.
+func (p *progress) due() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.ready()
+}
+
+func (p *progress) ready() bool { return p.terminal != nil && time.Since(p.shown) >= progressInterval }
+
 // show draws a bar that is the given share full, and text after it.
 func (p *progress) show(share float64, text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.terminal == nil || time.Since(p.shown) < progressInterval {
+	if !p.ready() {
 		return
 	}
 	p.shown = time.Now()

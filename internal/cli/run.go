@@ -109,7 +109,9 @@ func (a *app) run(ctx context.Context, s *scenario.Scenario, options runner.Opti
 	}
 	bar := a.progress()
 	for advance() {
-		showRun(bar, r)
+		if bar.due() {
+			showRun(bar, r)
+		}
 	}
 	bar.clear()
 	if err := r.Stop(); err != nil {
