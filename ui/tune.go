@@ -58,11 +58,14 @@ func (p *tunePage) draw(box canvas.Canvas, m *model) {
 	box = besideTimeline(box, m.frame)
 	c := box.Box("Tune", canvas.Accent)
 	y := 0
-	paragraph := func(lines []string, ink canvas.Ink) {
-		for _, text := range lines {
+	lines := func(texts []string, ink canvas.Ink) {
+		for _, text := range texts {
 			c.Text(0, y, text, ink)
 			y++
 		}
+	}
+	paragraph := func(texts []string, ink canvas.Ink) {
+		lines(texts, ink)
 		y++
 	}
 	switch {
@@ -85,7 +88,11 @@ func (p *tunePage) draw(box canvas.Canvas, m *model) {
 		ink = canvas.Warn
 	}
 	paragraph(wrap(p.value.Verdict(), c.W), ink)
-	paragraph(strings.Split(strings.TrimRight(show.Table(p.value.Rows(), 1), "\n"), "\n"), canvas.Plain)
+	table := strings.Split(strings.TrimRight(show.Table(p.value.Rows(), 1), "\n"), "\n")
+	figures := 1 + len(p.value.Changes)
+	lines(table[:1], canvas.Dim)
+	lines(table[1:figures], canvas.Accent)
+	paragraph(table[figures:], canvas.Plain)
 	paragraph(wrap(strings.Join(p.value.Remarks(), " "), c.W), canvas.Dim)
 }
 

@@ -78,12 +78,12 @@ func (p *whatIfPage) draw(box canvas.Canvas, m *model) {
 			c.Put(0, y, "›", ink)
 		}
 		c.Cell(2, y, valueWidth-3, v.Value, ink)
-		bar := func(x int, value, most stats.Millis, ink canvas.Ink) {
-			c.Right(x+figureWidth-1, y, value.String(), canvas.Plain)
-			chart.Bar(c.Sub(x+figureWidth, y, half-figureWidth-1, 1), float64(value)/float64(most), ink)
+		bar := func(x int, text string, value, most stats.Millis, ink canvas.Ink) {
+			c.Right(x+figureWidth-1, y, text, canvas.Plain)
+			chart.Bar(c.Sub(x+figureWidth, y, half-figureWidth-1, 1), float64(value)/float64(max(most, 1)), ink)
 		}
-		bar(valueWidth, r.Lag.P99, lag, lagInk(r.Lag.P99.Duration()))
-		bar(valueWidth+half, r.Latency.P99, latency, canvas.Violet)
+		bar(valueWidth, r.Lag.P99.String(), r.Lag.P99, lag, lagInk(r.Lag.P99.Duration()))
+		bar(valueWidth+half, r.Latency.P99.Of(r.Requests), r.Latency.P99, latency, canvas.Violet)
 		if ink = canvas.Good; !r.SLO.Met {
 			ink = canvas.Bad
 		}
