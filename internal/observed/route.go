@@ -37,11 +37,11 @@ func Route(method, url string) string {
 }
 
 func pathOf(url string) string {
-	if end := strings.IndexAny(url, "?#"); end >= 0 {
-		url = url[:end]
-	}
+	url, _, _ = strings.Cut(url, "?")
+	url, _, _ = strings.Cut(url, "#")
 	if scheme, rest, ok := strings.Cut(url, "://"); ok && !strings.Contains(scheme, "/") {
-		url = rest[strings.IndexByte(rest+"/", '/'):]
+		host, _, _ := strings.Cut(rest, "/")
+		url = rest[len(host):]
 	}
 	if url = strings.TrimRight(url, "/"); url == "" {
 		return "/"

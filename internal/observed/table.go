@@ -23,8 +23,9 @@ const (
 // out. Numbers are never reused: the requests of a forgotten route are left with
 // one that leads nowhere, and so end up in other.
 type routeTable struct {
-	byKey map[string]*candidate
-	next  uint32
+	byKey  map[string]*candidate
+	byName map[string]*candidate // the same, to spare most requests the making of a key
+	next   uint32
 }
 
 type candidate struct {
@@ -38,7 +39,7 @@ func key(name string) string { return scenario.NameKey(name) }
 
 // count notes a request, and returns its route's number.
 func (t *routeTable) count(name string) uint32 {
-	c := t.byKey[key(name)]
+	c := t.byName[name]
 	if c == nil {
 		c = t.admit(cmp.Or(taskName(name), other))
 	}
@@ -51,15 +52,16 @@ func (t *routeTable) admit(name string) *candidate {
 		return c
 	}
 	if t.byKey == nil {
-		t.byKey = map[string]*candidate{}
+		t.byKey, t.byName = map[string]*candidate{}, map[string]*candidate{}
 	}
 	if len(t.byKey) == maxCandidates {
 		for _, rare := range t.ranked()[maxCandidates/2:] {
 			delete(t.byKey, key(rare.name))
+			delete(t.byName, rare.name)
 		}
 	}
 	c := &candidate{name: strings.Clone(name), id: t.next}
-	t.byKey[key(c.name)] = c
+	t.byKey[key(c.name)], t.byName[c.name] = c, c
 	t.next++
 	return c
 }

@@ -25,20 +25,23 @@ type half struct {
 	took  time.Duration
 }
 
-func (j *joiner) parse(line string) (entry, bool) {
+// parseFastify reads half of a request.
+func parseFastify(line string) (entry, bool) {
 	p, ok := readPino(line)
 	if p.answered {
 		p.route = ""
 	}
-	if !ok || p.id == "" || p.route == "" && !p.answered {
-		return entry{}, false
-	}
+	return p.entry, ok && p.id != "" && (p.route != "" || p.answered)
+}
+
+// join returns the whole request, if p is its second half.
+func (j *joiner) join(p entry) (entry, bool) {
 	// Each process counts its requests from 1.
 	key := maphash.Comparable(seed, [2]string{p.process, p.id})
 	this := half{p.route, p.at, p.took}
 	other, found := j.take(key)
 	start, end := other, this
-	if !p.answered {
+	if this.route != "" {
 		start, end = this, other
 	}
 	switch {

@@ -56,7 +56,6 @@ func scale(x float64, unit time.Duration) (time.Duration, bool) {
 // on a line.
 type pinoLine struct {
 	entry
-	id       string
 	answered bool // it has a response and its duration
 }
 
@@ -105,6 +104,9 @@ func parseVegeta(line string) (e entry, ok bool) {
 			method = value.Str
 		case "url":
 			url = value.Str
+		}
+		if dated && timed && method != "" && url != "" {
+			break // the headers, which follow, are half of the line
 		}
 	}
 	e.route = observed.Route(method, url)

@@ -33,6 +33,7 @@ type entry struct {
 	at             stamp
 	atEnd          bool // at is when it ended, not when it started
 	took           time.Duration
+	id             string // what pairs Fastify's two lines
 }
 
 // Read reads a log, which may be compressed with gzip. An error is one line that

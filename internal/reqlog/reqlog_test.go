@@ -208,10 +208,25 @@ func TestFastifyForgetsRequestsThatNeverEnd(t *testing.T) {
 	var j joiner
 	const n = 2*generation + 1
 	for i := range n {
-		j.parse(fmt.Sprintf(`{"time":1800000000000,"reqId":%d,"req":{"url":"/"}}`, i))
+		j.join(entry{route: "/", id: strconv.Itoa(i)})
 	}
 	if held := len(j.recent) + len(j.older); held > 2*generation || j.unmatched() != n {
 		t.Errorf("%d are held and %d unmatched, of %d", held, j.unmatched(), n)
+	}
+}
+
+func TestALongLogKeepsItsOrderAndItsLineNumbers(t *testing.T) {
+	const n = 3*batchLines + 7
+	var text strings.Builder
+	for i := range n { // an ID is used again, so only the order pairs the halves
+		fmt.Fprintf(&text, `{"time":%d,"reqId":1,"req":{"url":"/"}}`+"\n\n"+`{"time":%[1]d,"reqId":1,"res":{},"responseTime":0}`+"\n", 1800000000000+1000*int64(i))
+	}
+	if log, err := Read(strings.NewReader(text.String()), "log", Auto); err != nil || log.Len() != n || log.Skipped != 0 {
+		t.Fatalf("not %d requests: %v", n, err)
+	}
+	_, err := Read(strings.NewReader(text.String()+strings.Repeat("x", lines.MaxLength+1)), "log", Auto)
+	if want := fmt.Sprintf("log:%d: %v", 3*n+1, lines.ErrTooLong); fmt.Sprint(err) != want {
+		t.Errorf("got %v, want %s", err, want)
 	}
 }
 
