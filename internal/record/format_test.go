@@ -21,6 +21,8 @@ import (
 // If a test in this file fails, what users have stored would no longer open whole:
 // the format needs a new version and a migration. Fixtures are never rewritten.
 
+var sources = []string{"run", "serve", "watch"}
+
 var update = flag.Bool("update", false, "add new fields to the format's list")
 
 // fields lists how a type is stored: each path in its JSON, and the kind there.
@@ -71,7 +73,7 @@ func TestTheFormatOnlyGrows(t *testing.T) {
 }
 
 func TestVersion1OpensWhole(t *testing.T) {
-	for _, source := range []string{"run", "serve", "watch"} {
+	for _, source := range sources {
 		rec := must(Open(bytes.NewReader(must(os.ReadFile("testdata/v1/" + source + ".rec")))))
 		var stored, printed map[string]any
 		must(0, json.Unmarshal(must(os.ReadFile("testdata/v1/"+source+".json")), &stored))

@@ -1,11 +1,14 @@
 package record
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
+	"math/rand/v2"
 	"os"
+	"regexp"
+	"slices"
 	"testing"
 	"time"
 
@@ -42,20 +45,51 @@ func FuzzFile(f *testing.F) {
 	f.Fuzz(use)
 }
 
-// FuzzEntries gets past the checksums, as a file made by another program would.
+// lastEntries is a fixture's last frame, whole, and its report.
+func lastEntries(source string) [2][]byte {
+	rec := must(open(must(os.ReadFile("testdata/v1/" + source + ".rec"))))
+	shots, rep, err := rec.decode(0)
+	whole := newEntry(new(feed.Frame), must(shots, err)[len(shots)-1].frame)
+	return [2][]byte{must(json.Marshal(whole)), must(json.Marshal(entry{Report: rep, Spectrum: rep.Spectrum}))}
+}
+
+var compressor = must(zstd.NewWriter(nil, zstd.WithWindowSize(window)))
+
+// useEntries gets past the checksums, as a file made by another program would.
+func useEntries(t *testing.T, frame, report []byte) {
+	use(t, slices.Concat(
+		fmt.Appendf(nil, firstLine, version),
+		newBlock(opensRun|opensSegment, time.Second, compressor.EncodeAll(frame, nil)),
+		newBlock(hasReport|isLast, time.Second, compressor.EncodeAll(report, nil)),
+	))
+}
+
 func FuzzEntries(f *testing.F) {
-	for _, source := range []string{"run", "serve", "watch"} {
-		rec := must(open(must(os.ReadFile("testdata/v1/" + source + ".rec"))))
-		shots, rep, err := rec.decode(0)
-		whole := newEntry(new(feed.Frame), must(shots, err)[len(shots)-1].frame)
-		f.Add(must(json.Marshal(whole)), must(json.Marshal(entry{Report: rep, Spectrum: rep.Spectrum})))
+	for _, source := range sources {
+		entries := lastEntries(source)
+		f.Add(entries[0], entries[1])
 	}
-	compressor := must(zstd.NewWriter(nil, zstd.WithWindowSize(window)))
-	f.Fuzz(func(t *testing.T, frame, report []byte) {
-		use(t, bytes.Join([][]byte{
-			fmt.Appendf(nil, firstLine, version),
-			newBlock(opensRun|opensSegment, time.Second, compressor.EncodeAll(frame, nil)),
-			newBlock(hasReport|isLast, time.Second, compressor.EncodeAll(report, nil)),
-		}, nil))
-	})
+	f.Fuzz(useEntries)
+}
+
+var oddRounds = flag.Int("odd", 20, "how many times to scatter odd numbers over each fixture")
+
+// The fuzzer's mutations are seldom still JSON, and these always are.
+func TestOddNumbersNeverPanic(t *testing.T) {
+	number, odd := regexp.MustCompile(`[:,\[]-?\d[\d.]*`), []string{"-1", "0", "1", "200", "9000000000000", "-9000000000000"}
+	r := rand.New(rand.NewPCG(1, 1))
+	for _, source := range sources {
+		entries := lastEntries(source)
+		scatter := func(text []byte) []byte {
+			return number.ReplaceAllFunc(text, func(match []byte) []byte {
+				if r.IntN(60) > 0 {
+					return match
+				}
+				return append([]byte{match[0]}, odd[r.IntN(len(odd))]...)
+			})
+		}
+		for range *oddRounds {
+			useEntries(t, scatter(entries[0]), scatter(entries[1]))
+		}
+	}
 }
