@@ -59,9 +59,9 @@ func (l *lab) shareOfACore(cmd *exec.Cmd, ready string) (float64, error) {
 		return 0, err
 	}
 	l.wait(settle)
-	before, errBefore := t.cpuTime()
+	before, errBefore := cpuTime(cmd.Process.Pid)
 	l.wait(span)
-	after, errAfter := t.cpuTime()
+	after, errAfter := cpuTime(cmd.Process.Pid)
 	return (after - before) / span.Seconds(), errors.Join(errBefore, errAfter)
 }
 
@@ -152,4 +152,26 @@ func promptness(what string, times []time.Duration, limit time.Duration) row {
 	worst := slices.Max(times)
 	ours := fmt.Sprintf("%s; slowest of %d, %s", elapsed(median(times)), len(times), elapsed(worst))
 	return row{what, ours, "", "under " + elapsed(limit), holds(worst < limit)}
+}
+
+// crowdedDashboard times keys once the queue has filled. Its tasks mostly wait, so
+// that the workers are busy without taking the machine from the dashboard.
+func crowdedDashboard(l *lab) (rows []row, err error) {
+	const workers, tasks = 256, 200
+	text := fmt.Appendf(nil, "version = 1\nload.rate = 25_000\npool = { size = %d, queue_limit = 100_000 }\n", workers)
+	for i := range tasks {
+		text = fmt.Appendf(text, "[[task]]\nname = 'route %d'\nrun = 'pool'\ncpu = '10us'\nwait = '100ms'\n", i)
+	}
+	path, err := l.write("crowd.toml", text)
+	if err != nil {
+		return nil, err
+	}
+	for _, clock := range []string{"live", "virtual"} {
+		times, err := l.timeKeys(l.command(l.tuneloop, path, "--clock", clock), workers, `Queue (99\d{3}|100000)/100000`)
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, promptness(fmt.Sprintf("Key to frame with %d workers, %d tasks and 100,000 queued, %s", workers, tasks, clock), times, 2*keyLimit))
+	}
+	return rows, nil
 }

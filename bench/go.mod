@@ -5,7 +5,7 @@ go 1.26.0
 replace github.com/tuneloop/tuneloop => ../
 
 require (
-	github.com/charmbracelet/x/vt v0.1.0
+	github.com/charmbracelet/x/vt v0.1.1
 	github.com/creack/pty v1.1.24
 	github.com/dustin/go-humanize v1.1.0
 	github.com/panjf2000/ants/v2 v2.12.1

@@ -1,25 +1,29 @@
 package main
 
 import (
-	"bytes"
+	"errors"
 	"fmt"
+	"path/filepath"
+	"runtime"
 	"time"
 
-	"github.com/shirou/gopsutil/v3/process"
+	"github.com/tuneloop/tuneloop/internal/runner"
+	"github.com/tuneloop/tuneloop/internal/scenario"
 )
 
-// growthScenario has a task of each kind, and loses requests in every way.
+// growthScenario has a task of each kind, and loses requests in every way. It has
+// 1,000 requests a second.
 const growthScenario = "scenarios/mixed.toml"
 
-// The sizes of the shorter run and the longer, at the scenario's 1,000 requests a second.
-var sizes = [2]int{200_000, 2_000_000}
+// sizes are those of the smaller input and the larger.
+var sizes = [2]int{100_000, 1_000_000}
 
 func moreRequests(l *lab) ([]row, error) {
 	var settings [2]string
 	for i, n := range sizes {
 		settings[i] = fmt.Sprintf("load.duration=%dms", n)
 	}
-	return l.grow("requests", settings)
+	return l.longerRun("requests", settings)
 }
 
 func moreTraceRows(l *lab) ([]row, error) {
@@ -36,77 +40,89 @@ func moreTraceRows(l *lab) ([]row, error) {
 		}
 		settings[i] = "load.trace=" + path
 	}
-	return l.grow("trace rows", settings)
+	return l.longerRun("trace rows", settings)
 }
 
-// grow compares two runs, of which the second is ten times the first.
-func (l *lab) grow(what string, settings [2]string) ([]row, error) {
-	var trials []trial
-	var peaks [2]int64
+func moreLogLines(l *lab) ([]row, error) {
+	var commands [2][]string
+	for i, n := range sizes {
+		var log []byte
+		for line := range n {
+			log = fmt.Appendf(log, `{"level":30,"time":%d,"req":{"id":%d,"method":"GET","url":"/shelf%d/%[2]d"},"res":{"statusCode":200},"responseTime":%[4]d,"msg":"request completed"}`+"\n",
+				1_800_000_000_000+int64(line)*5, line, line%50, 1+line%23)
+		}
+		path, err := l.write(fmt.Sprint(n, ".log"), log)
+		if err != nil {
+			return nil, err
+		}
+		commands[i] = []string{"import", path, "--force", "--out", filepath.Join(l.dir, "imported.toml")}
+	}
+	slower, err := l.timeGrowth("log lines", commands)
+	return []row{slower}, err
+}
+
+// longerRun compares two runs, of which the second is ten times the first.
+func (l *lab) longerRun(what string, settings [2]string) ([]row, error) {
+	var commands [2][]string
+	var held [2]int64
 	for i, setting := range settings {
-		trials = append(trials, func() (float64, error) {
-			took, peak, err := l.footprint("run", growthScenario, "--clock=virtual", "--set", setting)
-			peaks[i] = max(peaks[i], peak)
-			return took.Seconds() * 1000, err
+		commands[i] = []string{"run", growthScenario, "--clock=virtual", "--set", setting}
+		var err error
+		if held[i], err = l.heldByRun(setting); err != nil {
+			return nil, err
+		}
+	}
+	slower, err := l.timeGrowth(what, commands)
+	larger := float64(held[1]) / float64(held[0])
+	return []row{slower, {"Memory held after " + fromTo(what), megabytes(held[0]) + " → " + megabytes(held[1]), "", "at most 1.1×", holds(larger <= 1.1) + ", " + multiple(larger)}}, err
+}
+
+func fromTo(what string) string {
+	return fmt.Sprintf("%s → %s %s", number(float64(sizes[0])), number(float64(sizes[1])), what)
+}
+
+// timeGrowth runs tuneloop with each list of arguments.
+func (l *lab) timeGrowth(what string, commands [2][]string) (row, error) {
+	var trials []trial
+	for _, args := range commands {
+		trials = append(trials, func() (ms float64, err error) {
+			cmd := l.command(l.tuneloop, args...)
+			if _, err := output(cmd); err != nil {
+				return 0, err
+			}
+			return (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds() * 1000, nil
 		})
 	}
 	times, err := inTurns(3, trials...)
 	if err != nil {
-		return nil, err
+		return row{}, err
 	}
-	what = fmt.Sprintf("%s → %s %s", number(float64(sizes[0])), number(float64(sizes[1])), what)
-	slower, larger := times[1]/times[0], float64(peaks[1])/float64(peaks[0])
-	return []row{
-		{"Time for " + what, millis(times[0]) + " → " + millis(times[1]), "", "at most 12×", holds(slower <= 12) + ", " + multiple(slower)},
-		{"Peak memory for " + what, megabytes(peaks[0]) + " → " + megabytes(peaks[1]), "", "at most 1.2×", holds(larger <= 1.2) + ", " + multiple(larger)},
-	}, nil
+	slower := times[1] / times[0]
+	return row{"CPU time for " + fromTo(what), millis(times[0]) + " → " + millis(times[1]), "", "at most 12×", holds(slower <= 12) + ", " + multiple(slower)}, nil
 }
 
-// footprint runs tuneloop, and returns how long it took and its largest resident
-// size. That is sampled, because on Linux the kernel's own figure for a child
-// starts from the size of its parent.
-func (l *lab) footprint(args ...string) (took time.Duration, peak int64, err error) {
-	var stderr bytes.Buffer
-	cmd, start, ended := l.command(l.tuneloop, args...), time.Now(), make(chan error)
-	cmd.Stderr = &stderr
-	if err := cmd.Start(); err != nil {
-		return 0, 0, err
-	}
-	go func() { ended <- cmd.Wait() }()
-	child := &process.Process{Pid: int32(cmd.Process.Pid)}
-	for look := time.Tick(5 * time.Millisecond); ; {
-		select {
-		case <-look:
-			if memory, err := child.MemoryInfo(); err == nil {
-				peak = max(peak, int64(memory.RSS))
-			}
-		case err := <-ended:
-			if err != nil {
-				err = fmt.Errorf("%v: %w\n%s", cmd, err, &stderr)
-			}
-			return time.Since(start), peak, err
-		}
-	}
-}
-
-// crowdedDashboard times keys once the queue has filled. Its tasks mostly wait, so
-// that the workers are busy without taking the machine from the dashboard.
-func crowdedDashboard(l *lab) (rows []row, err error) {
-	const workers, tasks = 256, 200
-	text := fmt.Appendf(nil, "version = 1\nload.rate = 25_000\npool = { size = %d, queue_limit = 100_000 }\n", workers)
-	for i := range tasks {
-		text = fmt.Appendf(text, "[[task]]\nname = 'route %d'\nrun = 'pool'\ncpu = '10us'\nwait = '100ms'\n", i)
-	}
-	path, err := l.write("crowd.toml", text)
+// heldByRun is the heap that a run can still reach a second before its end. The
+// size of the process would not show a leak so well: it includes up to 16 MB of
+// garbage, which a short run ends too soon to make.
+func (l *lab) heldByRun(setting string) (int64, error) {
+	s, _, err := scenario.ReadFile(growthScenario, setting)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	for _, clock := range []string{"live", "virtual"} {
-		times, err := l.timeKeys(l.command(l.tuneloop, path, "--clock", clock), workers, `Queue (99\d{3}|100000)/100000`)
-		if err != nil {
-			return nil, err
-		}
-		rows = append(rows, promptness(fmt.Sprintf("Key to frame with %d workers, %d tasks and 100,000 queued, %s", workers, tasks, clock), times, 2*keyLimit))
+	before := liveHeap()
+	r, err := runner.Start(s, runner.Options{Clock: runner.Virtual})
+	if err != nil {
+		return 0, err
 	}
-	return rows, nil
+	r.Advance(l.ctx, r.Until()-time.Second)
+	held := liveHeap() - before
+	return held, errors.Join(r.Stop(), l.ctx.Err())
+}
+
+func liveHeap() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC() // a sync.Pool lets go at the second
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
 }

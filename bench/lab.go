@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/shirou/gopsutil/v3/cpu"
+	"github.com/shirou/gopsutil/v3/process"
 )
 
 // top is the repository, as seen from this module.
@@ -92,6 +93,15 @@ func decode(cmd *exec.Cmd, into any) error {
 		return err
 	}
 	return json.Unmarshal(out, into)
+}
+
+// cpuTime is how many seconds of CPU a running process has used.
+func cpuTime(pid int) (float64, error) {
+	times, err := (&process.Process{Pid: int32(pid)}).Times()
+	if err != nil {
+		return 0, err
+	}
+	return times.User + times.System, nil
 }
 
 // A peer is another program that does the same job.

@@ -37,6 +37,7 @@ var benchmarks = []benchmark{
 	{"key", keyToFrame},
 	{"requests", moreRequests},
 	{"trace", moreTraceRows},
+	{"log", moreLogLines},
 	{"crowd", crowdedDashboard},
 }
 

@@ -11,7 +11,6 @@ import (
 
 	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
-	"github.com/shirou/gopsutil/v3/process"
 )
 
 const width, height = 120, 40
@@ -93,15 +92,6 @@ func (t *terminal) quit() ([]byte, error) {
 		continue
 	}
 	return t.printed, nil
-}
-
-// cpuTime is how many seconds of CPU the program has used.
-func (t *terminal) cpuTime() (float64, error) {
-	times, err := (&process.Process{Pid: int32(t.cmd.Process.Pid)}).Times()
-	if err != nil {
-		return 0, err
-	}
-	return times.User + times.System, nil
 }
 
 func (t *terminal) close() {

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math"
+	"os"
 	"runtime"
 	"strconv"
 	"time"
@@ -44,7 +46,7 @@ func virtualClock(l *lab) (rows []row, err error) {
 		if err != nil {
 			return nil, err
 		}
-		what := fmt.Sprintf("Virtual clock, requests a second: M/M/4 with %s tasks", elapsed(q.service))
+		what := fmt.Sprintf("Virtual clock, requests a CPU second: M/M/4 with %s tasks", elapsed(q.service))
 		rows = append(rows, contest{what, simpy, rates[0], rates[1], number}.atLeast(30))
 	}
 	// What a run allocates at its start is spread over its requests.
@@ -60,14 +62,15 @@ func (q queue) inTuneloop(l *lab) (rate, allocations float64, err error) {
 	}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	start := time.Now()
+	start, errStart := cpuTime(os.Getpid())
 	report, err := runner.Run(l.ctx, s, runner.Options{Clock: runner.Virtual})
-	if err != nil {
+	end, errEnd := cpuTime(os.Getpid())
+	if err := errors.Join(errStart, err, errEnd); err != nil {
 		return 0, 0, err
 	}
-	took, done := time.Since(start), float64(report.Requests.Completed)
+	done := float64(report.Requests.Completed)
 	runtime.ReadMemStats(&after)
-	return done / took.Seconds(), float64(after.Mallocs-before.Mallocs) / done, q.check("tuneloop", report.Tasks["job"].Wait.Mean.Duration())
+	return done / (end - start), float64(after.Mallocs-before.Mallocs) / done, q.check("tuneloop", report.Tasks["job"].Wait.Mean.Duration())
 }
 
 func (q queue) inSimPy(l *lab, simpy peer) (float64, error) {

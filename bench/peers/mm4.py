@@ -1,6 +1,6 @@
 """An M/M/4 queue in SimPy: mm4.py REQUESTS RATE SERVICE_SECONDS.
 
-It prints how long the simulation took and the mean wait. That mean is the only
+It prints the CPU time of the simulation and the mean wait. That mean is the only
 statistic it keeps.
 """
 
@@ -40,6 +40,6 @@ def mean_wait(requests: int, rate: float, service: float) -> float:
 
 
 if __name__ == "__main__":
-    start = time.perf_counter()
+    start = time.process_time()
     wait = mean_wait(int(sys.argv[1]), float(sys.argv[2]), float(sys.argv[3]))
-    print(json.dumps({"seconds": time.perf_counter() - start, "wait": wait}))
+    print(json.dumps({"seconds": time.process_time() - start, "wait": wait}))
