@@ -48,7 +48,7 @@ each route holds the loop is inferred; --cpu and --io correct it.`,
 	cmd.Flags().StringArrayVar(&options.IO, "io", nil, "this `ROUTE` only waits; repeatable")
 	asJSON := cmd.Flags().Bool("json", false, "print the routes and the fit as JSON")
 
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		if len(args) == 0 || *out == "" {
 			return errors.New("name a log, or - for stdin, and a scenario to write: tuneloop import LOG --out NAME.toml")
 		}
