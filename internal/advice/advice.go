@@ -42,6 +42,7 @@ var rules = []struct {
 	{"io-holds-workers", ioHoldsWorkers},
 	{"priority-starved", priorityStarved},
 	{"pool-saturated", poolSaturated},
+	{"pool-bursts", poolBursts},
 	{"threads-over-cores", threadsOverCores},
 	{"threadpool-saturated", threadpoolSaturated},
 }

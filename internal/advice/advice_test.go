@@ -86,6 +86,7 @@ func TestEachFaultGetsItsOwnAdviceFirstAndTakingItHelps(t *testing.T) {
 		{"", "task.job.cpu=50ms load.rate=30 load.arrivals=burst load.burst_size=30 pool.size=32", "threads-over-cores", lag},
 		{"", "task.job.cpu=200ms machine.cores=8 pool.size=8", "over-capacity", nil},
 		{"", "task.job.run=chunked task.job.cpu=12ms loop.concurrency=1 machine.cores=4", "loop-saturated", latency},
+		{"", "task.job.cpu=30ms load.rate=20 load.arrivals=burst load.burst_size=100 machine.cores=8 slo.latency_p99=500ms", "pool-bursts", latency},
 		{"", "loop.shed_lag=400us", "shedding-too-eager", missed},
 	} {
 		t.Run(tc.preset+" "+tc.id, func(t *testing.T) {

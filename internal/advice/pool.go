@@ -1,6 +1,7 @@
 package advice
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -153,6 +154,29 @@ func poolSaturated(e *evidence) *finding {
 	}
 	return over(e.poolLoad(), saturated, "share").cure(scenario.PoolSize, needed).
 		say("The pool has work for %s of its time (over 90%%), so requests queue. Raise pool size to %d.", show.Percent(e.poolLoad()), needed)
+}
+
+// poolBursts is for a pool that keeps up on average, and misses the SLO at its peaks.
+func poolBursts(e *evidence) *finding {
+	limit := func(t task) time.Duration { return cmp.Or(t.SLO, e.s.SLO.LatencyP99) }
+	t, excess := e.worst(func(t task) time.Duration {
+		if limit(t) == 0 {
+			return 0
+		}
+		return t.seen.Wait.P99.Duration() - limit(t)
+	}, engine.Pool)
+	if excess == 0 || e.SLO.Met || e.poolLoad() > saturated || 2*e.Lag.P99 > t.seen.Wait.P99 {
+		return nil
+	}
+	// Waits shrink at least as fast as workers are added, so a few times more will do.
+	const mostTimes = 4
+	wait, size := t.seen.Wait.P99.Duration(), float64(e.s.Pool.Size)
+	needed := e.workersFor(size*min(float64(wait)/float64(limit(t)), mostTimes), e.demand.Pool.CPU/max(e.demand.Workers, 1e-9))
+	if needed <= e.s.Pool.Size {
+		return nil
+	}
+	return overTime(wait, limit(t)).cure(scenario.PoolSize, needed).
+		say("The pool keeps up on average, but at its peaks %s waits %v for a worker (over %v). Raise pool size to %d.", t.Name, wait, limit(t), needed)
 }
 
 func threadpoolSaturated(e *evidence) *finding {
