@@ -105,7 +105,7 @@ func startTarget(b *testing.B, server, mode string) *target {
 	return t
 }
 
-// load keeps a request open on each connection, for as long as two of the probe's batches.
+// load keeps a request open on each connection, for as long as one of the probe's batches.
 func (t *target) load(b *testing.B) cost {
 	const turn = 100 * time.Millisecond
 	request, reply := []byte("GET /users/42?full=1 HTTP/1.1\r\nHost: localhost\r\n\r\n"), make([]byte, 1024)

@@ -14,7 +14,7 @@ const { Requests } = require('./requests.cjs');
 const { Threads } = require('./threads.cjs');
 
 const grid = 10_000; // engine.LagInterval
-const batchInterval = 50_000;
+const batchInterval = 100_000;
 const surveyInterval = 1_000_000;
 const exitPatienceMs = 1000;
 
@@ -58,6 +58,7 @@ class Probe {
     this.#threads = new Threads(this.#sentinel);
     this.#requests = new Requests(this.#board, profile, (requests) => this.#sentinel.postMessage({ requests }));
     this.#nodeMonitor.enable();
+    this.#expect(now() + grid); // afresh, since the probe's own start is not lag
     this.#sleep();
     process.on('exit', () => this.#finish());
   }

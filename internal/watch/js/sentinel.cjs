@@ -9,7 +9,7 @@ const { parentPort, workerData } = require('node:worker_threads');
 const { Board, maxPath } = require('./board.cjs');
 const { withCpuTime } = require('./threads.cjs');
 
-const silenceMs = 80; // longer than the wait between two batches
+const silenceMs = 130; // longer than the wait between two batches
 const maxUnsent = 4 << 20; // bytes; past this, messages are dropped
 
 const board = new Board(workerData.memory);
