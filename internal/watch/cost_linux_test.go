@@ -19,9 +19,11 @@ import (
 // on the loop and in the whole process. A saturated server's throughput falls by
 // the first if it has a core to spare, and otherwise by the second.
 //
-// An iteration starts a bare server and a watched one, and loads them in short
-// turns, so that both meet the same noise. Two processes can differ for life by
-// how they were compiled, so use several: -benchtime 10x. In "control" both are bare.
+// An iteration starts a bare server and a watched one, and loads them in turns of
+// a millisecond or two, so that both meet the same noise. That leaves each idle half
+// the time, so the probe's heartbeat counts at least twice. Two processes can differ
+// for life by how they were compiled, so use several: -benchtime 10x. In "control"
+// both are bare.
 func BenchmarkProbeCost(b *testing.B) {
 	b.Setenv("NODE_PATH", testenv.NodeModules(b))
 	for _, server := range []string{"http", "fastify"} {
@@ -49,28 +51,32 @@ func quantile(values []float64, share float64) float64 {
 // A cost is CPU time in nanoseconds.
 type cost struct{ loop, process float64 }
 
-// compare returns a bare request's time on the loop, and the share that the probe
-// adds. Each is the median over the turns.
+// compare returns a bare request's time on the loop, and the share that the probe adds.
 func compare(b *testing.B, server, mode string) (base float64, extra cost) {
-	const warmUp, turns = 5, 15
+	const warmUp, rounds = 500, 1000
 	bare, watched := startTarget(b, server, "control"), startTarget(b, server, mode)
 	defer bare.stop()
 	defer watched.stop()
-	var bases, loop, process []float64
-	for turn := range warmUp + turns {
-		if without, with := bare.load(b), watched.load(b); turn >= warmUp {
-			bases = append(bases, without.loop)
-			loop, process = append(loop, with.loop/without.loop-1), append(process, with.process/without.process-1)
+	load := func(rounds int) (without, with cost) {
+		for range rounds {
+			bare.round(b)
+			watched.round(b)
 		}
+		return bare.spent(b), watched.spent(b)
 	}
-	return quantile(bases, 0.5), cost{quantile(loop, 0.5), quantile(process, 0.5)}
+	load(warmUp)
+	without, with := load(rounds)
+	return without.loop / (rounds * connections), cost{with.loop/without.loop - 1, with.process/without.process - 1}
 }
+
+const connections = 32
 
 // A target is a server, and a client's connections to it.
 type target struct {
 	pid   int
 	conns []net.Conn
 	stop  func()
+	total cost
 }
 
 func startTarget(b *testing.B, server, mode string) *target {
@@ -96,7 +102,7 @@ func startTarget(b *testing.B, server, mode string) *target {
 	var url string
 	_, err = fmt.Fscan(bufio.NewReader(r), &t.pid, &url)
 	must(b, err)
-	for range 32 {
+	for range connections {
 		conn, err := net.Dial("tcp", strings.TrimPrefix(url, "http://"))
 		must(b, err)
 		b.Cleanup(func() { _ = conn.Close() })
@@ -105,32 +111,22 @@ func startTarget(b *testing.B, server, mode string) *target {
 	return t
 }
 
-// load keeps a request open on each connection, for as long as one of the probe's batches.
-func (t *target) load(b *testing.B) cost {
-	const turn = 100 * time.Millisecond
+// round makes a request on each connection at once.
+func (t *target) round(b *testing.B) {
 	request, reply := []byte("GET /users/42?full=1 HTTP/1.1\r\nHost: localhost\r\n\r\n"), make([]byte, 1024)
-	before, requests := t.spent(b), 0.0
-	for open, end := false, time.Now().Add(turn); ; open = true {
-		more := time.Now().Before(end)
-		for _, conn := range t.conns {
-			if open {
-				_, err := conn.Read(reply) // so small a reply comes whole
-				must(b, err)
-				requests++
-			}
-			if more {
-				_, err := conn.Write(request)
-				must(b, err)
-			}
-		}
-		if !more {
-			after := t.spent(b)
-			return cost{(after.loop - before.loop) / requests, (after.process - before.process) / requests}
-		}
+	for _, conn := range t.conns {
+		_, err := conn.Write(request)
+		must(b, err)
+	}
+	for _, conn := range t.conns {
+		_, err := conn.Read(reply) // so small a reply comes whole
+		must(b, err)
 	}
 }
 
-func (t *target) spent(b *testing.B) (total cost) {
+// spent is the CPU time since it was last asked.
+func (t *target) spent(b *testing.B) cost {
+	var total cost
 	time.Sleep(time.Millisecond) // the kernel adds a thread's time up when it sleeps
 	paths, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", t.pid))
 	must(b, err)
@@ -144,5 +140,7 @@ func (t *target) spent(b *testing.B) (total cost) {
 			total.loop = ran
 		}
 	}
-	return total
+	since := cost{total.loop - t.total.loop, total.process - t.total.process}
+	t.total = total
+	return since
 }

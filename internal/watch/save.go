@@ -18,7 +18,10 @@ func (s *Session) Save(path string, overwrite bool) error {
 		return errors.New("there is nothing to save: the process has answered no HTTP request")
 	}
 
-	notes := []string{"A request that came while the loop was held was not seen until later. Its arrival is an estimate."}
+	notes := []string{
+		"A request that came while the loop was held was not seen until later. Its arrival is an estimate.",
+		"Before a route is tuned as chunked, give it items = N, the length of the list that it works through.",
+	}
 	if !s.options.Profile {
 		notes = append(notes, "To measure each route's time on the loop, watch with --profile.")
 	}
