@@ -2,6 +2,7 @@ package observed
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -78,8 +79,11 @@ func (m *Model) writeTrace(to io.Writer) error {
 	return w.Flush()
 }
 
+// appendMillis is right to the microsecond, and several times quicker than a float.
 func appendMillis(b []byte, d time.Duration) []byte {
-	return strconv.AppendFloat(b, stats.Millis(d).Float(), 'f', -1, 64)
+	us := d.Round(time.Microsecond).Microseconds()
+	b = append(strconv.AppendInt(b, us/1000, 10), '.', byte('0'+us/100%10), byte('0'+us/10%10), byte('0'+us%10))
+	return bytes.TrimSuffix(bytes.TrimRight(b, "0"), []byte("."))
 }
 
 // scenario is the model without its trace or its targets.

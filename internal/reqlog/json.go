@@ -11,14 +11,14 @@ import (
 	"github.com/tuneloop/tuneloop/internal/observed"
 )
 
-// members yields the members of the JSON object on a line, unless it is cut
-// short. A prefix, such as docker compose and pm2 add, is ignored.
-func members(line string) func(yield func(key, value gjson.Result) bool) {
+// objectOn is the JSON object on a line, or an empty one if that is cut short.
+// A prefix, such as docker compose and pm2 add, is ignored.
+func objectOn(line string) gjson.Result {
 	object := line[max(0, strings.IndexByte(line, '{')):]
 	if !strings.HasPrefix(object, "{") || !strings.HasSuffix(object, "}") {
 		object = "{}"
 	}
-	return gjson.Parse(object).ForEach
+	return gjson.Parse(object)
 }
 
 // number also takes one in quotes, as some log collectors store them.
@@ -62,7 +62,7 @@ type pinoLine struct {
 func readPino(line string) (p pinoLine, ok bool) {
 	var host, pid string
 	var hasResponse, timed bool
-	for key, value := range members(line) {
+	for key, value := range objectOn(line).ForEach {
 		switch key.Str {
 		case "time":
 			p.at, ok = jsonStamp(value)
@@ -94,7 +94,7 @@ func parsePino(line string) (entry, bool) {
 func parseVegeta(line string) (e entry, ok bool) {
 	var method, url string
 	var dated, timed bool
-	for key, value := range members(line) {
+	for key, value := range objectOn(line).ForEach {
 		switch key.Str {
 		case "timestamp":
 			e.at, dated = jsonStamp(value)

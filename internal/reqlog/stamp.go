@@ -48,6 +48,9 @@ var layouts = []string{
 func parseDate(text string) (stamp, bool) {
 	text = strings.TrimSuffix(text, " UTC")
 	for _, layout := range layouts {
+		if layout == time.RFC3339 && !strings.Contains(text, "T") {
+			continue // a failure costs more than a success
+		}
 		if t, err := time.Parse(layout, text); err == nil {
 			return stampOf(t), true
 		}
