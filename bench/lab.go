@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/shirou/gopsutil/v3/cpu"
+	"github.com/shirou/gopsutil/v3/load"
 	"github.com/shirou/gopsutil/v3/process"
 )
 
@@ -24,8 +25,9 @@ const top = ".."
 // A lab is what the benchmarks share. Its processes end when its context does.
 type lab struct {
 	ctx      context.Context
-	dir      string // for scratch files
-	tuneloop string // built from this working tree
+	dir      string        // for scratch files
+	tuneloop string        // built from this working tree
+	load     *load.AvgStat // before the lab added its own; nil if unknown
 }
 
 func newLab(ctx context.Context) (*lab, error) {
@@ -36,7 +38,8 @@ func newLab(ctx context.Context) (*lab, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &lab{ctx, dir, filepath.Join(dir, "tuneloop")}
+	l := &lab{ctx: ctx, dir: dir, tuneloop: filepath.Join(dir, "tuneloop")}
+	l.load, _ = load.Avg()
 	if _, err := output(l.command("go", "-C", top, "build", "-o", l.tuneloop, ".")); err != nil {
 		l.close()
 		return nil, err
@@ -52,7 +55,11 @@ func (l *lab) describe() string {
 	if all, err := cpu.Info(); err == nil && len(all) > 0 {
 		processor = all[0].ModelName
 	}
-	return fmt.Sprintf("Measured on %d cores (%s, %s/%s) with Go %s.", runtime.NumCPU(), processor, runtime.GOOS, runtime.GOARCH, strings.TrimPrefix(runtime.Version(), "go"))
+	line := fmt.Sprintf("Measured on %d cores (%s, %s/%s) with Go %s.", runtime.NumCPU(), processor, runtime.GOOS, runtime.GOARCH, strings.TrimPrefix(runtime.Version(), "go"))
+	if l.load != nil {
+		line += fmt.Sprintf(" The load average was %.1f beforehand.", l.load.Load1)
+	}
+	return line
 }
 
 func (l *lab) command(program string, args ...string) *exec.Cmd {

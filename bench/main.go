@@ -1,7 +1,7 @@
 // Bench measures tuneloop beside its peers, and prints the table that
 // docs/performance.md holds. From the top of the repository:
 //
-//	go -C bench run .            every row, in about three minutes
+//	go -C bench run .            every row, in about five minutes
 //	go -C bench run . pool lag   only these
 //
 // The exit status is 1 if a measurement failed. A missed target is a result, and
