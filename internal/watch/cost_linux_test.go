@@ -20,22 +20,24 @@ import (
 // the first if it has a core to spare, and otherwise by the second.
 //
 // An iteration starts a bare server and a watched one, and loads them in turns of
-// a millisecond or two, so that both meet the same noise. That leaves each idle half
-// the time, so the probe's heartbeat counts at least twice. Two processes can differ
-// for life by how they were compiled, so use several: -benchtime 10x. In "control"
-// both are bare.
+// a millisecond or two, so that both meet the same noise. The probe's heartbeat
+// runs by the clock, so it is overstated as busy-% falls: twice at 50, which is the
+// most that turns allow. Two processes can differ for life by how they were compiled,
+// so use several: -benchtime 10x. In "control" both are bare.
 func BenchmarkProbeCost(b *testing.B) {
 	b.Setenv("NODE_PATH", testenv.NodeModules(b))
 	for _, server := range []string{"http", "fastify"} {
 		for _, mode := range []string{"control", "watch", "profile"} {
 			b.Run(server+"/"+mode, func(b *testing.B) {
-				var bare, loop, process []float64
+				var bare, busy, loop, process []float64
 				for b.Loop() {
-					base, extra := compare(b, server, mode)
+					base, share, extra := compare(b, server, mode)
+					busy = append(busy, 100*share)
 					bare, loop, process = append(bare, base/1000), append(loop, 100*extra.loop), append(process, 100*extra.process)
 				}
 				b.ReportMetric(0, "ns/op")
 				b.ReportMetric(quantile(bare, 0.5), "bare-µs/request")
+				b.ReportMetric(quantile(busy, 0.5), "busy-%")
 				b.ReportMetric(quantile(loop, 0.5), "loop-%")
 				b.ReportMetric(quantile(loop, 0.75)-quantile(loop, 0.25), "loop-IQR")
 				b.ReportMetric(quantile(process, 0.5), "process-%")
@@ -51,8 +53,9 @@ func quantile(values []float64, share float64) float64 {
 // A cost is CPU time in nanoseconds.
 type cost struct{ loop, process float64 }
 
-// compare returns a bare request's time on the loop, and the share that the probe adds.
-func compare(b *testing.B, server, mode string) (base float64, extra cost) {
+// compare returns a bare request's time on the loop, the share of the time that that
+// loop was busy, and the share that the probe adds.
+func compare(b *testing.B, server, mode string) (base, busy float64, extra cost) {
 	const warmUp, rounds = 500, 1000
 	bare, watched := startTarget(b, server, "control"), startTarget(b, server, mode)
 	defer bare.stop()
@@ -65,8 +68,10 @@ func compare(b *testing.B, server, mode string) (base float64, extra cost) {
 		return bare.spent(b), watched.spent(b)
 	}
 	load(warmUp)
+	began := time.Now()
 	without, with := load(rounds)
-	return without.loop / (rounds * connections), cost{with.loop/without.loop - 1, with.process/without.process - 1}
+	busy = without.loop / float64(time.Since(began))
+	return without.loop / (rounds * connections), busy, cost{with.loop/without.loop - 1, with.process/without.process - 1}
 }
 
 const connections = 32
