@@ -38,8 +38,9 @@ func virtualClock(l *lab) (rows []row, err error) {
 	var allocations float64
 	for _, q := range []queue{{30, 100 * time.Millisecond}, {3000, time.Millisecond}} {
 		rates, err := inTurns(3,
-			func() (rate float64, err error) {
-				rate, allocations, err = q.inTuneloop(l)
+			func() (float64, error) {
+				rate, each, err := q.inTuneloop(l)
+				allocations = max(allocations, each)
 				return rate, err
 			},
 			simpy.ifFound(func() (float64, error) { return q.inSimPy(l, simpy) }))

@@ -3,6 +3,7 @@ package ui
 import (
 	"time"
 
+	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/show"
 	"github.com/tuneloop/tuneloop/ui/internal/canvas"
 )
@@ -61,6 +62,8 @@ func (m *model) status() span {
 		return span{f.Caption, canvas.Strong}
 	case blocked(f) && loop.Request.ID != 0 && 2*loop.Held > loop.Lag:
 		return span{"■ " + requestName(f, loop.Request) + " has held the loop for " + show.Duration(loop.Held) + ": every other request waits.", canvas.Alarm}
+	case f.Source == feed.Served && f.Replay == nil && f.Latest.Figures.Requests.Offered == 0:
+		return span{f.Scenario.About, canvas.Plain} // where to send load
 	case f.Caveat != "":
 		return span{f.Caveat, canvas.Warn}
 	case f.Scenario.About != "" && f.Replay == nil && len(f.Changes) == 0 && (f.Snapshot.Now < aboutTime || len(f.Latest.Advice) == 0):

@@ -11,7 +11,6 @@ import (
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/record"
 	"github.com/tuneloop/tuneloop/internal/report"
-	"github.com/tuneloop/tuneloop/internal/safefile"
 )
 
 // A recording is what --record writes. Without a path it does nothing.
@@ -31,7 +30,7 @@ func (r *recording) begin() (err error) {
 	if *r.path == "" {
 		return nil
 	}
-	if r.file, err = safefile.Create(*r.path, r.files.force); err != nil {
+	if r.file, err = r.files.create(*r.path); err != nil {
 		return err
 	}
 	r.recorder, err = record.NewRecorder(r.file)
@@ -63,11 +62,11 @@ func (r *recording) end(rep *report.Report) (err error) {
 
 // startCast has options mirror the screen into path, if there is one. The function
 // that it returns ends the cast.
-func startCast(path string, force bool, title string, options *dashboard.Options) (end func() error, err error) {
+func startCast(files *outputs, path, title string, options *dashboard.Options) (end func() error, err error) {
 	if path == "" {
 		return func() error { return nil }, nil
 	}
-	file, err := safefile.Create(path, force)
+	file, err := files.create(path)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
+	"github.com/tuneloop/tuneloop/internal/safefile"
 	"github.com/tuneloop/tuneloop/internal/show"
 )
 
@@ -49,6 +50,7 @@ type app struct {
 	defaultScenario string
 	stdout, stderr  io.Writer
 	interrupted     <-chan struct{}
+	overwritten     []safefile.Earlier
 }
 
 // Main runs the command line and returns the exit status.
@@ -61,28 +63,31 @@ func Main(defaultScenario string) int {
 	// before it had finished its files.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	a := &app{defaultScenario, os.Stdout, os.Stderr, ctx.Done()}
+	a := &app{defaultScenario: defaultScenario, stdout: os.Stdout, stderr: os.Stderr, interrupted: ctx.Done()}
 	root := a.command()
 	// Cobra would not report a failure to print its help.
 	own := bufio.NewWriter(a.stdout)
 	root.SetOut(own)
-	cmd, err := root.ExecuteContextC(ctx)
+	err := root.ExecuteContext(ctx)
 	err = cmp.Or(failed(own.Flush()), err)
 	status := a.explain(err)
-	a.settleOutputs(cmd, ranToItsEnd(err))
+	a.settleOutputs(ranToItsEnd(err))
 	return status
 }
 
 // ranToItsEnd reports whether err is at worst a verdict.
 func ranToItsEnd(err error) bool {
-	_, isChilds := errors.AsType[exitStatus](err)
-	return err == nil || isChilds || errors.Is(err, errMissed)
+	if child, ok := errors.AsType[exitStatus](err); ok {
+		err = child.own
+	}
+	return err == nil || errors.Is(err, errMissed)
 }
 
 // explain tells the user of a command's error, and returns its exit status.
 func (a *app) explain(err error) int {
-	if status, ok := errors.AsType[exitStatus](err); ok {
-		return int(status)
+	if child, ok := errors.AsType[exitStatus](err); ok {
+		a.explain(child.own)
+		return child.status
 	}
 	switch _, isFailure := errors.AsType[failure](err); {
 	case err == nil:

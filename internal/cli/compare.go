@@ -32,7 +32,7 @@ SLO and has the lowest lag and latency at p99, in that order.`,
 	asJSON := cmd.Flags().Bool("json", false, "print every report, as JSON")
 	asCSV := cmd.Flags().Bool("csv", false, "print the table as CSV")
 	cmd.MarkFlagsMutuallyExclusive("json", "csv")
-	files := takesOutputs(cmd)
+	files := a.takesOutputs(cmd)
 	html := takesPage(cmd, files)
 
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {

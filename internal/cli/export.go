@@ -18,7 +18,7 @@ leaves to your own code.`,
 		Example: `  tuneloop export mine.toml --out tuning.mjs
   tuneloop export priorities --set priority.aging=100ms`,
 	}
-	flags, files := a.takesScenario(cmd), takesOutputs(cmd)
+	flags, files := a.takesScenario(cmd), a.takesOutputs(cmd)
 	out := files.add(cmd, "out", "write the module to `FILE` instead of printing it")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

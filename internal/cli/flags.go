@@ -1,19 +1,11 @@
 package cli
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/tuneloop/tuneloop/internal/knob"
-	"github.com/tuneloop/tuneloop/internal/safefile"
 )
 
 // knobFlag lets a flag be checked, and its errors worded, as a setting is.
@@ -32,99 +24,4 @@ func choice[T ~string](cmd *cobra.Command, name string, p *T, usage string, opti
 	}
 	cmd.Flags().Var(knobFlag{knob.Choice(p, options...), strings.Join(words, "|")}, name, usage)
 	complete(cmd, name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
-}
-
-// outputs are the files that a command was asked to write.
-type outputs struct {
-	force bool
-	paths []*string
-}
-
-func takesOutputs(cmd *cobra.Command) *outputs {
-	o := new(outputs)
-	cmd.Flags().BoolVar(&o.force, "force", false, "overwrite output files that exist")
-	return o
-}
-
-// add gives the command a flag that names an output file.
-func (o *outputs) add(cmd *cobra.Command, name, usage string) *string {
-	path := cmd.Flags().String(name, "", usage)
-	o.paths = append(o.paths, path)
-	cmd.Flag(name).Annotations = map[string][]string{namesOutput: nil}
-	return path
-}
-
-// write makes a file in one piece, if there is a path for it.
-func (o *outputs) write(path string, content func() []byte) error {
-	if path == "" {
-		return nil
-	}
-	return safefile.Write(path, content(), o.force)
-}
-
-// namesOutput is the annotation on such a flag.
-const namesOutput = "tuneloop_output"
-
-// settleOutputs lets go of the files that cmd has overwritten as it ran or, if
-// it did not succeed, puts them back.
-func (a *app) settleOutputs(cmd *cobra.Command, succeeded bool) {
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if _, ok := flag.Annotations[namesOutput]; !ok {
-			return
-		}
-		if !succeeded {
-			if where := safefile.Revert(flag.Value.String()); where != "" {
-				a.tell(where)
-			}
-		} else if err := safefile.Commit(flag.Value.String()); err != nil {
-			a.tell("warning: " + err.Error())
-		}
-	})
-}
-
-// check refuses before the work is done, rather than after, what could not be
-// written. The writes themselves still never overwrite unasked.
-func (o *outputs) check(inputs ...string) error {
-	seen := map[string]bool{}
-	for _, p := range o.paths {
-		if *p == "" {
-			continue
-		}
-		if seen[filepath.Clean(*p)] {
-			return fmt.Errorf("%s: two outputs have this name; give each its own", *p)
-		}
-		seen[filepath.Clean(*p)] = true
-		if err := o.checkPath(*p, inputs); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (o *outputs) checkPath(path string, inputs []string) error {
-	info, err := os.Stat(path)
-	isInput := func(input string) bool {
-		other, err := os.Stat(input)
-		return err == nil && os.SameFile(info, other)
-	}
-	switch {
-	case path == "-":
-		return errors.New("-: name a file; stdout is for the command's own output")
-	case strings.HasPrefix(path, "--"):
-		return fmt.Errorf("%s: the flag before this one needs a file name", path)
-	case errors.Is(err, fs.ErrNotExist):
-		if _, err := os.Stat(filepath.Dir(path)); err != nil {
-			return fmt.Errorf("%s: its folder does not exist", path)
-		}
-		return nil
-	case err != nil:
-		return err
-	case info.IsDir():
-		return fmt.Errorf("%s: this is a folder; name a file", path)
-	case slices.ContainsFunc(inputs, isInput):
-		return fmt.Errorf("%s: the command reads this file; choose another name", path)
-	case !o.force && !safefile.IsStream(path):
-		return fmt.Errorf("%s: the file exists; choose another name, or add --force to overwrite it", path)
-	}
-	return nil
 }

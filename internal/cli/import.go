@@ -40,9 +40,8 @@ each route holds the loop is inferred; --cpu and --io correct it.`,
   vegeta encode results.bin | tuneloop import - --out shop.toml`,
 		Args: atMostOne("one log"),
 	}
-	files, format, options := takesOutputs(cmd), reqlog.Auto, observed.Options{}
-	out, trace := files.add(cmd, "out", "write the scenario to `NAME.toml`, and its trace to NAME.csv"), new(string)
-	files.paths = append(files.paths, trace)
+	files, format, options := a.takesOutputs(cmd), reqlog.Auto, observed.Options{}
+	out := files.add(cmd, "out", "write the scenario to `NAME.toml`, and its trace to NAME.csv")
 	choice(cmd, "format", &format, "what kind of log it is", reqlog.Formats()...)
 	cmd.Flags().StringArrayVar(&options.CPU, "cpu", nil, "this `ROUTE` holds the loop; repeatable")
 	cmd.Flags().StringArrayVar(&options.IO, "io", nil, "this `ROUTE` only waits; repeatable")
@@ -52,8 +51,8 @@ each route holds the loop is inferred; --cpu and --io correct it.`,
 		if len(args) == 0 || *out == "" {
 			return errors.New("name a log, or - for stdin, and a scenario to write: tuneloop import LOG --out NAME.toml")
 		}
-		if *trace = observed.TracePath(*out); *trace == *out {
-			return fmt.Errorf("%s: the trace needs this name; end the scenario's in .toml", *out)
+		if err := files.addTrace(*out); err != nil {
+			return err
 		}
 		input, name, err := openLog(args[0])
 		if err != nil {
@@ -73,11 +72,11 @@ each route holds the loop is inferred; --cpu and --io correct it.`,
 		if err := result.Save(*out, files.force); err != nil {
 			return failed(err)
 		}
-		result.Scenario, result.Trace = *out, *trace
+		result.Scenario, result.Trace = *out, observed.TracePath(*out)
 		if err := a.printAs(*asJSON, result, result.Text); err != nil {
 			return err
 		}
-		a.tell(fmt.Sprintf("wrote %s and %s; to tune it, give a target: tuneloop tune %[1]s --placement --set slo.lag_p99=50ms", *out, *trace))
+		a.tell(fmt.Sprintf("wrote %s and %s; to tune it, give a target: tuneloop tune %[1]s --placement --set slo.lag_p99=20ms", *out, result.Trace))
 		return nil
 	}
 	return cmd

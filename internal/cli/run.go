@@ -12,7 +12,6 @@ import (
 	"github.com/tuneloop/tuneloop/internal/knob"
 	"github.com/tuneloop/tuneloop/internal/report"
 	"github.com/tuneloop/tuneloop/internal/runner"
-	"github.com/tuneloop/tuneloop/internal/safefile"
 	"github.com/tuneloop/tuneloop/internal/scenario"
 	"github.com/tuneloop/tuneloop/internal/show"
 )
@@ -31,7 +30,7 @@ far. The exit status is 1 if the scenario's SLO is missed.`,
 	}
 	flags, clock, duration := a.takesScenario(cmd), takesClock(cmd, runner.Live), takesDuration(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print the report as JSON")
-	files := takesOutputs(cmd)
+	files := a.takesOutputs(cmd)
 	logPath := files.add(cmd, "log", "write what happened to unlucky requests to `FILE`, as JSON lines")
 	recording, reports := takesRecording(cmd, files), takesReports(cmd, files)
 
@@ -47,7 +46,7 @@ far. The exit status is 1 if the scenario's SLO is missed.`,
 		if err := files.check(nameIn(args), s.TracePath()); err != nil {
 			return err
 		}
-		closeLog, err := startLog(*logPath, files.force, s, &options)
+		closeLog, err := startLog(files, *logPath, s, &options)
 		if err != nil {
 			return err
 		}
@@ -81,11 +80,11 @@ func takesDuration(cmd *cobra.Command) *time.Duration {
 
 // startLog has options feed an event log, if there is a path for one. The
 // function that it returns ends the log, and notes any gaps in the report.
-func startLog(path string, force bool, s *scenario.Scenario, options *runner.Options) (func(*report.Report) error, error) {
+func startLog(files *outputs, path string, s *scenario.Scenario, options *runner.Options) (func(*report.Report) error, error) {
 	if path == "" {
 		return func(*report.Report) error { return nil }, nil
 	}
-	file, err := safefile.Create(path, force)
+	file, err := files.create(path)
 	if err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ the SLO stay as they are. The exit status is 1 if one process cannot meet it.`,
   tuneloop tune pool-sizing --only pool.size,pool.queue_limit
   tuneloop tune blocking --placement`,
 	}
-	flags, files := a.takesScenario(cmd), takesOutputs(cmd)
+	flags, files := a.takesScenario(cmd), a.takesOutputs(cmd)
 	options := tune.Options{Threads: scenario.UsableCores()}
 	cmd.Flags().StringSliceVar(&options.Only, "only", nil, "search only these `KEY,...`")
 	complete(cmd, "only", cobra.FixedCompletions(tune.Keys(), cobra.ShellCompDirectiveNoFileComp))

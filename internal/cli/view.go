@@ -39,7 +39,7 @@ func (a *app) takesView(cmd *cobra.Command) *view {
 
 // takesScreen is takesView without --record.
 func (a *app) takesScreen(cmd *cobra.Command) *view {
-	v := &view{app: a, Options: dashboard.Options{Theme: "auto"}, files: takesOutputs(cmd), recording: &recording{path: new("")}}
+	v := &view{app: a, Options: dashboard.Options{Theme: "auto"}, files: a.takesOutputs(cmd), recording: &recording{path: new("")}}
 	choice(cmd, "theme", &v.Theme, "the colours; auto reads on any background", "auto", "dark", "light", "colorblind")
 	cmd.Flags().BoolVar(&v.ASCII, "ascii", false, "draw with ASCII characters only")
 	cmd.Flags().BoolVar(&v.Presenter, "presenter", false, "show the keys that are pressed")
@@ -89,7 +89,7 @@ func (v *view) check(instead string, inputs ...string) error {
 
 // show follows f until it ends, the user quits or ctx is done, and closes it.
 func (v *view) show(ctx context.Context, f feed.Feed) error {
-	endCast, err := startCast(*v.cast, v.files.force, "tuneloop: "+show.Text(f.Frame().Scenario.Name), &v.Options)
+	endCast, err := startCast(v.files, *v.cast, "tuneloop: "+show.Text(f.Frame().Scenario.Name), &v.Options)
 	if err != nil {
 		return errors.Join(err, f.Close())
 	}

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -17,9 +15,12 @@ import (
 )
 
 // An exitStatus is a watched command's, to be passed on with nothing said.
-type exitStatus int
+type exitStatus struct {
+	status int
+	own    error // of tuneloop, if it had one too
+}
 
-func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", s.status) }
 
 func (a *app) watchCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -42,7 +43,7 @@ exit status is passed on, and quitting ends it.`,
 		if len(args) == 0 {
 			return errors.New("name the command to watch, as in: tuneloop watch -- node server.js")
 		}
-		if err := checkScenarioAndTrace(*out, view.files); err != nil {
+		if err := view.files.addTrace(*out); err != nil {
 			return err
 		}
 		options := watch.Options{Command: args, Profile: *profile}
@@ -74,23 +75,10 @@ exit status is passed on, and quitting ends it.`,
 		err = failed(errors.Join(err, a.printAs(view.headless, rep, rep.Text), a.saveWatched(session, *out, view.files.force)))
 		if session.Status() == 0 {
 			return err
-		} else if err != nil {
-			a.tell(err.Error())
 		}
-		return exitStatus(session.Status())
+		return exitStatus{session.Status(), err}
 	}
 	return cmd
-}
-
-func checkScenarioAndTrace(path string, files *outputs) error {
-	if path == "" {
-		return nil
-	}
-	if strings.EqualFold(filepath.Ext(path), ".csv") {
-		return errors.New(path + ": the trace needs this name; end the scenario's in .toml")
-	}
-	files.paths = append(files.paths, new(observed.TracePath(path)))
-	return files.check()
 }
 
 func forward(signals <-chan os.Signal, to *watch.Session) {

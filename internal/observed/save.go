@@ -2,7 +2,7 @@ package observed
 
 import (
 	"bufio"
-	"bytes"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -27,29 +27,37 @@ const lagTarget = 50 * time.Millisecond
 // TracePath is where Save puts the trace of the scenario at path.
 func TracePath(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) + ".csv" }
 
+// CheckPath refuses a name for a scenario that its trace would need.
+func CheckPath(path string) error {
+	if strings.EqualFold(path, TracePath(path)) {
+		return errors.New(path + ": the trace needs this name; end the scenario's in .toml")
+	}
+	return nil
+}
+
 // Save writes the scenario to path and its trace to TracePath(path). Unless
 // overwrite is set, neither is written if either exists, and the error matches
 // fs.ErrExist.
 func (m *Model) Save(path string, overwrite bool) error {
 	tracePath := TracePath(path)
-	if strings.EqualFold(path, tracePath) {
-		return errors.New(path + ": the trace needs this name; end the scenario's in .toml")
+	if err := CheckPath(path); err != nil {
+		return err
 	}
 	if _, err := os.Lstat(path); err == nil && !overwrite {
 		return &fs.PathError{Op: "open", Path: path, Err: fs.ErrExist}
 	}
 	// The trace goes first, so that there is never a scenario without one.
-	safefile.Keep(tracePath)
+	earlier := safefile.Keep(tracePath)
 	if err := m.saveTrace(tracePath, overwrite); err != nil {
-		return errors.Join(err, safefile.Commit(tracePath))
+		return errors.Join(err, earlier.Commit())
 	}
 	if err := safefile.Write(path, m.encode(tracePath), overwrite); err != nil {
-		if where := safefile.Revert(tracePath); where != "" { // the earlier scenario needs it
+		if where := earlier.Revert(); where != "" { // the earlier scenario needs it
 			return fmt.Errorf("%w; %s", err, where)
 		}
 		return err
 	}
-	return safefile.Commit(tracePath)
+	return earlier.Commit()
 }
 
 func (m *Model) saveTrace(path string, overwrite bool) error {
@@ -62,29 +70,16 @@ func (m *Model) saveTrace(path string, overwrite bool) error {
 }
 
 func (m *Model) writeTrace(to io.Writer) error {
-	names := make([]string, len(m.Tasks))
-	for i, t := range m.Tasks {
-		if names[i] = t.Name; strings.ContainsAny(t.Name, `,"`) {
-			names[i] = `"` + strings.ReplaceAll(t.Name, `"`, `""`) + `"`
-		}
-	}
-	w := bufio.NewWriterSize(to, 1<<16)
-	_, _ = w.WriteString("at_ms,task,cpu_ms,wait_ms\n") // Flush reports any error
+	w := csv.NewWriter(bufio.NewWriterSize(to, 1<<16))
+	_ = w.Write([]string{"at_ms", "task", "cpu_ms", "wait_ms"}) // Error has any
 	for _, r := range m.rows {
-		line := append(appendMillis(w.AvailableBuffer(), r.at), ',')
-		line = append(append(line, names[r.task]...), ',')
-		line = append(appendMillis(line, r.cpu.duration()), ',')
-		_, _ = w.Write(append(appendMillis(line, r.wait.duration()), '\n'))
+		_ = w.Write([]string{millis(r.at), m.Tasks[r.task].Name, millis(r.cpu.duration()), millis(r.wait.duration())})
 	}
-	return w.Flush()
+	w.Flush()
+	return w.Error()
 }
 
-// appendMillis is right to the microsecond, and several times quicker than a float.
-func appendMillis(b []byte, d time.Duration) []byte {
-	us := d.Round(time.Microsecond).Microseconds()
-	b = append(strconv.AppendInt(b, us/1000, 10), '.', byte('0'+us/100%10), byte('0'+us/10%10), byte('0'+us%10))
-	return bytes.TrimSuffix(bytes.TrimRight(b, "0"), []byte("."))
-}
+func millis(d time.Duration) string { return strconv.FormatFloat(stats.Millis(d).Float(), 'f', -1, 64) }
 
 // scenario is the model without its trace or its targets.
 func (m *Model) scenario() *scenario.Scenario {

@@ -66,6 +66,9 @@ func noRequests(format Format, head []byte) error {
 			}
 		}
 	}
+	if bytes.HasPrefix(head, []byte(`{"log":"`)) {
+		return errors.New("no requests, since Docker has wrapped each line; pipe it through jq -j .log")
+	}
 	if notLines.Match(head) {
 		return errors.New("no requests, and the JSON is not an object to a line; pipe it through jq -c, or jq -c '.[]' for an array")
 	}

@@ -10,9 +10,7 @@ import (
 	"io"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/tuneloop/tuneloop/internal/lines"
 	"github.com/tuneloop/tuneloop/internal/observed"
 	"github.com/tuneloop/tuneloop/internal/show"
 )
@@ -60,8 +58,7 @@ func (l *Log) read(r io.Reader) error {
 	if err != nil {
 		return err
 	}
-	// lines.Decode would also check every byte, though only routes are kept as text.
-	text := bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), headSize)
+	text := bufio.NewReaderSize(lines.Decode(r), headSize)
 	head, err := text.Peek(headSize)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err

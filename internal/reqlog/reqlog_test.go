@@ -265,3 +265,12 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestTimesWithNoDateCrossMidnight(t *testing.T) {
+	const rows = "time,route,duration_ms\n%s23:59:59.5,/a,5\n%s00:00:01.5,/a,5\n%[1]s23:59:58.5,/a,5\n%[2]s00:20:00.5,/a,5\n"
+	undated := fmt.Sprintf(rows, "", "")
+	dated := fmt.Sprintf(rows, "2026-01-30 ", "2026-01-31 ")
+	if got, want := traceOf(t, undated, Auto), traceOf(t, dated, Auto); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}

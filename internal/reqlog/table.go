@@ -24,6 +24,7 @@ type sheet struct {
 	assumedUnit bool
 	rows        int // that were requests
 	slashed     slashDates
+	last        time.Time // of the row before, if the log has no dates
 }
 
 func (l *Log) readTable(text io.Reader) error {
@@ -131,9 +132,26 @@ func (s *sheet) dateAndTime(text string) (stamp, error) {
 		return s.slashed.parse(dated)
 	}
 	if at, ok := parseDate(dated); ok {
+		if at.Year() == 0 {
+			at.Time = s.acrossMidnight(at.Time)
+		}
 		return at, nil
 	}
 	return stamp{}, fmt.Errorf("%s is not allowed; put the year first and give the seconds, like %s", knob.Quote(dated), exampleDate)
+}
+
+// acrossMidnight puts a time with no date on the day of the row before, unless the
+// next day or the last would have it within an hour of that row.
+func (s *sheet) acrossMidnight(clock time.Time) time.Time {
+	const day = 24 * time.Hour
+	if s.rows > 0 {
+		clock = clock.Add(s.last.Truncate(day).Sub(clock.Truncate(day)))
+		if jump := s.last.Sub(clock); jump.Abs() > day-time.Hour {
+			clock = clock.Add(jump.Round(day))
+		}
+	}
+	s.last = clock
+	return clock
 }
 
 // routeName folds a URL, which may follow its method, and keeps any other name.

@@ -60,7 +60,7 @@ func (a *auditor) add(r reading) {
 	if r.Skipped > a.last.Skipped {
 		raise(&a.suspended, "tuneloop was stopped, asleep or without a core for %s, which the run's clock leaves out.", show.Duration(r.Skipped))
 	} else if others := r.crowding(a.last.usage); others > 0 && span >= shortestAudit {
-		raise(&a.crowd, "Other programs took %.1f of this machine's %s, so lag, latency and advice are in doubt; --clock virtual is unaffected.",
+		raise(&a.crowd, "Other programs took %.1f of this machine's %s, so lag, latency and advice are in doubt.",
 			others, show.Count(r.cores, "core"))
 	}
 	a.last = r

@@ -32,12 +32,12 @@ func eachWay(t *testing.T, test func(t *testing.T, write func(path, text string,
 	t.Run("Create", func(t *testing.T) {
 		t.Chdir(t.TempDir())
 		test(t, func(path, text string, overwrite bool) error {
-			file, err := Create(path, overwrite)
+			file, earlier, err := Create(path, overwrite)
 			if err != nil {
 				return err
 			}
 			_, err = file.WriteString(text)
-			return errors.Join(err, file.Close(), Commit(path))
+			return errors.Join(err, file.Close(), earlier.Commit())
 		})
 	})
 }
@@ -144,19 +144,20 @@ func TestACopyThatFailsChangesNothing(t *testing.T) {
 }
 
 func TestCreateKeepsTheEarlierFileUntilItIsSettled(t *testing.T) {
-	for text, want := range map[string]map[string]string{
-		"":     {"x": "old"},
-		"half": {"x": "old", beside("x", partial): "half"},
-	} {
+	for _, text := range []string{"", "half"} {
 		t.Chdir(t.TempDir())
 		must(t, Write("x", []byte("old"), false))
-		file, err := Create("x", true)
+		file, earlier, err := Create("x", true)
 		must(t, err)
 		_, err = file.WriteString(text)
-		holds(t, map[string]string{"x": text, beside("x", earlier): "old"}) // what a kill would leave
+		holds(t, map[string]string{"x": text, earlier.aside(): "old"}) // what a kill would leave
 		must(t, errors.Join(err, file.Close()))
-		if said := Revert("x"); !strings.HasPrefix(said, "x is left as it was") || strings.Contains(said, partial) != (text != "") {
+		if said := earlier.Revert(); !strings.HasPrefix(said, "x is left as it was") || strings.Contains(said, "partial") != (text != "") {
 			t.Errorf("Revert says %q", said)
+		}
+		want := map[string]string{"x": "old"}
+		if text != "" {
+			want[earlier.partial()] = text
 		}
 		holds(t, want)
 	}

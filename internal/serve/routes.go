@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -68,9 +69,9 @@ func (s *Server) task(w http.ResponseWriter, r *http.Request) {
 
 // ask puts a request through the engine, unless it refuses it first.
 func (s *Server) ask(w http.ResponseWriter, r *http.Request, row workload.Row, work engine.Computation) (result engine.Result, ok bool) {
-	if r.URL.RawQuery != "" && r.URL.Query().Has("priority") {
+	if query, err := url.ParseQuery(r.URL.RawQuery); err != nil || query.Has("priority") {
 		choice := knob.Choice(&row.Priority, engine.Critical, engine.High, engine.Normal, engine.Low)
-		if err := choice.Set(r.URL.Query().Get("priority")); err != nil {
+		if err := cmp.Or(err, choice.Set(query.Get("priority"))); err != nil {
 			refuse(w, http.StatusBadRequest, "priority: "+err.Error())
 			return result, false
 		}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -160,6 +161,7 @@ func TestStatusOfEachKindOfRequest(t *testing.T) {
 		says   string
 	}{
 		"/health":                        {200, `{"ok":true}`},
+		"/task/faulty?priority=low;x":    {400, "semicolon"},
 		"/compute?n=5&priority=HIGH":     {200, `"priority":"high"`},
 		"/task/GET%20/users/:id":         {200, `"task":"GET /users/:id"`},
 		"/task/faulty":                   {500, "the task failed"},
@@ -252,14 +254,14 @@ func TestMetricsAnswerDuringABlockAndHealthDoesNot(t *testing.T) {
 			t.Errorf("no %s in:\n%s", want, metrics)
 		}
 	}
-	if strings.Contains(metrics, "current_lag_seconds 0\n") {
+	if !regexp.MustCompile(`current_lag_seconds (0\.)?[1-9]`).MatchString(metrics) {
 		t.Error("the block is not in the metrics")
 	}
 }
 
 func TestClosingFinishesWhatIsHeld(t *testing.T) {
 	f := start(t, "task.hold.wait=300ms", "load.drain=1m")
-	answer := f.send(t.Context(), "/task/hold", holding)
+	answer := f.send(t.Context(), "/task/hold", func(s *engine.Snapshot) bool { return holding(s) || s.Workers[0].Completed > 0 })
 	if counts := f.stop().Requests; counts.Completed != 1 || (<-answer).status != 200 {
 		t.Errorf("got %+v", counts)
 	}

@@ -23,6 +23,8 @@ const headerWithin = 50
 // ErrNoHeader means that no line near the top was the header.
 var ErrNoHeader = errors.New("no header")
 
+var errRowTooLong = fmt.Errorf("%w, and a quote must be closed", lines.ErrTooLong)
+
 // A Header lists a table's column names, in lower case, with "_" between words.
 type Header []string
 
@@ -40,6 +42,7 @@ func (h Header) Index(names ...string) int {
 type Reader struct {
 	Header Header
 
+	source  io.LimitedReader // to a row at a time, or a stray quote would gather the whole file
 	csv     *csv.Reader
 	row     []string
 	offset  int // lines before csv's first
@@ -58,8 +61,8 @@ func NewReader(r io.Reader, isHeader func(Header) bool) (*Reader, error) {
 		for _, separator := range ",;\t|" {
 			fields, _ := newCSV(bytes.NewReader(candidate), separator).Read() // a title need not be CSV
 			if header := normalize(fields); isHeader(header) {
-				t := &Reader{Header: header, csv: newCSV(lines.Limit(text), separator), offset: line, line: line}
-				t.numbers.semicolons = separator == ';'
+				t := &Reader{Header: header, source: io.LimitedReader{R: text}, offset: line, line: line}
+				t.csv, t.numbers.semicolons = newCSV(&t.source, separator), separator == ';'
 				return t, nil
 			}
 		}
@@ -90,7 +93,12 @@ func normalize(fields []string) Header {
 // Next moves to the next row that holds anything. At the end it returns io.EOF.
 func (t *Reader) Next() error {
 	for {
+		t.source.N = lines.MaxLength
 		row, err := t.csv.Read()
+		if t.source.N == 0 {
+			t.line++
+			return errRowTooLong
+		}
 		if malformed, ok := errors.AsType[*csv.ParseError](err); ok {
 			t.line = t.offset + malformed.StartLine
 			return malformed.Err

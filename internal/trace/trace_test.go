@@ -86,7 +86,8 @@ func TestErrorsSayWhereAndWhy(t *testing.T) {
 		header + `"1,234",a,2`:              ":2: at_ms: 1,234 could be a fraction or thousands; write it as 1.234 or 1234",
 		header + "1,a,2,5":                  ":2: 4 fields under a header of 3; put quotes around a value that holds ','",
 		"at_ms;task\n1.234;a\n2,5;a":        `:3: at_ms: "2,5" has ',' as its decimal mark, but numbers above have '.'; use one throughout`,
-		header + strings.Repeat("1", 3<<20): ":2: the line is too long; lines may have up to 1 MiB",
+		header + strings.Repeat("1", 3<<20): ":2: the line is too long; lines may have up to 1 MiB, and a quote must be closed",
+		header + `1,"` + strings.Repeat("a,1\n", 1<<20): ":2: the line is too long; lines may have up to 1 MiB, and a quote must be closed",
 	} {
 		if _, got := read(t, text); got != want {
 			t.Errorf("%.60q\ngot  %s\nwant %s", text, got, want)
