@@ -3,8 +3,6 @@ package observed
 import (
 	"slices"
 	"time"
-
-	"github.com/tuneloop/tuneloop/internal/show"
 )
 
 const (
@@ -21,10 +19,13 @@ const (
 
 // infer decides for each route whether it holds the loop. Each step leaves alone
 // what a firmer one has decided.
-func (a *analysis) infer() {
+func (a *analysis) infer(watched bool) {
 	a.useMeasurements()
 	if a.timing == Exact {
 		a.floor = a.leastOverlapped()
+		if watched {
+			a.useStalls()
+		}
 		a.judgeByOverlap()
 	} else {
 		a.floor = a.quantiles(0.05)
@@ -81,34 +82,6 @@ func quantile(durations []micros, share float64) time.Duration {
 	return durations[int(share*float64(len(durations)))].duration()
 }
 
-// useMeasurements settles the routes whose time on the loop is known, and gives
-// their unmeasured requests the mean of the rest.
-func (a *analysis) useMeasurements() {
-	sums := make([]struct{ n, loop, took int64 }, len(a.tasks))
-	for _, r := range a.requests {
-		if s := &sums[r.route]; r.measured {
-			s.n, s.loop, s.took = s.n+1, s.loop+int64(r.loop), s.took+int64(r.took)
-		}
-	}
-	for i := range a.requests {
-		r := &a.requests[i]
-		if s := sums[r.route]; s.n > 0 && !r.measured {
-			r.loop = min(micros(s.loop/s.n), r.took)
-		}
-	}
-	for i, s := range sums {
-		if t := &a.tasks[i]; s.n > 0 && t.Basis == "" {
-			loop, took := micros(s.loop/s.n).duration(), micros(s.took/s.n).duration()
-			holds := never
-			if loop >= brief || 2*loop >= took {
-				holds = throughout
-			}
-			t.decide(holds, Measured, "over %s it spent a mean of %s on the loop, out of %s",
-				show.Count(int(s.n), "request"), show.Duration(loop), show.Duration(took))
-		}
-	}
-}
-
 // guess settles the routes that left no evidence. Most time in most services is
 // I/O, so they wait, with two exceptions that may fill up to half the loop's time.
 // Brief routes have no time for I/O, and the suspect is taken to hold the loop.
@@ -123,7 +96,7 @@ func (a *analysis) guess() {
 		room -= need
 		return true
 	}
-	const nothing = "the log does not show whether it keeps other requests waiting"
+	const nothing = "nothing shows whether it keeps other requests waiting"
 	for i := range a.tasks {
 		switch t := &a.tasks[i]; {
 		case t.Basis != "":

@@ -27,7 +27,7 @@ type Request struct {
 	Process  string // any name for the event loop that served it, if there are several
 	Start    time.Time
 	Duration time.Duration
-	// Loop is how long it held the loop, if that was Measured.
+	// Loop is how long it held the loop, if that was Measured; but see Options.Watched.
 	Loop     time.Duration
 	Measured bool
 }

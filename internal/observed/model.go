@@ -14,7 +14,10 @@ type Options struct {
 	Source  string   // where the requests came from, to follow "from": "access.log"
 	CPU, IO []string // routes that the user says hold the loop, or only wait
 	Notes   []string // sentences for the reader, before the model's own
-	Targets bool     // the scenario has an SLO, and does not only suggest one
+	// Watched says that the requests are from a probe, not a log. One that was not
+	// Measured has its share of the loop's stalls as its Loop. The scenario has an
+	// SLO, and does not only suggest one.
+	Watched bool
 }
 
 // A Model is a service as its requests show it.
@@ -27,7 +30,7 @@ type Model struct {
 	Notes     []string     `json:"notes"` // what a reader must know to trust it
 
 	source  string
-	targets bool
+	watched bool
 	rows    []row // in time order
 }
 
@@ -43,6 +46,7 @@ type Task struct {
 	Fit      Fit          `json:"fit"`
 
 	holds time.Duration // the longest that one of its requests may hold the loop
+	timed bool          // each of its requests has its own time on the loop
 }
 
 // The ends of the range of Task.holds.
@@ -84,9 +88,9 @@ func (l *Log) Model(options Options) (*Model, error) {
 	if err := a.obey(options); err != nil {
 		return nil, err
 	}
-	a.infer()
+	a.infer(options.Watched)
 
-	m := &Model{Requests: len(a.requests), Processes: len(l.processes), Tasks: a.tasks, targets: options.Targets, source: options.Source, rows: a.rows()}
+	m := &Model{Requests: len(a.requests), Processes: len(l.processes), Tasks: a.tasks, watched: options.Watched, source: options.Source, rows: a.rows()}
 	if m.Span = stats.Millis(m.rows[len(m.rows)-1].at); m.Span.Duration() > trace.MaxAt {
 		return nil, errSpan
 	}

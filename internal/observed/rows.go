@@ -23,10 +23,10 @@ func (a *analysis) rows() []row {
 		own := max(r.took-stalls[i], min(r.took, usual))
 		rows[i] = row{at: r.start(), cpu: r.loop, took: r.took, task: uint16(r.route), process: r.process}
 		t := &a.tasks[r.route]
-		if t.Basis != Measured && a.timing != Exact {
+		if !t.timed && a.timing != Exact {
 			rows[i].cpu = min(own, toMicros(t.holds))
 		}
-		if t.Basis == Measured || t.holds < throughout {
+		if t.timed || t.holds < throughout {
 			rows[i].wait = own - min(own, rows[i].cpu)
 		}
 	}

@@ -109,11 +109,11 @@ func (m *Model) encode(tracePath string) []byte {
 		comments.Top = append(append(comments.Top, ""), wrap(note)...)
 	}
 	for _, t := range m.Tasks {
-		comments.Tasks[t.Name] = wrap(t.seen() + " " + t.verdict())
+		comments.Tasks[t.Name] = wrap(t.seen() + " " + t.verdict(m.watched))
 	}
 	target := min(roundUp(max(2*unqueued.P99.Duration(), lagTarget)), maxDuration)
 	slo := sloHint
-	if m.targets {
+	if m.watched {
 		slo = sloTable
 	}
 	return fmt.Appendf(s.Encode(filepath.Dir(tracePath), comments), slo, unqueued.P99, lagTarget, target)

@@ -26,7 +26,7 @@ func (a *analysis) stalls() []micros {
 // late for it to have done its work since. They overtook it after the server.
 func (a *analysis) unswap(loop []request) {
 	for i, r := range loop {
-		if !a.blocks(int(r.route)) || a.tasks[r.route].Basis == Measured || r.duration() < brief {
+		if !a.blocks(int(r.route)) || a.tasks[r.route].timed || r.duration() < brief {
 			continue
 		}
 		to := i
@@ -51,7 +51,7 @@ func (a *analysis) stallsByOverlap(loop []request, stalls []micros) {
 	for i := range loop {
 		r := &loop[i]
 		t := &a.tasks[r.route]
-		if t.Basis != Measured {
+		if !t.timed {
 			r.loop = toMicros(min(silenceBefore(loop, i), t.holds))
 		}
 		if held[i+1] = held[i]; r.loop.duration() > brief {

@@ -28,7 +28,7 @@ func (m *Model) Text() string {
 	weighty := slices.DeleteFunc(slices.Clone(m.Tasks), func(t Task) bool { return t.Basis == Brief })
 	slices.SortStableFunc(weighty, func(a, b Task) int { return cmp.Compare(b.weight(), a.weight()) })
 	for _, t := range weighty[:min(len(weighty), mostExplained)] {
-		text.WriteString(show.Paragraph("- ", t.Name+": "+t.verdict()))
+		text.WriteString(show.Paragraph("- ", t.Name+": "+t.verdict(m.watched)))
 	}
 	for _, note := range m.Notes {
 		text.WriteString(show.Paragraph("Note: ", note))
@@ -60,16 +60,25 @@ func (m *Model) headline() string {
 	return text + "."
 }
 
-func (t *Task) verdict() string {
-	does, remedy := "holds the loop", "--io"
+func (t *Task) verdict(watched bool) string {
+	does, remedy := "holds the loop", "import with --io"
 	if t.holds == never {
-		does, remedy = "leaves the loop free", "--cpu"
+		does, remedy = "leaves the loop free", "import with --cpu"
 	} else if t.Basis == Inferred && t.holds < throughout {
 		does = "waits, and then holds the loop"
 	}
+	switch {
+	case t.timed && t.Wait > t.CPU && t.holds == never:
+		does = "mostly waits"
+	case t.timed && t.Wait > t.CPU:
+		does = "mostly waits, but also holds the loop"
+	}
+	if watched {
+		remedy = "watch with --profile"
+	}
 	switch t.Basis {
 	case Guessed:
-		return fmt.Sprintf("A guess that it %s: %s. If that is wrong, import with %s.", does, t.Evidence, remedy)
+		return fmt.Sprintf("A guess that it %s: %s. If that is wrong, %s.", does, t.Evidence, remedy)
 	case Inferred:
 		return fmt.Sprintf("It seems that it %s: %s.", does, t.Evidence)
 	case Brief:
@@ -82,7 +91,7 @@ func (t *Task) verdict() string {
 // caveats lists what limits the model. fitted is how many requests the fit covers.
 func (m *Model) caveats(timing Timing, fitted int) []string {
 	var notes []string
-	if slices.ContainsFunc(m.Tasks, func(t Task) bool { return t.Basis != Measured }) {
+	if !m.watched && slices.ContainsFunc(m.Tasks, func(t Task) bool { return t.Basis != Measured }) {
 		notes = append(notes, "A logged duration is not CPU time: unless measured, cpu and wait are estimates. Correct a route with import's --cpu ROUTE or --io ROUTE.")
 	}
 	if timing != Exact {

@@ -57,6 +57,18 @@ func newAccount(first *message) *account {
 	return a
 }
 
+// successor is a new account that carries on a's recording, so that a restart
+// loses no traffic. The time between the two is left out.
+func (a *account) successor(first *message) *account {
+	next := newAccount(first)
+	if len(a.recording.requests) > 0 {
+		next.routes, next.recording = a.routes, a.recording
+		next.recording.elapsed += a.now
+		next.recording.behind = false
+	}
+	return next
+}
+
 func (a *account) add(m *message) {
 	for _, beat := range m.Beats {
 		a.addBeat(beat)

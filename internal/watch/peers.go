@@ -94,7 +94,7 @@ func (s *Session) receive(p *peer, m *message) {
 			last := s.account.figures()
 			s.others.add(last.Requests.Offered, last.Lag.Max.Duration())
 		}
-		s.followed, s.account = p, newAccount(m)
+		s.followed, s.account = p, s.account.successor(m)
 	}
 	switch p.lag = max(0, m.Now-max(m.Due, m.Listened)).d(); {
 	case p == s.followed:

@@ -10,16 +10,19 @@ import (
 	"github.com/tuneloop/tuneloop/internal/observed"
 )
 
-// What a recording keeps, from its start. Together they are under 40 MB.
+// What a recording keeps, from its start. Together they are under 60 MB.
 const (
 	maxRecorded = 1_000_000
+	maxStalls   = 1_000_000
 	maxBacklogs = 100_000
 )
 
-// A recording is the requests to save as a trace.
+// A recording is the requests to save as a trace, of one process after another.
 type recording struct {
 	requests []recorded
-	backlogs []backlog
+	stalls   []period      // from when a heartbeat was due until it ran
+	backlogs []period      // from when the loop stalled until it next had time to sleep
+	elapsed  time.Duration // in earlier processes
 	behind   bool          // the last backlog has not ended
 	idle     time.Duration // the loop's total sleep, at the last heartbeat
 }
@@ -29,29 +32,34 @@ type recorded struct {
 	task              int
 }
 
-// A backlog lasts from when the loop stalls until it next has time to sleep.
-type backlog struct{ from, to time.Duration }
+type period struct{ from, to time.Duration }
+
+func (r *recording) full() bool { return len(r.requests) == maxRecorded || len(r.stalls) == maxStalls }
 
 func (r *recording) addRequest(req request, task int) {
-	if len(r.requests) < maxRecorded {
-		r.requests = append(r.requests, recorded{req.start, req.took, req.loop, task})
+	if !r.full() {
+		r.requests = append(r.requests, recorded{r.elapsed + req.start, req.took, req.loop, task})
 	}
 }
 
 func (r *recording) addBeat(due, ran, idle time.Duration) {
+	due, ran = r.elapsed+due, r.elapsed+ran
 	stalled := ran-due > engine.LagInterval
+	if stalled && len(r.stalls) < maxStalls {
+		r.stalls = append(r.stalls, period{due, ran})
+	}
 	switch {
 	case r.behind:
 		r.backlogs[len(r.backlogs)-1].to = ran
 		r.behind = stalled || idle == r.idle
 	case stalled && len(r.backlogs) < maxBacklogs:
-		r.backlogs, r.behind = append(r.backlogs, backlog{due, ran}), true
+		r.backlogs, r.behind = append(r.backlogs, period{due, ran}), true
 	}
 	r.idle = idle
 }
 
 func (r *recording) clone() *recording {
-	return &recording{requests: slices.Clone(r.requests), backlogs: slices.Clone(r.backlogs)}
+	return &recording{requests: slices.Clone(r.requests), stalls: slices.Clone(r.stalls), backlogs: slices.Clone(r.backlogs)}
 }
 
 // backdate estimates when requests really arrived. One that comes during a stall
@@ -77,6 +85,9 @@ func (r *recording) backdate() {
 
 // log uses r up.
 func (r *recording) log(routes []string, profiled bool) (*observed.Log, error) {
+	if !profiled {
+		r.blame()
+	}
 	r.backdate()
 	log, epoch := new(observed.Log), time.Unix(0, 0)
 	for _, req := range r.requests {

@@ -23,19 +23,19 @@ func (s *Session) Save(path string, overwrite bool) error {
 		"Before a route is tuned as chunked, give it items = N, the length of the list that it works through.",
 	}
 	if !s.options.Profile {
-		notes = append(notes, "To measure each route's time on the loop, watch with --profile.")
+		notes = append(notes, "Each route's cpu and wait are estimates, from the loop's stalls. To measure them, watch with --profile.")
 	}
 	if threads > 0 {
 		notes = append(notes, `Work on a worker thread counts as a wait. For such a route, set run = "pool" and move its wait to cpu.`)
 	}
-	if len(r.requests) == maxRecorded {
-		notes = append(notes, fmt.Sprintf("Only the first %d requests were kept.", maxRecorded))
+	if r.full() {
+		notes = append(notes, fmt.Sprintf("Only the first %d requests were kept.", len(r.requests)))
 	}
 	log, err := r.log(routes, s.options.Profile)
 	if err != nil {
 		return err
 	}
-	model, err := log.Model(observed.Options{Source: "watching " + s.scenario.Name, Notes: notes, Targets: true})
+	model, err := log.Model(observed.Options{Source: "watching " + s.scenario.Name, Notes: notes, Watched: true})
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,51 @@
+package watch
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+)
+
+// An edge is a request's start or its end: an instant at which it had the loop.
+type edge struct {
+	at      time.Duration
+	request int32
+	end     bool
+}
+
+// blame shares the stalls among the requests, for want of a profile. Edges cut a
+// stall into pieces. Most handlers answer as soon as their work is done, so a
+// piece goes to the request that ends it, or else to the one that began it.
+func (r *recording) blame() {
+	edges := make([]edge, 0, 2*len(r.requests))
+	for i, req := range r.requests {
+		edges = append(edges, edge{req.start, int32(i), false}, edge{req.start + req.took, int32(i), true})
+	}
+	slices.SortStableFunc(edges, func(a, b edge) int { return cmp.Compare(a.at, b.at) })
+
+	for _, stall := range r.stalls {
+		// The hold began at some time in the interval before the heartbeat was due.
+		since := edge{at: stall.from - engine.LagInterval/2, end: true}
+		for ; len(edges) > 0 && edges[0].at <= stall.to; edges = edges[1:] {
+			next := edges[0]
+			if next.at > stall.from {
+				r.charge(since, next)
+			}
+			if next.at > stall.from-engine.LagInterval {
+				since = next
+			}
+		}
+		r.charge(since, edge{at: stall.to})
+	}
+}
+
+func (r *recording) charge(from, to edge) {
+	switch {
+	case to.end:
+		r.requests[to.request].loop += to.at - from.at
+	case !from.end:
+		r.requests[from.request].loop += to.at - from.at
+	}
+}
