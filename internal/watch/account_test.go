@@ -136,6 +136,38 @@ func TestAProcessKilledInABlockIsChargedForIt(t *testing.T) {
 	equal(t, "requests", s.Report().Requests, stats.Counts{Offered: 3, Unfinished: 3})
 }
 
+func TestASuspensionIsLeftOutOfTheClock(t *testing.T) {
+	for name, resume := range map[string]func(*puppet){
+		"the loop is first":     func(*puppet) {},
+		"the sentinel is first": (*puppet).send,
+		"the sentinel is between a heartbeat and its batch": func(p *puppet) {
+			early := p.message
+			early.Due = p.Now
+			p.session.receive(p.peer, &early)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := noCommand()
+			p := s.puppet(7)
+			p.idle(time.Second)
+			p.Now += micros(2 * time.Second)
+			resume(p)
+			p.Idle += micros(2 * time.Second)
+			p.idle(100 * ms)
+			p.answer("/", 200, 2300*ms, 0)
+			p.block(time.Second, "")
+			p.idle(1900 * ms)
+
+			rep := s.Report()
+			near(t, "duration", rep.Duration, 4*time.Second)
+			near(t, "lag", rep.Lag.Max, time.Second)
+			near(t, "latency", rep.Latency.Max, 300*ms)
+			equal(t, "utilisation", rep.LoopUtilization, 0.25)
+			contains(t, rep.Text(), "stood still for 2 s")
+		})
+	}
+}
+
 func TestLoadingBeforeListeningIsNotLag(t *testing.T) {
 	s := noCommand()
 	p := s.puppet(7)

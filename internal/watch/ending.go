@@ -27,9 +27,11 @@ func (s *Session) supervise(cmd *exec.Cmd, drain func()) {
 	} else {
 		s.status = exitStatus(cmd.ProcessState)
 	}
+	close(s.exited)
 
 	// A launcher may end before the application that it started has shut down.
 	s.askToEnd()
+	<-s.asked
 	await(grace, func() bool { return s.connected() == 0 })
 	await(linger, func() bool { return !s.family.alive() })
 	s.mu.Lock()
@@ -86,23 +88,26 @@ func (s *Session) askToEnd() bool {
 	return first
 }
 
-// terminate and signal need s.mu to be held.
+// terminate, signal and nodes need s.mu to be held.
 func (s *Session) terminate(sig os.Signal) {
-	s.signal(sig)
+	go s.ask(sig)
 	s.killer = time.AfterFunc(grace, func() { s.Signal(os.Kill) })
 }
 
 func (s *Session) signal(sig os.Signal) {
-	if s.ended {
-		return
+	if !s.ended {
+		s.family.signal(sig, s.nodes())
 	}
-	var pids []int // the eldest first
+}
+
+// nodes are the processes with a probe, the eldest first.
+func (s *Session) nodes() (pids []int) {
 	for _, p := range slices.SortedFunc(maps.Values(s.peers), func(a, b *peer) int { return a.order - b.order }) {
 		if p.pid != 0 {
 			pids = append(pids, p.pid)
 		}
 	}
-	s.family.signal(sig, pids)
+	return pids
 }
 
 // Done is closed when the command and its descendants have ended.

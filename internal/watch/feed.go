@@ -147,6 +147,9 @@ func (s *Session) Report() *report.Report {
 	note(s.followed == nil, silent)
 	note(s.servers > 1, s.oneOfMany())
 	note(a.latest.Listened.d() > slowStart, "The figures begin when the process began to listen, "+show.Duration(a.latest.Listened.d())+" after it started.")
+	if p := s.followed; p != nil {
+		note(p.suspensions.total > 0, "The whole process stood still for "+show.Duration(p.suspensions.total.d())+", as when it is stopped or the machine sleeps. Only Node's own reading counts that time.")
+	}
 	note(rep.Requests.Offered > 0, "Latency counts from when Node read a request. While the loop is held, clients also wait in their sockets, for as long as the lag.")
 	note(a.lanes.byLoop(), "Workers' utilisation is that of their loops, which counts Atomics.wait as work: an idle Piscina worker reads as busy.")
 	note(lost > 0, "The figures lack "+show.Count(lost, "message")+" from the probe.")

@@ -17,6 +17,8 @@ type peer struct {
 	pid             int
 	listening, gone bool
 	lag             time.Duration // of the block that it is in
+	batches         int           // how many messages have come from its loop
+	suspensions     suspensions
 }
 
 // A tally is what is known of servers that have no account.
@@ -84,6 +86,12 @@ func (s *Session) read(conn net.Conn, p *peer) {
 
 // receive begins a new account for a new process, and when one starts to listen.
 func (s *Session) receive(p *peer, m *message) {
+	if !p.suspensions.mend(m) {
+		return
+	}
+	if len(m.Beats) > 0 {
+		p.batches++
+	}
 	began := m.Listened > 0 && !p.listening
 	if p.pid = cmp.Or(p.pid, m.PID); began {
 		p.listening = true

@@ -45,6 +45,8 @@ type Session struct {
 	quit     bool // Close ended the command
 	readers  sync.WaitGroup
 
+	exited chan struct{} // closed once the command itself has ended
+	asked  chan struct{} // closed once every process has been asked to
 	done   chan struct{} // closed once nothing is left, and these two are set
 	status int
 	err    error
@@ -72,7 +74,8 @@ func Start(options Options) (*Session, error) {
 	}
 	s := &Session{
 		options: options, scenario: placeholder(options.Command), probe: probe, started: time.Now(),
-		done: make(chan struct{}), peers: map[net.Conn]*peer{}, account: newAccount(&message{}),
+		exited: make(chan struct{}), asked: make(chan struct{}), done: make(chan struct{}),
+		peers: map[net.Conn]*peer{}, account: newAccount(&message{}),
 	}
 	cmd := exec.Command(options.Command[0], options.Command[1:]...)
 	cmd.Env = probe.environ(options.Profile)

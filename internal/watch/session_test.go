@@ -264,6 +264,53 @@ func TestSignalsReachTheApplication(t *testing.T) {
 	}
 }
 
+func TestTheApplicationHearsOfTheEndOnce(t *testing.T) {
+	for _, command := range []string{"npm run exec", "npm run shell", "node --watch drains.cjs", "node drains.cjs forwards"} {
+		t.Run(command, func(t *testing.T) {
+			testenv.Need(t, strings.Fields(command)[0])
+			s := start(t, Options{}, command)
+			s.get("/")
+			s.counts(1)
+			if must(t, s.Close()); s.family.alive() || s.Status() != 0 {
+				t.Errorf("running: %v, status %d", s.family.alive(), s.Status())
+			}
+			contains(t, s.output(), "drained")
+		})
+	}
+}
+
+func TestQuittingAtOnceKeepsTheLastAnswer(t *testing.T) {
+	s := start(t, Options{}, "node server.mjs")
+	s.get("/")
+	s.counts(1)
+	s.get("/?wait=250")
+	must(t, s.Close())
+	equal(t, "requests", s.Report().Requests, stats.Counts{Offered: 2, Completed: 2})
+}
+
+func TestAProfileDoesNotShowInWhatTheApplicationLogs(t *testing.T) {
+	s := start(t, Options{Profile: true}, "node server.mjs")
+	s.get("/inspect?token=secret")
+	if text := s.says(`(?s)inspected(.*)to the end`); strings.Contains(text, "secret") || strings.Contains(text, "tuneloop") {
+		t.Errorf("a promise and an immediate print as %s", text)
+	}
+}
+
+func TestAStoppedProcessHasNotStalled(t *testing.T) {
+	s := start(t, Options{}, "node server.mjs")
+	s.get("/")
+	s.counts(1)
+	must(t, syscall.Kill(s.pid("server"), syscall.SIGSTOP))
+	time.Sleep(3 * time.Second)
+	must(t, syscall.Kill(s.pid("server"), syscall.SIGCONT))
+	s.get("/")
+	s.counts(2)
+	if lag := s.Report().Lag.Max.Duration(); lag > 2*time.Second {
+		t.Errorf("a lag of %v", lag)
+	}
+	contains(t, s.Report().Text(), "stood still")
+}
+
 func TestASecondInterruptKills(t *testing.T) {
 	s := start(t, Options{}, "env TRAP=1 node server.mjs")
 	s.send("/freeze")

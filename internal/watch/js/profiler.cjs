@@ -8,9 +8,36 @@ const { now } = require('./board.cjs');
 
 /** @typedef {import('./requests.cjs').Request | undefined} Owner */
 
-const kOwner = Symbol('tuneloop.owner');
+/** Makes a subclass put its fields on an object that already exists. */
+class Existing {
+  /** @param {object} object */
+  constructor(object) {
+    return object;
+  }
+}
 
-const resource = () => /** @type {{ [kOwner]?: Owner }} */ (executionAsyncResource());
+/**
+ * Keeps a resource's owner in a private field. A symbol would show wherever the
+ * application logs a promise, and a WeakMap is much slower.
+ */
+class Owned extends Existing {
+  /** @type {Owner} */
+  #owner;
+
+  /** @param {object} resource */
+  static get(resource) {
+    return #owner in resource ? resource.#owner : undefined;
+  }
+
+  /**
+   * @param {object} resource
+   * @param {Owner} owner
+   */
+  static set(resource, owner) {
+    if (#owner in resource) resource.#owner = owner;
+    else if (owner && Object.isExtensible(resource)) new Owned(resource).#owner = owner;
+  }
+}
 
 class Profiler {
   #board;
@@ -25,12 +52,10 @@ class Profiler {
   constructor(board) {
     this.#board = board;
     this.#hook = createHook({
-      init: (_id, _type, _trigger, created) => {
-        Reflect.set(created, kOwner, this.#owner);
-      },
+      init: (_id, _type, _trigger, created) => Owned.set(created, this.#owner),
       before: () => {
         this.#outer.push(this.#owner);
-        this.#switchTo(resource()[kOwner]);
+        this.#switchTo(Owned.get(executionAsyncResource()));
       },
       after: () => this.#switchTo(this.#outer.pop()),
     }).enable();
@@ -45,7 +70,7 @@ class Profiler {
    * @param {Owner} request
    */
   begin(request) {
-    Reflect.set(resource(), kOwner, request);
+    Owned.set(executionAsyncResource(), request);
     this.#switchTo(request);
   }
 
