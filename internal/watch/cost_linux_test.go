@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -93,6 +94,7 @@ func startTarget(b *testing.B, server, mode string) *target {
 	if mode == "control" {
 		cmd := exec.Command(command[0], command[1:]...)
 		cmd.Stdout = w
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // as watch does, since Linux shares cores out by session
 		must(b, cmd.Start())
 		t.stop = func() { _, _ = cmd.Process.Kill(), cmd.Wait() }
 	} else {
