@@ -23,6 +23,16 @@ type Config struct {
 	Settings Settings
 	Source   Source
 	Observer Observer
+	// Tally, if set, lets the virtual clock leap over idle time. The run is the
+	// same, but the samples of that time go here and not to the Observer.
+	Tally Tally
+}
+
+// A Tally counts samples in bulk.
+type Tally interface {
+	// Repeat reports that each of these samples of lag, and of Node's own reading,
+	// was taken that many more times.
+	Repeat(lags, nodeDelays []time.Duration, times int64)
 }
 
 // A Source supplies requests in the order they are due. A run ends by itself

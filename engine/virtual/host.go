@@ -48,6 +48,14 @@ func (h *host) Now() time.Duration { return h.now }
 
 func (h *host) Wake() { h.woken, h.disturbed = true, true }
 
+func (h *host) Quiet() bool {
+	return h.cores.threads == 1 && h.waiting.Len() == 0 && !h.quota.spent(h.now)
+}
+
+func (h *host) Horizon() time.Duration { return h.horizon }
+
+func (h *host) Leap(by time.Duration) { h.now += by }
+
 // Start prefers the loop's core, as the kernel prefers the waker's.
 func (h *host) Start(w *loop.Work) {
 	t, ok := w.Handle.(*thread)

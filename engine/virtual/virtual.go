@@ -54,6 +54,10 @@ func (e *Engine) RunUntil(t time.Duration) bool {
 	return running
 }
 
+// IdleUntil is an instant that RunUntil reaches at next to no cost, however far
+// off it is. Without an [engine.Tally] it is never in the future.
+func (e *Engine) IdleUntil() time.Duration { return e.service.IdleUntil() }
+
 // Step simulates until the loop is about to enter its next phase or drain its
 // microtasks, and reports whether the run is still going.
 func (e *Engine) Step() bool {

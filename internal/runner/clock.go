@@ -69,7 +69,7 @@ type virtualDriver struct{ *virtual.Engine }
 const stride = 100 * time.Millisecond
 
 func (v *virtualDriver) runUntil(ctx context.Context, t time.Duration) bool {
-	for v.RunUntil(min(t, v.Now()+stride)) && ctx.Err() == nil {
+	for v.RunUntil(min(t, max(v.Now()+stride, v.IdleUntil()))) && ctx.Err() == nil {
 		if v.Now() >= t {
 			return true
 		}

@@ -32,6 +32,9 @@ type Options struct {
 	Totals *stats.Collector
 	// Observer is told everything too.
 	Observer engine.Observer
+	// SkipIdle says that Observer can do without the lag samples of idle time, which
+	// the virtual clock then counts without running it, as it does with no Observer.
+	SkipIdle bool
 	// OnStep is called after each of the scenario's steps.
 	OnStep func(step scenario.Step, before *scenario.Scenario)
 }
@@ -73,6 +76,9 @@ func Start(s *scenario.Scenario, options Options) (r *Runner, err error) {
 		r.auditor.last.usage = readUsage()
 	}
 	cfg := engine.Config{Settings: s.Settings(), Observer: Tee(options.Totals, options.Observer)}
+	if options.Observer == nil || options.SkipIdle {
+		cfg.Tally = options.Totals
+	}
 	if options.Door != nil {
 		r.until, r.deadline = engine.Never, engine.Never
 		r.engine, err = options.Door.start(cfg.Observer, s)

@@ -99,6 +99,19 @@ func (c *Collector) Lag(at, lag time.Duration) { c.lag.add(at, lag) }
 // NodeDelay implements [engine.Observer].
 func (c *Collector) NodeDelay(at, delay time.Duration) { c.nodeDelay.add(at, delay) }
 
+// Repeat implements [engine.Tally], for the series that span a whole run.
+func (c *Collector) Repeat(lags, nodeDelays []time.Duration, times int64) {
+	repeat := func(s series, samples []time.Duration) {
+		if w, ok := s.(*whole); ok {
+			for _, sample := range samples {
+				w.addTimes(sample, times)
+			}
+		}
+	}
+	repeat(c.lag, lags)
+	repeat(c.nodeDelay, nodeDelays)
+}
+
 // Event implements [engine.Observer].
 func (c *Collector) Event(e engine.Event) {
 	if e.Kind == engine.EventRetried {

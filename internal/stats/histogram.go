@@ -62,14 +62,16 @@ type Histogram struct {
 func NewHistogram() *Histogram { return &Histogram{digits: 3} }
 
 // Add records one sample.
-func (h *Histogram) Add(d time.Duration) {
+func (h *Histogram) Add(d time.Duration) { h.addTimes(d, 1) }
+
+func (h *Histogram) addTimes(d time.Duration, times int64) {
 	if h.hdr == nil {
 		h.hdr = hdrhistogram.New(1, longest.Microseconds(), h.digits)
 	}
 	d = max(d, 0)
-	_ = h.hdr.RecordValue(min(d, longest).Microseconds()) // it fails only out of range
-	h.count++
-	h.sum += float64(d)
+	_ = h.hdr.RecordValues(min(d, longest).Microseconds(), times) // it fails only out of range
+	h.count += times
+	h.sum += float64(float64(d) * float64(times))
 	h.max = max(h.max, d)
 }
 

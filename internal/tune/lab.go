@@ -123,7 +123,7 @@ func (b *bench) judge(s *scenario.Scenario, ld load, seed int) ruling {
 func (l *lab) report(s *scenario.Scenario, ld load) *report.Report { return l.observe(s, ld, nil) }
 
 func (l *lab) observe(s *scenario.Scenario, ld load, observer engine.Observer) *report.Report {
-	r, err := runner.Run(l.ctx, ld.apply(s), runner.Options{Clock: runner.Virtual, Trace: ld.trace, Observer: observer})
+	r, err := runner.Run(l.ctx, ld.apply(s), runner.Options{Clock: runner.Virtual, Trace: ld.trace, Observer: observer, SkipIdle: true})
 	if l.runs.Add(1); err != nil {
 		l.cancel(err)
 	}

@@ -30,6 +30,17 @@ type Host interface {
 	Cancel(w *Work)
 }
 
+// A Leaper is a host whose time is simulated, and so can be skipped.
+type Leaper interface {
+	Host
+	// Quiet reports whether nothing but the loop is running, waiting or held up.
+	Quiet() bool
+	// Horizon is the instant that no leap may pass.
+	Horizon() time.Duration
+	// Leap moves the clock of a quiet host on.
+	Leap(by time.Duration)
+}
+
 // A Part is a stretch of a computation, and the CPU time that it should take.
 type Part struct {
 	engine.Computation

@@ -8,6 +8,7 @@ package loop
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
@@ -99,6 +100,28 @@ func (l *Loop) sleep() {
 	l.asleep, l.sleptAt = true, now
 	l.slept += l.host.Wait(timer, event) - now
 	l.asleep = false
+}
+
+// QuietUntil is when the loop next has something to run, besides the given timers.
+func (l *Loop) QuietUntil(besides ...*Callback) time.Duration {
+	if !l.pending.empty() || !l.immediates.empty() || !l.closing.empty() || !l.nextTicks.empty() || !l.microtasks.empty() {
+		return l.host.Now()
+	}
+	until := l.events.Next()
+	if l.timers.Len() > len(besides) {
+		for _, timer := range l.timers.Sorted() {
+			if !slices.Contains(besides, timer.Value) {
+				return min(until, timer.At())
+			}
+		}
+	}
+	return until
+}
+
+// Leap moves the clock on, as time that the loop slept.
+func (l *Loop) Leap(host Leaper, by time.Duration) {
+	host.Leap(by)
+	l.slept += by
 }
 
 // roundUp divides in 32 bits when it can. On Skylake a division in 64 is the

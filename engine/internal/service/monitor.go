@@ -35,6 +35,9 @@ func (m *monitor) init(s *Service) {
 	m.nodeTimer.Init("Node's monitor", func() {
 		now := s.host.Now()
 		s.observer.NodeDelay(now, now-m.nodeFired)
+		if s.idler.watching() {
+			s.idler.delays = append(s.idler.delays, now-m.nodeFired)
+		}
 		m.nodeFired = now
 		s.loop.SetTimer(&m.nodeTimer, now+engine.LagInterval)
 	})
@@ -51,10 +54,20 @@ func (m *monitor) sample(now time.Duration) {
 	for ; m.due <= now; m.due += engine.LagInterval {
 		lag := now - m.due
 		m.s.observer.Lag(m.due, lag)
+		if idler := &m.s.idler; idler.watching() {
+			idler.lags = append(idler.lags, lag)
+		}
 		oldest := &m.second[int(m.due/engine.LagInterval)%len(m.second)]
 		m.secondSum += lag - *oldest
 		*oldest = lag
 	}
+}
+
+// postpone moves both timers on by a whole number of intervals.
+func (m *monitor) postpone(by time.Duration) {
+	m.due, m.nodeFired = m.due+by, m.nodeFired+by
+	m.s.loop.SetTimer(&m.probe, m.due)
+	m.s.loop.SetTimer(&m.nodeTimer, m.nodeFired+engine.LagInterval)
 }
 
 func (m *monitor) tooLong(d time.Duration) bool {

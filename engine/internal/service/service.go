@@ -28,6 +28,7 @@ type Service struct {
 
 	arrival  loop.Callback
 	endsAt   time.Duration // when the source ends; Never while it has more
+	nextDue  time.Duration // of the next request, or else of that end
 	requests path
 	jobs     recycler[job]
 	open     int // jobs in use
@@ -39,6 +40,7 @@ type Service struct {
 	uncounted        bool
 
 	monitor    monitor
+	idler      idler
 	chunker    chunker
 	pool       pool
 	threadpool threadpool
@@ -58,6 +60,7 @@ func New(host loop.Host, cfg engine.Config) *Service {
 	s.arrival.Init("arrival", s.arrive)
 	s.jobs.init = func(j *job) { j.init(s) }
 	s.monitor.init(s)
+	s.idler.init(s, cfg.Tally)
 	s.pool.init(s)
 	s.chunker.s, s.threadpool.s, s.io.s = s, s, s
 	s.expectArrival()
@@ -143,13 +146,17 @@ func (s *Service) prepare() {
 		s.pool.reconfigure()
 	}
 	s.chunker.newTurn()
+	if s.open == 0 && s.idler.tally != nil {
+		s.idler.turn()
+	}
 }
 
 // expectArrival keeps one event in the loop for the source's next request.
 // Requests behind it stay in the source, as they would stay in their sockets.
 func (s *Service) expectArrival() {
 	due, more := s.source.Peek()
-	s.endsAt = engine.Never
+	s.idler.forget()
+	s.nextDue, s.endsAt = due, engine.Never
 	if !more {
 		s.endsAt = due
 	}
