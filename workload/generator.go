@@ -132,6 +132,9 @@ func (g *Generator) Complete(row Row) engine.Request {
 	if row.HasWait {
 		r.Wait = row.Wait
 	}
+	if task.WaitIsCPU {
+		r.CPU, r.Wait = r.CPU+r.Wait, 0
+	}
 	if row.HasPriority {
 		r.Priority = row.Priority
 	} else if task.Priority != nil {

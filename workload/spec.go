@@ -45,6 +45,7 @@ type Task struct {
 	Distribution Distribution
 	Sigma        float64 // for Lognormal: the standard deviation of the logarithm
 	Wait         time.Duration
+	WaitIsCPU    bool             // its wait, a row's too, is added to its CPU time instead
 	Priority     *engine.Priority // nil: drawn from the mix
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/tuneloop/tuneloop/internal/compare"
 	"github.com/tuneloop/tuneloop/internal/runner"
 	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/trace"
 )
 
 var errInterrupted = failure{errors.New("interrupted")}
@@ -39,8 +40,9 @@ SLO and has the lowest lag and latency at p99, in that order.`,
 		if len(names) == 0 {
 			names = []string{nameIn(nil)}
 		}
+		survey := surveyOnce()
 		grid, err := compare.NewGrid(names, *vary, func(name string, values []string) (*scenario.Scenario, []string, error) {
-			return a.read(name, scenario.Reader{Overrides: slices.Concat(flags.reader.Overrides, values)})
+			return a.read(name, scenario.Reader{Overrides: slices.Concat(flags.reader.Overrides, values), Survey: survey})
 		})
 		if err != nil {
 			return err
@@ -70,4 +72,16 @@ SLO and has the lowest lag and latency at p99, in that order.`,
 		return conclude(true, printed, files.write(*html, func() []byte { return c.Page().Encode() }))
 	}
 	return cmd
+}
+
+// surveyOnce is trace.Survey for a grid, whose many cells share a few traces.
+func surveyOnce() func(*scenario.Scenario) []scenario.Traced {
+	known := map[string][]scenario.Traced{}
+	return func(s *scenario.Scenario) []scenario.Traced {
+		key := fmt.Sprintf("%q %q", s.TracePath(), s.TaskNames())
+		if known[key] == nil {
+			known[key] = trace.Survey(s)
+		}
+		return known[key]
+	}
 }

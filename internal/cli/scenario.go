@@ -3,15 +3,20 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tuneloop/tuneloop/internal/lines"
 	"github.com/tuneloop/tuneloop/internal/preset"
 	"github.com/tuneloop/tuneloop/internal/runner"
 	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/trace"
 )
 
 const (
@@ -26,7 +31,7 @@ type scenarioFlags struct {
 }
 
 func (a *app) takesScenario(cmd *cobra.Command) *scenarioFlags {
-	f := &scenarioFlags{app: a}
+	f := &scenarioFlags{app: a, reader: scenario.Reader{Survey: trace.Survey}}
 	if cmd.Args == nil {
 		cmd.Args = atMostOne("one scenario")
 	}
@@ -97,10 +102,28 @@ func (a *app) read(name string, reader scenario.Reader) (*scenario.Scenario, []s
 	})
 	if err != nil && isRecording(name) {
 		return nil, nil, fmt.Errorf("%s: this is a recording, not a scenario; tuneloop replay plays it", name)
+	} else if err != nil && mayBeLog(name) {
+		return nil, nil, fmt.Errorf("%w; if this is a request log, make a scenario of it first: tuneloop import %s --out mine.toml", err, name)
 	} else if err != nil {
 		return nil, nil, err
 	}
 	return s, warnings, nil
+}
+
+var versionLine = regexp.MustCompile(`(?im)^\W*version\s*=`)
+
+// mayBeLog reports whether a file neither is named like a scenario nor starts as one.
+func mayBeLog(path string) bool {
+	if strings.EqualFold(filepath.Ext(path), ".toml") {
+		return false
+	}
+	file, err := openRegular(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(lines.Decode(file), scenario.MaxFileSize)) // a compressed log is not text
+	return !versionLine.Match(head)
 }
 
 func presetNames() []string { return append([]string{defaultPreset}, preset.Names()...) }

@@ -41,6 +41,7 @@ load.drain, and prints the report. A second Ctrl-C ends the wait.`,
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		flags.reader.Tasks = serve.Tasks()
+		flags.reader.Survey = nil // clients send the requests, so a trace decides nothing
 		s, err := view.load(flags, args, "add --headless to serve without one")
 		if err != nil {
 			return err

@@ -70,7 +70,7 @@ func writeTunePage(ctx context.Context, result *tune.Result, path string, files 
 
 // writeTuned writes only a scenario that meets its SLO.
 func (a *app) writeTuned(result *tune.Result, path string, force bool) error {
-	comments := scenario.Comments{Top: []string{"Tuned by tuneloop for " + result.After.Machine.String() + "."}}
+	comments := scenario.Comments{Top: []string{"Tuned by tuneloop for " + result.After.Machine.String() + "."}, Tasks: map[string][]string{}}
 	switch {
 	case path == "":
 		return nil
@@ -83,6 +83,9 @@ func (a *app) writeTuned(result *tune.Result, path string, force bool) error {
 	}
 	for _, change := range result.Changes {
 		comments.Top = append(comments.Top, fmt.Sprintf("%s was %s.", change.Key, change.From))
+	}
+	for _, name := range result.AssumedItems {
+		comments.Tasks[name] = []string{fmt.Sprintf("The chunk size assumes items = %d, the default. Put in the real number, and tune again.", scenario.DefaultItems)}
 	}
 	if err := safefile.Write(path, result.Tuned.Encode(filepath.Dir(path), comments), force); err != nil {
 		return err

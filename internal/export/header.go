@@ -15,7 +15,7 @@ import (
 func (m module) header() string {
 	var b strings.Builder
 	title := []string{fmt.Sprintf(`Settings for "%s", from tuneloop export. For Piscina 5.`, m.Name)}
-	for _, line := range slices.Concat(title, m.usage(), m.figures(), m.omissions()) {
+	for _, line := range slices.Concat(title, m.usage(), m.chunked(), m.figures(), m.omissions()) {
 		b.WriteString(strings.TrimSpace("// "+show.Text(line)) + "\n")
 	}
 	return b.String()
@@ -31,6 +31,25 @@ func (m module) usage() []string {
 		"",
 		fmt.Sprintf("Set UV_THREADPOOL_SIZE=%d in the environment that starts Node.", m.IO.Threads),
 	)
+}
+
+// chunked names the tasks whose code must use forEachChunked.
+func (m module) chunked() []string {
+	var lines []string
+	for _, t := range m.Tasks {
+		if t.Run != engine.Chunked {
+			continue
+		}
+		line := fmt.Sprintf("  %s: %s a request", t.Name, show.Count(t.Items, "item"))
+		if t.Items == scenario.DefaultItems {
+			line += " (the default; if that is wrong, set its items and tune again)"
+		}
+		lines = append(lines, line)
+	}
+	if lines == nil {
+		return nil
+	}
+	return append([]string{"", "Use forEachChunked in these tasks. The figures assume:"}, lines...)
 }
 
 func (m module) figures() []string {

@@ -97,6 +97,9 @@ func (m *Model) scenario() *scenario.Scenario {
 func (m *Model) encode(tracePath string) []byte {
 	s := m.scenario()
 	s.Dir, s.Load.Trace = filepath.Split(tracePath)
+	for i := range s.Tasks {
+		s.Tasks[i].Traced = scenario.Traced{CPU: true, Wait: true}
+	}
 	own := stats.NewHistogram()
 	for _, r := range m.rows {
 		own.Add(r.cpu.duration() + r.wait.duration())
@@ -104,7 +107,7 @@ func (m *Model) encode(tracePath string) []byte {
 	unqueued := own.Dist()
 	s.Load.Drain = min(max(s.Load.Drain, roundUp(unqueued.Max.Duration())), maxDuration)
 
-	comments := scenario.Comments{Top: wrap(m.headline() + " Each request's own CPU time and wait are in the trace; a task's are their means."), Tasks: map[string][]string{}}
+	comments := scenario.Comments{Top: wrap(m.headline() + " Each request's own CPU time and wait are in the trace, which decides. A task's cpu and wait are only their means, and editing them changes no run of it."), Tasks: map[string][]string{}}
 	for _, note := range m.Notes {
 		comments.Top = append(append(comments.Top, ""), wrap(note)...)
 	}

@@ -42,7 +42,11 @@ func (s *Scenario) taskKnobs(t *Task) []Knob {
 func (s *Scenario) Knob(key string) (Knob, error) {
 	first, last := strings.Index(key, "."), strings.LastIndex(key, ".")
 	if first == last || !strings.EqualFold(key[:first], "task") {
-		return find(s.serviceKnobs(), key)
+		k, err := find(s.serviceKnobs(), key)
+		if err != nil {
+			err = cmp.Or(s.lacksPrefix(key), err)
+		}
+		return k, err
 	}
 	name := key[first+1 : last]
 	i := s.taskIndex(name)
@@ -50,6 +54,22 @@ func (s *Scenario) Knob(key string) (Knob, error) {
 		return Knob{}, fmt.Errorf("there is no task %s; did you mean %s?", knob.Quote(name), knob.Quote(Nearest(name, s.TaskNames())))
 	}
 	return find(s.taskKnobs(&s.Tasks[i]), TaskKey(s.Tasks[i].Name, key[last+1:]))
+}
+
+// lacksPrefix is the error for NAME.KEY where task.NAME.KEY is meant, or nil.
+func (s *Scenario) lacksPrefix(key string) error {
+	if dot := strings.LastIndex(key, "."); dot > 0 {
+		if i := s.taskIndex(key[:dot]); i >= 0 {
+			var keys []string
+			for _, k := range s.Knobs() { // a task may have a section's name
+				if table := k.Key[:max(strings.LastIndex(k.Key, "."), 0)]; table == "task."+s.Tasks[i].Name || strings.EqualFold(table, key[:dot]) {
+					keys = append(keys, k.Key)
+				}
+			}
+			return unknownKey(key, keys)
+		}
+	}
+	return nil
 }
 
 func (s *Scenario) taskIndex(name string) int {

@@ -35,6 +35,8 @@ type Reader struct {
 	Tasks []Task
 	// Overrides, in the form KEY=VALUE, are applied last.
 	Overrides []string
+	// Survey, if set, says what a scenario's trace decides for each of its tasks.
+	Survey func(*Scenario) []Traced
 }
 
 // ReadFile is [Reader.ReadFile] with only overrides.
@@ -77,6 +79,7 @@ func (rd Reader) Read(r io.Reader, file string) (s *Scenario, warnings []string,
 		}
 		return nil, nil, err
 	}
+	l.survey()
 	return l.s, l.warnings(), nil
 }
 
@@ -293,11 +296,11 @@ func (l *loader) override(text string) error {
 // at the start, or after any step.
 func (l *loader) warnings() []string {
 	knobs, defaults := l.s.Knobs(), l.s.defaults().Knobs()
-	idle := map[string]bool{}
+	idle, restated := map[string]bool{}, l.s.restated()
 	for i, k := range knobs {
 		origin := l.origin[k.Key]
 		// A task's items say how it could be chunked, which tune and advice go by.
-		if k.Moot != "" && !strings.HasSuffix(k.Key, ".items") && (origin == "--set" || origin == inAStep || origin != "" && k.String() != defaults[i].String()) {
+		if k.Moot != "" && !strings.HasSuffix(k.Key, ".items") && (origin == "--set" || origin == inAStep || origin != "" && k.String() != defaults[i].String() && !restated[k.Key]) {
 			idle[k.Key] = true
 		}
 	}

@@ -27,6 +27,9 @@ const (
 	MaxRun      = 7 * 24 * time.Hour
 )
 
+// DefaultItems is how many items a task has unless it says.
+const DefaultItems = 1000
+
 // usableCores is read before the command raises GOMAXPROCS, while it still
 // reflects affinity and any container limit.
 var usableCores = runtime.GOMAXPROCS(0)
@@ -83,8 +86,10 @@ type Task struct {
 	Distribution workload.Distribution
 	Sigma        float64
 	Wait         time.Duration
+	WaitIsCPU    bool
 	Priority     Priority
 	SLO          time.Duration
+	Traced       Traced // not a setting, but a fact of the trace
 }
 
 // Priority is a task's own priority, or FromMix.
@@ -135,7 +140,7 @@ func New() *Scenario {
 
 // NewTask returns a task with the default settings.
 func NewTask(name string) Task {
-	return Task{Task: engine.Task{Name: name, Items: 1000}, Share: 1, CPU: time.Millisecond, Sigma: 1, Priority: FromMix}
+	return Task{Task: engine.Task{Name: name, Items: DefaultItems}, Share: 1, CPU: time.Millisecond, Sigma: 1, Priority: FromMix}
 }
 
 func (s *Scenario) defaultPoolSize() int { return min(max(s.Cores()-1, 1), MaxWorkers) }
@@ -197,7 +202,7 @@ func (s *Scenario) Settings() engine.Settings {
 func (s *Scenario) Traffic() workload.Spec {
 	spec := workload.Spec{Arrivals: s.Load.Arrivals, Rate: s.Load.Rate, BurstSize: s.Load.BurstSize, Clients: s.Load.Clients, Mix: s.Mix}
 	for _, t := range s.Tasks {
-		task := workload.Task{Share: t.Share, CPU: t.CPU, Distribution: t.Distribution, Sigma: t.Sigma, Wait: t.Wait}
+		task := workload.Task{Share: t.Share, CPU: t.CPU, Distribution: t.Distribution, Sigma: t.Sigma, Wait: t.Wait, WaitIsCPU: t.WaitIsCPU}
 		if t.Priority != FromMix {
 			task.Priority = new(engine.Priority(t.Priority))
 		}

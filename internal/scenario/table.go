@@ -148,6 +148,9 @@ func costKnobs(c *engine.Costs) []Knob {
 func (t *Task) knobs(traced bool) []Knob {
 	var (
 		generated = unless(!traced, "the trace supplies the requests")
+		drawn     = unless(!traced || !t.Traced.CPU, "the trace gives each request's cpu_ms")
+		waits     = unless(!traced || !t.Traced.Wait, "the trace gives each request's wait_ms (wait_is_cpu counts that as CPU time)")
+		ranked    = unless(!traced || !t.Traced.Priority, "the trace gives each request's priority")
 		lognormal = unless(t.Distribution == workload.Lognormal, `its distribution is not "lognormal"`)
 		chunked   = unless(t.Run == engine.Chunked, "the task is not chunked")
 		threaded  = unless(t.Run == engine.Pool || t.Run == engine.Spawn, "the task does not run on a worker")
@@ -157,17 +160,18 @@ func (t *Task) knobs(traced bool) []Knob {
 		{"name", "", knob.Text(&t.Name, 200), "Required, and different for each task.", ""},
 		{"share", "share", knob.Real(&t.Share, 0.1, maxWeight), "Its weight in the traffic.", generated},
 		{"run", "run", knob.Choice(&t.Run, engine.Inline, engine.Chunked, engine.Pool, engine.Spawn, engine.Threadpool, engine.IO), "Where its work runs: on the loop, whole or in chunks; on the pool, a new thread or libuv's pool; or mostly in I/O.", ""},
-		{"cpu", "cpu", knob.Duration(&t.CPU, 0, hour), "Mean CPU time of one request, unless a trace gives it.", ""},
-		{"distribution", "distribution", knob.Choice(&t.Distribution, workload.Fixed, workload.Exponential, workload.Lognormal), "How CPU time varies around its mean.", ""},
-		{"sigma", "sigma", knob.Real(&t.Sigma, 0.1, 3), "The spread of a lognormal: at 1 its p99 is ten times its median.", lognormal},
+		{"cpu", "cpu", knob.Duration(&t.CPU, 0, hour), "Mean CPU time of one request, unless a trace gives it.", drawn},
+		{"distribution", "distribution", knob.Choice(&t.Distribution, workload.Fixed, workload.Exponential, workload.Lognormal), "How CPU time varies around its mean.", drawn},
+		{"sigma", "sigma", knob.Real(&t.Sigma, 0.1, 3), "The spread of a lognormal: at 1 its p99 is ten times its median.", cmp.Or(drawn, lognormal)},
 		{"items", "items", knob.Size(&t.Items, 1, 1_000_000_000), "How many items a chunked request's CPU time is spread over.", chunked},
-		{"wait", "wait", knob.Duration(&t.Wait, 0, hour), "I/O time after the CPU time. It holds a worker or a libuv thread, but never the loop.", ""},
+		{"wait", "wait", knob.Duration(&t.Wait, 0, hour), "I/O time after the CPU time, unless a trace gives it. It holds a worker or a libuv thread, but never the loop.", waits},
+		{"wait_is_cpu", "wait is CPU", knob.Flag(&t.WaitIsCPU), "Count its wait, a trace's too, as CPU time: for a recorded route that was waiting for a worker.", ""},
 		{"payload", "payload", knob.Bytes(&t.Payload, 4*gigabyte), "Data cloned to the worker.", threaded},
 		{"result", "result", knob.Bytes(&t.Result, 4*gigabyte), "Data cloned back, and read on the loop.", threaded},
 		{"payload_kind", "payload kind", knob.Choice(&t.PayloadKind, engine.Object, engine.Buffer), "What the payload and result are. An object costs far more to clone than a Buffer.", threaded},
 		{"transfer", "transfer", knob.Flag(&t.Transfer), "Move the payload and result instead of cloning them. They must be Buffers for that, whatever payload_kind says.", threaded},
 		{"shared", "shared", knob.Flag(&t.Shared), "They are in a SharedArrayBuffer, and cost nothing to pass.", threaded},
-		{"priority", "priority", knob.Choice(&t.Priority, FromMix, Priority(engine.Critical), Priority(engine.High), Priority(engine.Normal), Priority(engine.Low)), "Its place in queues; mix draws one from the priority mix.", ""},
+		{"priority", "priority", knob.Choice(&t.Priority, FromMix, Priority(engine.Critical), Priority(engine.High), Priority(engine.Normal), Priority(engine.Low)), "Its place in queues; mix draws one from the priority mix.", ranked},
 		{"error_rate", "error rate", knob.Weight(&t.ErrorRate, 0.001, 1), "The share of attempts that throw.", ""},
 		{"crash_rate", "crash rate", knob.Weight(&t.CrashRate, 0.001, 1), "The share of attempts that kill their worker.", threaded},
 		{"slo_p99", "SLO p99", knob.Duration(&t.SLO, 0, 24*hour), "The target for its latency at p99; 0 is none.", ""},

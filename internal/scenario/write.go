@@ -51,7 +51,7 @@ func (s *Scenario) Encode(dir string, comments Comments) []byte {
 		defaults := new(NewTask("")).knobs(false)
 		for i, k := range task.knobs(false) {
 			if k.Key == "run" || k.String() != defaults[i].String() {
-				fmt.Fprintf(&w, "%s = %s\n", k.Key, literal(k.Value))
+				fmt.Fprintf(&w, "%s = %s%s\n", k.Key, literal(k.Value), s.overruled(task, k.Key))
 			}
 		}
 	}

@@ -32,8 +32,8 @@ type Trace struct {
 
 // Open checks the file at path, whose tasks must be among those named.
 func Open(path string, tasks []string) (*Trace, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s: not a plain file; a trace is read more than once, so save it as one", path)
+	if err := checkPlain(path); err != nil {
+		return nil, err
 	}
 	t := &Trace{path: path, tasks: tasks}
 	sorted := true
@@ -53,6 +53,13 @@ func Open(path string, tasks []string) (*Trace, error) {
 		return t, t.Hold()
 	}
 	return t, nil
+}
+
+func checkPlain(path string) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s: not a plain file; a trace is read more than once, so save it as one", path)
+	}
+	return nil
 }
 
 // Hold reads the trace into memory, if it is not too long.

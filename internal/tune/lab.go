@@ -26,12 +26,26 @@ type lab struct {
 	cancel  context.CancelCauseFunc
 	benches []*bench
 	targets stats.Targets
-	full    load           // the scenario's own
-	seen    *report.Report // the scenario as it is
-	span    time.Duration  // over which its requests arrive
-	tried   atomic.Int64   // settings
-	runs    atomic.Int64
-	onRun   func()
+	sample
+	tried atomic.Int64 // settings
+	runs  atomic.Int64
+	onRun func()
+}
+
+// A sample is the traffic that a lab works on: the scenario's, or a stretch of it.
+type sample struct {
+	full  load
+	span  time.Duration  // over which its requests arrive
+	seen  *report.Report // the scenario as it is
+	floor *floor
+}
+
+// newSample has yet to be run. t may be nil.
+func newSample(s *scenario.Scenario, t *trace.Trace) sample {
+	if t == nil {
+		return sample{full: load{factor: 1}, span: s.Load.Duration}
+	}
+	return sample{full: load{1, t}, span: max(t.End, 1)}
 }
 
 // A bench is one goroutine's place in a lab.
@@ -57,10 +71,7 @@ func newLab(ctx context.Context, s *scenario.Scenario, threads int) (*lab, error
 	if err != nil {
 		return nil, err
 	}
-	l := &lab{targets: final(s).Targets(), full: load{1, t}, span: s.Load.Duration, onRun: func() {}}
-	if t != nil {
-		l.span = max(t.End, 1)
-	}
+	l := &lab{targets: final(s).Targets(), sample: newSample(s, t), onRun: func() {}}
 	for range max(threads, 1) {
 		l.benches = append(l.benches, &bench{l, stats.NewVerdictCollector(l.targets)})
 	}

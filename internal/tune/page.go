@@ -9,7 +9,7 @@ import (
 
 // Page is the result for a browser. It makes both runs again, for their timelines.
 func (r *Result) Page(ctx context.Context) (*page.Page, error) {
-	before, err := page.Follow(ctx, "before", r.own, runner.Options{Clock: runner.Virtual})
+	before, err := page.Follow(ctx, "before", r.own, runner.Options{Clock: runner.Virtual, Trace: r.ownTrace})
 	if err != nil {
 		return nil, err
 	}

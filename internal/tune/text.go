@@ -17,6 +17,11 @@ func (r *Result) Verdict() string {
 	if len(r.Only) > 0 {
 		within = "changing only " + show.Or(r.Only) + ", "
 	}
+	if r.Stretch != nil && r.Met && !r.Stretch.Met {
+		return "These settings meet the SLO over the whole trace, but not in its busiest stretch."
+	} else if r.Stretch != nil {
+		within = "in the busiest stretch, " + within
+	}
 	_, sized := r.Settings[scenario.PoolSize]
 	switch unchanged := len(r.Changes) == 0; {
 	case r.Met && unchanged && sized:
@@ -37,6 +42,12 @@ func (r *Result) Verdict() string {
 func (r *Result) Remarks() (remarks []string) {
 	say := func(format string, args ...any) { remarks = append(remarks, fmt.Sprintf(format, args...)) }
 	list := func(words []string) string { return strings.Join(words, ", ") }
+	if r.Stretch != nil {
+		say("%s", r.stretchRemark())
+	}
+	if idle := r.idleRemark(); idle != "" {
+		say("%s", idle)
+	}
 	if r.doubt != "" {
 		say("Your own settings meet the SLO in this one run, but %s.", r.doubt)
 	}
@@ -52,6 +63,9 @@ func (r *Result) Remarks() (remarks []string) {
 			enough = show.Count(r.PlacementReplicas, "replica")
 		}
 		say("%s would do if tasks moved, which means a code change (%s). --placement searches such moves.", enough, list(r.Placement))
+	}
+	if assumption := r.Assumption(); assumption != "" {
+		say("%s", assumption)
 	}
 	if before, after := r.Before.Requests, r.After.Requests; r.Replicas > 0 && after.Rejected > 0 && after.MissRate() > before.MissRate() {
 		say("These settings turn away %d of %d requests, within the 1%% that p99 allows. To keep the queue limits as they are, name the other keys in --only.", after.Rejected, after.Offered)
@@ -72,6 +86,15 @@ func (r *Result) Remarks() (remarks []string) {
 		say("%s; confirmed on %d seeds that the search did not use.", tried, len(r.Confirmed))
 	}
 	return remarks
+}
+
+// Assumption says so if the answer rests on items that nobody gave, and is otherwise "".
+func (r *Result) Assumption() string {
+	if len(r.AssumedItems) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Chunking assumes the default of %d items a request for %s. The chunk size depends on that: set items to the length of the real list, and tune again.",
+		scenario.DefaultItems, strings.Join(r.AssumedItems, ", "))
 }
 
 func (h *Headroom) String() string {

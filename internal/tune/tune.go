@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/report"
 	"github.com/tuneloop/tuneloop/internal/scenario"
 	"github.com/tuneloop/tuneloop/internal/show"
@@ -92,6 +93,12 @@ type Result struct {
 	Confirmed  []int     `json:"confirmed_seeds"`
 	Headroom   *Headroom `json:"headroom"`
 
+	// Stretch is set if the search replayed only part of the trace.
+	Stretch *Stretch `json:"stretch,omitempty"`
+	// AssumedItems are the tasks that the answer or Placement moves to chunked, whose
+	// items are only the default.
+	AssumedItems []string `json:"assumed_items,omitempty"`
+
 	Before *report.Report `json:"before"`
 	After  *report.Report `json:"after"`
 
@@ -99,9 +106,10 @@ type Result struct {
 	Tuned   *scenario.Scenario    `json:"-"`
 	Changes []scenario.Difference `json:"-"`
 
-	own   *scenario.Scenario // that Before reports on
-	trace *trace.Trace       // that After replays, which may be one replica's part
-	doubt string             // why settings that met the SLO in Before do not pass
+	own      *scenario.Scenario // that Before reports on
+	ownTrace *trace.Trace       // that Before replays
+	trace    *trace.Trace       // that After replays, which may be one replica's part
+	doubt    string             // why settings that met the SLO in Before do not pass
 }
 
 // An answer is a search's best point.
@@ -130,27 +138,36 @@ func Tune(ctx context.Context, s *scenario.Scenario, options Options) (*Result, 
 	defer t.close()
 
 	t.enter("searching", 0, 0.7)
-	best := t.attempt()
-	result := &Result{Met: best.passed, Only: t.Only, Before: t.seen, own: s}
+	result := t.byStretch()
+	if result == nil {
+		best := t.attempt()
+		result = t.conclude(&best)
+		result.describe(best)
+	}
+	result.Candidates, result.Runs = int(t.tried.Load()), int(t.runs.Load())
+	return result, t.err()
+}
+
+// conclude finds an answer's headroom or, if it fails, what would do instead, and
+// then replaces it with the one to show.
+func (t *tuner) conclude(best *answer) *Result {
+	result := &Result{Met: best.passed, Only: t.Only, Before: t.seen, own: t.s, ownTrace: t.full.trace}
 	if own := best.own(); best.passed && t.seen.SLO.Met && best.unscripted == nil && !best.passes(own) {
 		result.doubt = best.whyNot(own)
 	}
 	if best.passed {
 		t.enter("finding headroom", 0.7, 1)
-		result.Replicas, result.Headroom = 1, t.headroom(best)
+		result.Replicas, result.Headroom = 1, t.headroom(*best)
 	} else {
-		best = t.miss(result, best)
+		*best = t.miss(result, *best)
 	}
-	result.describe(best)
-	result.Candidates, result.Runs = int(t.tried.Load()), int(t.runs.Load())
-	return result, t.err()
+	return result
 }
 
 type tuner struct {
 	*lab
 	Options
-	s     *scenario.Scenario
-	floor *floor
+	s *scenario.Scenario
 }
 
 // newTuner runs s as it is. The tuner must be closed.
@@ -165,14 +182,21 @@ func newTuner(ctx context.Context, s *scenario.Scenario, options Options) (t *tu
 	if err != nil {
 		return nil, err
 	}
-	floor := newFloor(l.targets)
-	if l.seen = l.observe(s, l.full, floor); l.err() == nil && l.seen.Requests.Offered == 0 {
+	t = &tuner{l, options, s}
+	if t.take(l.full.trace); l.err() == nil && l.seen.Requests.Offered == 0 {
 		l.cancel(errors.New("no request arrives, so there is nothing to tune on; raise load.rate or load.duration"))
 	}
 	if err := l.err(); err != nil {
 		return nil, err
 	}
-	return &tuner{l, options, s, floor}, nil
+	return t, nil
+}
+
+// take makes some traffic the lab's, and runs the scenario on it as it is.
+func (t *tuner) take(traffic *trace.Trace) {
+	t.sample = newSample(t.s, traffic)
+	t.floor = newFloor(t.targets)
+	t.seen = t.observe(t.s, t.full, t.floor)
 }
 
 // enter begins a stage, whose length is not known: its part of the bar fills
@@ -223,6 +247,13 @@ func (r *Result) describe(a answer) {
 	r.Changes, r.Unscripted = a.base.Diff(tuned), a.unscripted
 	r.Tuned, r.After = a.load.apply(a.witness()), a.report(a.witness(), a.load)
 	r.trace = a.load.trace
+	for i, task := range a.base.Tasks {
+		moved := task.Run != engine.Chunked && tuned.Tasks[i].Run == engine.Chunked
+		proposed := slices.Contains(r.Placement, scenario.TaskKey(task.Name, "run")+"="+engine.Chunked.String())
+		if (moved || proposed) && task.Items == scenario.DefaultItems {
+			r.AssumedItems = append(r.AssumedItems, task.Name)
+		}
+	}
 	r.Confirmed, r.Settings = append([]int{}, a.confirmed...), map[string]any{}
 	for _, k := range tuned.Knobs() {
 		changed := slices.ContainsFunc(r.Changes, func(d scenario.Difference) bool { return d.Key == k.Key })

@@ -26,7 +26,7 @@ func (s *Session) Save(path string, overwrite bool) error {
 		notes = append(notes, "Each route's cpu and wait are estimates, from the loop's stalls. To measure them, watch with --profile.")
 	}
 	if threads > 0 {
-		notes = append(notes, `Work on a worker thread counts as a wait. For such a route, set run = "pool" and move its wait to cpu.`)
+		notes = append(notes, `Work on a worker thread counts as a wait. For such a route, set run = "pool" and wait_is_cpu = true.`)
 	}
 	if r.full() {
 		notes = append(notes, fmt.Sprintf("Only the first %d requests were kept.", len(r.requests)))
