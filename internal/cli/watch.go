@@ -46,6 +46,7 @@ exit status is passed on, and quitting ends it.`,
 		if err := view.files.addTrace(*out); err != nil {
 			return err
 		}
+		a.warnOfStrayFlags(cmd, args)
 		options := watch.Options{Command: args, Profile: *profile}
 		if view.headless {
 			options.Stdin, options.Output = os.Stdin, a.stderr
@@ -58,7 +59,7 @@ exit status is passed on, and quitting ends it.`,
 		defer signal.Stop(signals)
 		session, err := watch.Start(options)
 		if errors.Is(err, watch.ErrCommand) {
-			return err
+			return suggestCommand(err, args)
 		} else if err != nil {
 			return failed(err)
 		}
