@@ -40,6 +40,8 @@ func Table(rows [][]string, left int) string {
 // later lines are indented to match.
 func Paragraph(prefix, text string) string {
 	indent := ansi.StringWidth(prefix)
-	wrapped := ansi.Wrap(Text(text), 80-indent, "")
+	const dashes, unbreakable = "--", "\u2011\u2011" // or a line could end between a flag and its dashes
+	wrapped := ansi.Wrap(strings.ReplaceAll(Text(text), dashes, unbreakable), 80-indent, "")
+	wrapped = strings.ReplaceAll(wrapped, unbreakable, dashes)
 	return prefix + strings.ReplaceAll(wrapped, "\n", "\n"+strings.Repeat(" ", indent)) + "\n"
 }
