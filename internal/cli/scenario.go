@@ -100,14 +100,15 @@ func (a *app) read(name string, reader scenario.Reader) (*scenario.Scenario, []s
 		s, warnings, err = reader.ReadFile(name)
 		return s, err
 	})
-	if err != nil && isRecording(name) {
+	switch {
+	case err == nil:
+		return s, warnings, nil
+	case isRecording(name):
 		return nil, nil, fmt.Errorf("%s: this is a recording, not a scenario; tuneloop replay plays it", name)
-	} else if err != nil && mayBeLog(name) {
+	case mayBeLog(name):
 		return nil, nil, fmt.Errorf("%w; if this is a request log, make a scenario of it first: tuneloop import %s --out mine.toml", err, name)
-	} else if err != nil {
-		return nil, nil, err
 	}
-	return s, warnings, nil
+	return nil, nil, err
 }
 
 var versionLine = regexp.MustCompile(`(?im)^\W*version\s*=`)

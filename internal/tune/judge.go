@@ -39,6 +39,11 @@ func judge(ctx context.Context, s *scenario.Scenario, t *trace.Trace, targets st
 	if err != nil {
 		return ruling{}, err
 	}
+	return rule(ctx, r, t, targets, totals)
+}
+
+// rule is judge for a run that has started, which it stops.
+func rule(ctx context.Context, r *runner.Runner, t *trace.Trace, targets stats.Targets, totals *stats.Collector) (ruling, error) {
 	var backlog [looks]int
 	for i := range backlog {
 		r.Advance(ctx, r.Until()/looks*time.Duration(i+1))
@@ -53,7 +58,7 @@ func judge(ctx context.Context, s *scenario.Scenario, t *trace.Trace, targets st
 		return ruling{}, err
 	}
 
-	s = r.Scenario()
+	s := r.Scenario()
 	figures := totals.Verdict(targets)
 	result := ruling{longestQueue: longestQueue}
 	result.checkSLO(&figures)

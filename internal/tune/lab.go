@@ -141,6 +141,24 @@ func (l *lab) observe(s *scenario.Scenario, ld load, observer engine.Observer) *
 	return r
 }
 
+// confirm judges s and reports on it in one run, for a trace that is slow to replay.
+// It returns nil unless s passes.
+func (l *lab) confirm(s *scenario.Scenario, t *trace.Trace) *report.Report {
+	totals := stats.NewCollector(len(s.Tasks))
+	r, err := runner.Start(s, runner.Options{Clock: runner.Virtual, Trace: t, Totals: totals})
+	var result ruling
+	if err == nil {
+		result, err = rule(l.ctx, r, t, l.targets, totals)
+	}
+	if l.runs.Add(1); err != nil {
+		l.cancel(err)
+	}
+	if err != nil || result.faults != nil {
+		return nil
+	}
+	return r.Report()
+}
+
 // failing returns the seeds on which s does not pass.
 func (l *lab) failing(s *scenario.Scenario, ld load, seeds []int) (failing []int) {
 	rulings := make([]ruling, len(seeds))

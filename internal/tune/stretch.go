@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/report"
 	"github.com/tuneloop/tuneloop/internal/show"
 	"github.com/tuneloop/tuneloop/internal/stats"
 	"github.com/tuneloop/tuneloop/internal/trace"
@@ -68,7 +69,11 @@ func (t *tuner) onStretch(stretch *Stretch, whole sample) *Result {
 	}
 	best := t.attempt()
 	stretch.Met = best.passed
-	holds := func(p point) bool { return t.failing(best.scenario(p), whole.full, []int{t.s.Seed}) == nil }
+	var after *report.Report
+	holds := func(p point) bool {
+		after = t.confirm(best.scenario(p), whole.full.trace)
+		return after != nil
+	}
 	var r *Result
 	switch {
 	case best.passed && !holds(best.point):
@@ -86,7 +91,10 @@ func (t *tuner) onStretch(stretch *Stretch, whole sample) *Result {
 		r = &Result{Met: true, Replicas: 1, Only: t.Only, own: t.s}
 	}
 	if r.Stretch = stretch; r.Met {
-		r.Before, r.ownTrace, best.load = whole.seen, whole.full.trace, whole.full
+		r.Before, r.After, r.ownTrace, best.load = whole.seen, after, whole.full.trace, whole.full
+		if r.doubt = ""; stretch.Met && whole.seen.SLO.Met && !best.passes(best.own()) {
+			r.doubt = "not in its busiest stretch: " + best.whyNot(best.own())
+		}
 	}
 	r.describe(best)
 	return r
@@ -96,7 +104,10 @@ func (t *tuner) onStretch(stretch *Stretch, whole sample) *Result {
 func affordable(t *trace.Trace) int {
 	var effort float64
 	var last time.Duration
-	for row := range t.Rows() {
+	for row, err := range t.Rows() {
+		if err != nil { // the next run meets it too
+			return t.Len
+		}
 		effort += 1 + float64(min(row.At-last, longestGap))/float64(perRequest)
 		last = row.At
 	}

@@ -56,8 +56,16 @@ func TestTheWholeTraceRefutesAnAnswerForItsStretch(t *testing.T) {
 		}
 		return "job,60"
 	})
-	if r := tuned(t, s, Options{Scope: Scope{Only: []string{"pool.size"}, Placement: true}}); !r.Met || !meets(t, r.Tuned, "") {
-		t.Errorf("the answer fails on the whole trace:\n%s", r.Text())
+	tuner, err := newTuner(t.Context(), s, only("pool.size"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer tuner.close()
+	if r := tuner.byStretch(); r != nil {
+		t.Errorf("no pool size cures the blocks outside the stretch:\n%s", r.Text())
+	}
+	if tuner.tried.Load() == 0 || tuner.full.trace.Len != 3000 {
+		t.Errorf("tried %d settings, and left %d requests to search on", tuner.tried.Load(), tuner.full.trace.Len)
 	}
 }
 

@@ -245,7 +245,9 @@ func (t *tuner) solve(base *scenario.Scenario, ld load, scope Scope) answer {
 func (r *Result) describe(a answer) {
 	tuned := a.scenario(a.point)
 	r.Changes, r.Unscripted = a.base.Diff(tuned), a.unscripted
-	r.Tuned, r.After = a.load.apply(a.witness()), a.report(a.witness(), a.load)
+	if r.Tuned = a.load.apply(a.witness()); r.After == nil {
+		r.After = a.report(a.witness(), a.load)
+	}
 	r.trace = a.load.trace
 	for i, task := range a.base.Tasks {
 		moved := task.Run != engine.Chunked && tuned.Tasks[i].Run == engine.Chunked
