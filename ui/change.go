@@ -130,9 +130,23 @@ func (m *model) announce(prefix string, before *scenario.Scenario) {
 		m.knobs.choose(d.Key)
 		changes = slices.Insert(changes, 0, d.String())
 	}
-	if changes != nil {
-		m.say(canvas.Good, prefix+strings.Join(changes, ", ")+"; u undoes it.")
+	text := prefix + strings.Join(changes, ", ") + "; u undoes it."
+	if k, found := overruled(before, m.frame.Scenario); found {
+		m.say(canvas.Warn, k.Label+" has no effect now: "+k.Moot+". "+text)
+	} else if changes != nil {
+		m.say(canvas.Good, text)
 	}
+}
+
+// overruled finds a changed knob that has no effect, and had none before either.
+func overruled(before, after *scenario.Scenario) (scenario.Knob, bool) {
+	for _, d := range before.Diff(after) {
+		was, _ := before.Knob(d.Key) // both have every key of their Diff
+		if k, _ := after.Knob(d.Key); k.Moot != "" && was.Moot != "" {
+			return k, true
+		}
+	}
+	return scenario.Knob{}, false
 }
 
 // change applies settings as one step that can be undone.
