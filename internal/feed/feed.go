@@ -14,10 +14,10 @@ import (
 const (
 	// Beat is how often figures are taken, on the run's clock.
 	Beat = 250 * time.Millisecond
-	// Span is how far back the figures reach, unless a knob changed since.
-	Span = 10 * time.Second
-	// Settle is the shortest span, and the one that timelines are smoothed over.
-	Settle = 2 * time.Second
+	// span is how far back the figures reach, unless a knob changed since.
+	span = 10 * time.Second
+	// settle is the shortest span, and the one that timelines are smoothed over.
+	settle = 2 * time.Second
 	// Memory is how far back the timelines reach.
 	Memory = 60 * time.Second
 )

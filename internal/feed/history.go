@@ -80,7 +80,7 @@ func (h *History) Add(s Sample) {
 	h.Latest = s
 	h.Points = keepLast(append(h.Points, s.Point), maxPoints)
 	h.Events = keepLast(append(h.Events, s.Events...), maxEvents)
-	if last := h.LastChange(); last != nil && s.At >= last.At+Settle {
+	if last := h.LastChange(); last != nil && s.At >= last.At+settle {
 		h.Changes = slices.Clone(h.Changes)
 		h.LastChange().After = s.summary()
 	}

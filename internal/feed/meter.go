@@ -18,7 +18,7 @@ const eventsPerBeat = 2
 // A Meter is an [engine.Observer] that turns what it is told into samples.
 type Meter struct {
 	*stats.Window
-	marks   []*stats.Mark // one for each beat of the last Span, oldest first
+	marks   []*stats.Mark // one for each beat of the last span, oldest first
 	last    engine.Snapshot
 	changed time.Duration
 	events  []engine.Event
@@ -45,8 +45,8 @@ func (m *Meter) Event(e engine.Event) {
 	}
 }
 
-// Changed notes that the settings changed, so figures start afresh there.
-func (m *Meter) Changed(at time.Duration) { m.changed, m.advice = max(at, 1), nil }
+// noteChange notes that the settings changed, so figures start afresh there.
+func (m *Meter) noteChange(at time.Duration) { m.changed, m.advice = max(at, 1), nil }
 
 // Reset forgets everything before now.
 func (m *Meter) Reset(now engine.Snapshot) {
@@ -56,8 +56,8 @@ func (m *Meter) Reset(now engine.Snapshot) {
 
 // Measure takes one beat's sample.
 func (m *Meter) Measure(now engine.Snapshot, s *scenario.Scenario, machine report.Machine) Sample {
-	m.marks = m.marks[m.markAt(now.Now-Span):]
-	settled := now.Now - Settle
+	m.marks = m.marks[m.markAt(now.Now-span):]
+	settled := now.Now - settle
 	sample := Sample{Point: m.point(&now, s), Events: m.events}
 	sample.Pulse = m.Pulse(m.marks[m.markAt(settled)], now)
 	var since time.Duration
@@ -68,7 +68,7 @@ func (m *Meter) Measure(now engine.Snapshot, s *scenario.Scenario, machine repor
 	}
 	sample.Figures, sample.Shape = m.Figures(m.marks[m.markAt(since)], now, s.Targets())
 	// Advice needs a settled span, and must stand still long enough to be read.
-	if now.Now >= max(m.changed, m.advised)+Settle {
+	if now.Now >= max(m.changed, m.advised)+settle {
 		m.advice, m.advised = advice.For(s, machine, &sample.Figures, sample.Figures.Duration.Duration()), now.Now
 	}
 	sample.Advice = m.advice

@@ -124,7 +124,7 @@ func (r *Run) onStep(step scenario.Step, before *scenario.Scenario) {
 
 func (r *Run) changed(before *scenario.Scenario) {
 	now := r.runner.Now()
-	r.meter.Changed(now)
+	r.meter.noteChange(now)
 	r.frame.Change(now, before, r.runner.Scenario())
 }
 

@@ -2,6 +2,7 @@ package observed
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -79,7 +80,12 @@ func (m *Model) writeTrace(to io.Writer) error {
 	return w.Error()
 }
 
-func millis(d time.Duration) string { return strconv.FormatFloat(stats.Millis(d).Float(), 'f', -1, 64) }
+// millis is right to the microsecond, and several times quicker than a float.
+func millis(d time.Duration) string {
+	us := d.Round(time.Microsecond).Microseconds()
+	b := append(strconv.AppendInt(make([]byte, 0, 24), us/1000, 10), '.', byte('0'+us/100%10), byte('0'+us/10%10), byte('0'+us%10))
+	return string(bytes.TrimSuffix(bytes.TrimRight(b, "0"), []byte(".")))
+}
 
 // scenario is the model without its trace or its targets.
 func (m *Model) scenario() *scenario.Scenario {

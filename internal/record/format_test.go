@@ -45,8 +45,9 @@ func fields(path string, t reflect.Type) (all []string) {
 			}
 		}
 		return all
+	default:
+		return []string{path + " " + cmp.Or(t.Name(), t.Kind().String())}
 	}
-	return []string{path + " " + cmp.Or(t.Name(), t.Kind().String())}
 }
 
 func numbering[T ~uint8 | ~int](last T) (all []string) {

@@ -44,11 +44,14 @@ func (l *Log) readLines(text io.Reader) error {
 	var pairs joiner
 	filled := 0
 	l.line = 1
-	for batch := readBatch(scanner, nil); len(batch) > 0; batch = readBatch(scanner, batch[:0]) {
+	for batch, next := readBatch(scanner, nil), []line(nil); len(batch) > 0; batch, next = next, batch[:0] {
+		var parsers sync.WaitGroup
 		parsed := len(dialects) == 1
 		if parsed {
-			dialects[0].parseAll(batch)
+			dialects[0].parseAll(batch, &parsers)
 		}
+		next = readBatch(scanner, next)
+		parsers.Wait()
 		for _, line := range batch {
 			if line.text != "" {
 				filled++
@@ -97,14 +100,13 @@ func readBatch(scanner *bufio.Scanner, batch []line) []line {
 }
 
 // parseAll uses every core, since parsing is most of an import's time.
-func (d dialect) parseAll(batch []line) {
-	var parsers sync.WaitGroup
-	for part := range slices.Chunk(batch, len(batch)/runtime.GOMAXPROCS(0)+1) {
+func (d dialect) parseAll(batch []line, parsers *sync.WaitGroup) {
+	const partsPerCore = 4 // so that one which is also reading does less
+	for part := range slices.Chunk(batch, len(batch)/(partsPerCore*runtime.GOMAXPROCS(0))+1) {
 		parsers.Go(func() {
 			for i := range part {
 				part[i].entry, part[i].ok = d.parse(part[i].text)
 			}
 		})
 	}
-	parsers.Wait()
 }

@@ -10,7 +10,9 @@ import (
 	"io"
 	"time"
 
-	"github.com/tuneloop/tuneloop/internal/lines"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/tuneloop/tuneloop/internal/observed"
 	"github.com/tuneloop/tuneloop/internal/show"
 )
@@ -58,7 +60,9 @@ func (l *Log) read(r io.Reader) error {
 	if err != nil {
 		return err
 	}
-	text := bufio.NewReaderSize(lines.Decode(r), headSize)
+	// lines.Decode would also check every byte, which is a fifth of an import's time,
+	// though only routes are kept as text.
+	text := bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), headSize)
 	head, err := text.Peek(headSize)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err

@@ -21,6 +21,6 @@ func NodeModules(t testing.TB) string {
 			return modules
 		}
 	}
-	Missing(t, "the JavaScript packages are not installed; run npm ci --prefix .ci/js")
+	missing(t, "the JavaScript packages are not installed; run npm ci --prefix .ci/js")
 	return ""
 }

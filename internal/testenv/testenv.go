@@ -11,13 +11,13 @@ import (
 func Need(t testing.TB, program string) {
 	t.Helper()
 	if _, err := exec.LookPath(program); err != nil {
-		Missing(t, program+" is not installed")
+		missing(t, program+" is not installed")
 	}
 }
 
-// Missing skips the test, or fails it under CI=true, where nothing may be
+// missing skips the test, or fails it under CI=true, where nothing may be
 // missing.
-func Missing(t testing.TB, why string) {
+func missing(t testing.TB, why string) {
 	t.Helper()
 	if os.Getenv("CI") == "true" {
 		t.Fatal(why)
