@@ -1,6 +1,11 @@
 package ui
 
-import "github.com/charmbracelet/bubbles/key"
+import (
+	"slices"
+
+	"github.com/charmbracelet/bubbles/key"
+	tea "github.com/charmbracelet/bubbletea"
+)
 
 type keyMap struct {
 	up, down, less, more, page, enter            key.Binding
@@ -74,6 +79,11 @@ func newKeyMap() keyMap {
 		interrupt: bind("", "", "ctrl+c"),
 		yes:       bind("y", "yes", "y", "Y"),
 	}
+}
+
+// among is key.Matches for bindings that may be disabled.
+func among(msg tea.KeyMsg, bindings []*key.Binding) bool {
+	return slices.ContainsFunc(bindings, func(b *key.Binding) bool { return slices.Contains(b.Keys(), msg.String()) })
 }
 
 // short is the footer, of which a narrow screen drops the end.

@@ -57,7 +57,7 @@ func drawQueue(box canvas.Canvas, f *feed.Frame) {
 		chart.Bar(c.Sub(nameWidth, y, columns[0]-nameWidth-5, 1), float64(all.Waiting[p])/scale, priorityInks[p])
 		c.Right(columns[0], y, show.Number(float64(all.Waiting[p])), ink)
 		c.Right(columns[1], y, oldest, ink)
-		c.Right(columns[2], y, latencyText(group, group.Latency.P99), canvas.Plain)
+		c.Right(columns[2], y, group.Latency.P99.Of(group.Requests), canvas.Plain)
 	}
 
 	full := float64(used) / float64(max(1, limit))

@@ -30,10 +30,10 @@ func (m *model) reload() {
 // applyEdit sets only the keys that were edited, so knobs turned since stay.
 func (m *model) applyEdit(edit *dashboard.Edit) error {
 	path := m.options.File.Path
-	switch {
-	case needsRestart(edit) && m.options.Open == nil:
+	switch restart := needsRestart(edit); {
+	case restart && m.options.Open == nil:
 		return errors.New(path + ": this edit cannot be made while serving; start again to use it")
-	case needsRestart(edit):
+	case restart:
 		err := m.open(withTurnedKnobs(edit, m.frame.Scenario), runner.Clock(m.frame.Source))
 		if err == nil {
 			m.say(canvas.Good, "✓ "+path+" changed more than knobs, so the run has started again.")

@@ -71,7 +71,7 @@ func (m *model) pressReplay(msg tea.KeyMsg) bool {
 		m.jump(r, key.Matches(msg, k.nextChange))
 	case key.Matches(msg, k.slower, k.faster, k.step):
 		m.pressRun(msg)
-	case slices.ContainsFunc(k.changeKeys(), func(b *key.Binding) bool { return slices.Contains(b.Keys(), msg.String()) }):
+	case among(msg, k.changeKeys()):
 		m.say(canvas.Warn, "This is a recording, and cannot be changed.")
 	default:
 		return false

@@ -24,8 +24,8 @@ var routeColumns = []routeColumn{
 		return span{show.Number(all.Rate(g.Requests.Offered)) + "/s", canvas.Plain}
 	}},
 	{"loop", 1, func(g stats.Group, _ *stats.Figures) span { return span{g.CPU.String(), lagInk(g.CPU.Duration())} }},
-	{"p50", 4, func(g stats.Group, _ *stats.Figures) span { return span{latencyText(g, g.Latency.P50), canvas.Plain} }},
-	{"p99", 0, func(g stats.Group, _ *stats.Figures) span { return span{latencyText(g, g.Latency.P99), canvas.Plain} }},
+	{"p50", 4, func(g stats.Group, _ *stats.Figures) span { return span{g.Latency.P50.Of(g.Requests), canvas.Plain} }},
+	{"p99", 0, func(g stats.Group, _ *stats.Figures) span { return span{g.Latency.P99.Of(g.Requests), canvas.Plain} }},
 	{"missed", 3, func(g stats.Group, _ *stats.Figures) span {
 		if g.Requests.Missed() == 0 {
 			return span{"·", canvas.Faint}

@@ -10,7 +10,6 @@ import (
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/show"
-	"github.com/tuneloop/tuneloop/internal/stats"
 	"github.com/tuneloop/tuneloop/ui/internal/canvas"
 )
 
@@ -90,14 +89,6 @@ func aside(box canvas.Canvas, title string, s span) {
 // wrap breaks text into lines of at most that width.
 func wrap(text string, width int) []string {
 	return strings.Split(ansi.Wrap(show.Text(text), max(width, 1), ""), "\n")
-}
-
-// latencyText is one of a group's latency figures, if it has any.
-func latencyText(g stats.Group, value stats.Millis) string {
-	if g.Requests.Completed == 0 {
-		return show.None
-	}
-	return value.String()
 }
 
 func requestName(f *feed.Frame, r engine.Ref) string {

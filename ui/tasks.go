@@ -33,7 +33,7 @@ var taskColumns = []taskColumn{
 		return span{show.Number(all.Rate(g.Requests.Offered)) + "/s", canvas.Plain}
 	}},
 	{"p50", 3, 8, func(_ *scenario.Task, g *stats.Group, _ *stats.Figures) span {
-		return span{latencyText(*g, g.Latency.P50), canvas.Plain}
+		return span{g.Latency.P50.Of(g.Requests), canvas.Plain}
 	}},
 	{"missed", 5, 8, func(_ *scenario.Task, g *stats.Group, _ *stats.Figures) span {
 		if g.Requests.Missed() == 0 {
@@ -45,7 +45,7 @@ var taskColumns = []taskColumn{
 }
 
 func taskP99(t *scenario.Task, g *stats.Group, all *stats.Figures) span {
-	text := latencyText(*g, g.Latency.P99)
+	text := g.Latency.P99.Of(g.Requests)
 	i := slices.IndexFunc(all.SLO.Checks, func(c stats.Check) bool { return c.ID == stats.TaskTarget{Name: t.Name}.CheckID() })
 	switch {
 	case i < 0:

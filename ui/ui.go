@@ -48,7 +48,7 @@ func Render(ctx context.Context, f feed.Feed, options dashboard.Options, take da
 			time.Sleep(time.Millisecond)
 			continue
 		}
-		m.report(m.mirror(m.shown, m.draw()))
+		m.mirror(m.shown, m.draw())
 		m.advance(frameInterval)
 	}
 	err := m.close()

@@ -11,15 +11,14 @@ import (
 
 func (m *model) View() string {
 	view := m.draw()
-	m.report(m.mirror(time.Since(m.opened), view))
+	m.mirror(time.Since(m.opened), view)
 	return view
 }
 
-func (m *model) mirror(at time.Duration, view string) error {
-	if m.options.Mirror == nil || view == "" {
-		return nil
+func (m *model) mirror(at time.Duration, view string) {
+	if m.options.Mirror != nil && view != "" {
+		m.report(m.options.Mirror(at, m.screen.W, m.screen.H, view))
 	}
-	return m.options.Mirror(at, m.screen.W, m.screen.H, view)
 }
 
 // draw fills exactly the window: a header, the body, a status line, and a footer

@@ -30,21 +30,17 @@ func (m *model) suitWatched() {
 
 // pressWatched reports whether the key means something else on a watched process.
 func (m *model) pressWatched(msg tea.KeyMsg) bool {
-	if m.frame.Watched == nil {
+	switch {
+	case m.frame.Watched == nil:
+		return false
+	case key.Matches(msg, m.keys.help):
+		m.setPage(new(watchHelpPage))
+	case among(msg, m.keys.modelKeys()):
+		m.say(canvas.Warn, "Knobs cannot act on a watched process. s saves it as a scenario, where they can.")
+	default:
 		return false
 	}
-	k := newKeyMap()
-	if key.Matches(msg, k.help) {
-		m.setPage(new(watchHelpPage))
-		return true
-	}
-	for _, binding := range k.modelKeys() {
-		if key.Matches(msg, *binding) {
-			m.say(canvas.Warn, "Knobs cannot act on a watched process. s saves it as a scenario, where they can.")
-			return true
-		}
-	}
-	return false
+	return true
 }
 
 // A watched process has no queue, tasks or knobs. These take their places, and

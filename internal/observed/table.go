@@ -34,10 +34,6 @@ type candidate struct {
 	requests int
 }
 
-// key is the same for names that a scenario cannot tell apart.
-func key(name string) string { return scenario.NameKey(name) }
-
-// count notes a request, and returns its route's number.
 func (t *routeTable) count(name string) uint32 {
 	c := t.byName[name]
 	if c == nil {
@@ -48,7 +44,7 @@ func (t *routeTable) count(name string) uint32 {
 }
 
 func (t *routeTable) admit(name string) *candidate {
-	if c := t.byKey[key(name)]; c != nil {
+	if c := t.byKey[scenario.NameKey(name)]; c != nil {
 		return c
 	}
 	if t.byKey == nil {
@@ -56,12 +52,12 @@ func (t *routeTable) admit(name string) *candidate {
 	}
 	if len(t.byKey) == maxCandidates {
 		for _, rare := range t.ranked()[maxCandidates/2:] {
-			delete(t.byKey, key(rare.name))
+			delete(t.byKey, scenario.NameKey(rare.name))
 			delete(t.byName, rare.name)
 		}
 	}
 	c := &candidate{name: strings.Clone(name), id: t.next}
-	t.byKey[key(c.name)], t.byName[c.name] = c, c
+	t.byKey[scenario.NameKey(c.name)], t.byName[c.name] = c, c
 	t.next++
 	return c
 }
@@ -76,7 +72,7 @@ func (t *routeTable) ranked() []*candidate {
 
 // assign renumbers requests by task, and returns the tasks' names in order.
 func (t *routeTable) assign(requests []request) []string {
-	kept := slices.DeleteFunc(t.ranked(), func(c *candidate) bool { return key(c.name) == key(other) })
+	kept := slices.DeleteFunc(t.ranked(), func(c *candidate) bool { return scenario.NameKey(c.name) == scenario.NameKey(other) })
 	kept = kept[:min(len(kept), MaxRoutes)]
 	slices.SortFunc(kept, func(a, b *candidate) int { return cmp.Compare(a.name, b.name) })
 

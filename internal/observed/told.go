@@ -35,10 +35,10 @@ func (a *analysis) find(route string) (*Task, error) {
 	var found *Task
 	for i := range a.tasks {
 		t := &a.tasks[i]
-		if key(t.Name) == key(taskName(route)) {
+		if scenario.NameKey(t.Name) == scenario.NameKey(taskName(route)) {
 			return t, nil
 		}
-		if _, path, ok := strings.Cut(t.Name, " "); ok && key(path) == key(route) {
+		if _, path, ok := strings.Cut(t.Name, " "); ok && scenario.NameKey(path) == scenario.NameKey(route) {
 			found, samePath = t, append(samePath, knob.Quote(t.Name))
 		}
 		names = append(names, t.Name)

@@ -69,7 +69,7 @@ func (t *tuner) fewestReplicas(scope Scope) int {
 	return min(fewest, maxReplicas)
 }
 
-// unavoidable// unavoidable is what still goes wrong at best, with workers to spare. It is for a
+// unavoidable is what still goes wrong at best, with workers to spare. It is for a
 // light load, under which spare workers are idle and so do no harm.
 func (s *search) unavoidable() (faults []string) {
 	noPool, pooled := s.starts()
