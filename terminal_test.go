@@ -5,8 +5,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/tuneloop/tuneloop/internal/testenv"
 )
@@ -107,6 +110,19 @@ func TestEveryWayOutRestoresTheTerminalDuringABlock(t *testing.T) {
 			term.awaitRestored("0")
 		})
 	}
+}
+
+func TestAStepIntoAKillLeavesTheKeysWorking(t *testing.T) {
+	file, err := filepath.Abs("testdata/step-hang.toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	term := openTerminal(t, "tuneloop --clock virtual "+shellescape.Quote(file))
+	term.await("BLOCKED")
+	term.press(slices.Repeat([]string{"."}, 30)...)
+	term.await("(?i)paused")
+	term.press("q")
+	term.awaitRestored("0")
 }
 
 func TestTheDashboardTakesTheTerminalBackAfterAStop(t *testing.T) {

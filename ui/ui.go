@@ -29,14 +29,18 @@ func Run(ctx context.Context, f feed.Feed, options dashboard.Options) error {
 	m := newModel(f, options, lipgloss.ColorProfile())
 	// Signals come through ctx. Bubble Tea's own handler would wait for ever to
 	// deliver one to a program that ctx has just ended.
-	program := tea.NewProgram(m, tea.WithContext(ctx), tea.WithoutSignalHandler(),
+	guarded := &guard{model: m}
+	program := tea.NewProgram(guarded, tea.WithContext(ctx), tea.WithoutSignalHandler(),
 		tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithFPS(paintsPerSecond))
 	defer reportContinues(program)()
 	_, err := program.Run()
 	if ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) {
 		err = nil
 	}
-	return errors.Join(err, m.close())
+	if guarded.isStuck() {
+		return errors.Join(err, ErrStuck)
+	}
+	return errors.Join(err, closeOrAbandon(m))
 }
 
 // Render is Run with no terminal, as fast as it can go. Nothing about this

@@ -156,3 +156,16 @@ func TestBackgroundWorkRunsInEveryProcess(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestAStepEndsWhenItsProcessIsKilled(t *testing.T) {
+	b := newBench(engine.Pool)
+	b.Liveness = engine.LivenessSettings{Every: 20 * ms, Timeout: 5 * ms, Failures: 1, Restart: 50 * ms}
+	b.at(0, time.Second)
+	b.at(time.Hour, ms)
+	b.start(t)
+	b.RunUntil(10 * ms)
+	if !b.Step() || b.Now() != 25*ms {
+		t.Errorf("the step ended at %v, want 25ms", b.Now())
+	}
+	b.Stop()
+}

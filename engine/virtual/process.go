@@ -16,6 +16,7 @@ type process struct {
 	resume  func() (_ struct{}, running bool)
 	stop    func()
 	exited  func() // in a cluster
+	onKill  func() // during a step
 }
 
 func newProcess(k *kernel, cfg engine.Config) *process {
@@ -70,5 +71,8 @@ func (p *process) Kill() {
 	}
 	p.stop()
 	p.host.remove(p.host)
+	if p.onKill != nil {
+		p.onKill()
+	}
 	exited()
 }

@@ -97,7 +97,7 @@ func (e *Engine) stepper() *process {
 }
 
 // Step simulates until the first process's loop is about to enter its next phase or drain
-// its microtasks, and reports whether the run is still going.
+// its microtasks, or until that process is killed. It reports whether the run is still going.
 func (e *Engine) Step() bool {
 	p := e.stepper()
 	if e.platform != nil && p.host.sampler != nil {
@@ -113,6 +113,8 @@ func (e *Engine) Step() bool {
 	if e.platform != nil && p.exited == nil { // it is dead, and has no phases
 		return e.RunUntil(e.Now() + engine.LagInterval)
 	}
+	p.onKill = func() { e.stepped = true } // or the step would never end
+	defer func() { p.onKill = nil }()
 	return e.RunUntil(engine.Never)
 }
 
