@@ -88,6 +88,15 @@ func TestAStartLongerThanTheRunTimeoutFailsNeitherTheModelNorTheModule(t *testin
 	check(t, "slowStart", s, Options{})
 }
 
+func TestEachLibraryTakesItsPoolsOptions(t *testing.T) {
+	s := read(t, "")
+	s.Resources = []engine.Resource{
+		{Name: "mysql", Size: 3}, {Name: "mysql_2", Size: 4, Timeout: time.Second},
+		{Name: "knex", Size: 1, Timeout: 1500 * time.Millisecond}, {Name: "db", Size: 6},
+	}
+	check(t, "libraries", s, Options{})
+}
+
 func TestNamesStayText(t *testing.T) {
 	s := read(t, "")
 	s.Tasks = nil

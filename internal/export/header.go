@@ -32,9 +32,7 @@ func (m module) instructions() []string {
 	if m.guarded() {
 		lines = append(lines, "  const run = guard(pool); // call this instead of pool.run")
 	}
-	if len(m.Resources) > 0 {
-		lines = append(lines, fmt.Sprintf("  const connections = new pg.Pool({ ...resourceOptions[%s], connectionString });", quote(m.Resources[0].Name)))
-	}
+	lines = append(lines, m.resourceUsage()...)
 	if m.refuses() {
 		lines = append(lines, "  await admit(taskName, async () => { ... }); // around the whole of each request")
 	}

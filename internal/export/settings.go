@@ -73,18 +73,6 @@ func (m module) taskCaps() string {
 	return "\n/** @type {ReadonlyMap<string, number>} the most requests of a task in flight */\nconst taskCaps = new Map([\n" + entries.String() + "]);\n"
 }
 
-// resourceOptions has computed keys because a resource may be named __proto__.
-func (m module) resourceOptions() string {
-	if len(m.Resources) == 0 && !m.live {
-		return ""
-	}
-	var entries strings.Builder
-	for _, r := range m.Resources {
-		fmt.Fprintf(&entries, "  [%s]: { max: %d, connectionTimeoutMillis: %s },\n", quote(r.Name), r.Size, millis(r.Timeout))
-	}
-	return "\n/** Each resource's size, and the longest wait for a slot (0 is no limit), as pg's Pool takes them. */\nexport const resourceOptions = {\n" + entries.String() + "};\n"
-}
-
 // taskPriorities is a Map because a task may be named __proto__.
 func (m module) taskPriorities() string {
 	var entries strings.Builder

@@ -297,6 +297,17 @@ const checks = {
     assert.equal(log, 'a|a|c|c|b|b');
   },
 
+  async libraries() {
+    const { mysql, mysql_2, knex, db } = tuning.resourceOptions;
+    const { default: mysql2 } = await import('mysql2');
+    assert.deepEqual([mysql, mysql_2].map((options) => mysql2.createPool(options).config.connectionLimit), [3, 4]);
+    const { default: connect } = await import('knex');
+    const { max, acquireTimeoutMillis } = connect({ client: 'pg', connection: {}, pool: knex }).client.pool;
+    assert.deepEqual([max, acquireTimeoutMillis], [1, 1500]);
+    const { default: pg } = await import('pg');
+    assert.equal(new pg.Pool(db).options.max, 6);
+  },
+
   async names() {
     const names = ['__proto__', 'a\nthrow 1', 'b\u2028throw 2', '*/ `${c}` \'"\\'];
     assert.deepEqual([...tuning.taskPriorities], names.map((name) => [name, 'critical']));
