@@ -22,8 +22,9 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Values[testKey{}] = env.T()
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
-			deadlock, err := filepath.Abs("testdata/deadlock.toml")
-			env.Setenv("DEADLOCK", deadlock)
+			testdata, err := filepath.Abs("testdata")
+			env.Setenv("DEADLOCK", filepath.Join(testdata, "deadlock.toml"))
+			env.Setenv("LOGS", filepath.Join(testdata, "logs"))
 			return err
 		},
 	})

@@ -50,6 +50,8 @@ type model struct {
 	lost      error       // of a recording or a cast
 	savedAs   string
 
+	drawnOutput []string // what the last screen showed of a watched command's
+
 	stoppedByKey bool // ctrl+z has stopped the process, and no continuedMsg has come since
 	suspended    bool // paused by ctrl+z, not by the user
 
@@ -113,7 +115,7 @@ func (m *model) refresh() {
 	}
 	m.frame = f
 	if m.options.Tap != nil {
-		m.report(m.options.Tap(m.feed, f))
+		m.report(m.options.Tap(m.feed, m.asDrawn(f)))
 	}
 	m.task.follow(f, m.shown)
 	m.process.follow(f)
@@ -122,6 +124,18 @@ func (m *model) refresh() {
 	if p, ok := m.page.(interface{ follow(*model) }); ok {
 		p.follow(m)
 	}
+}
+
+// asDrawn leaves a frame only the output that the user has seen, since the rest may hold
+// secrets, and a tap may store it.
+func (m *model) asDrawn(f *feed.Frame) *feed.Frame {
+	if f.Watched == nil {
+		return f
+	}
+	drawn := *f
+	drawn.Watched = new(*f.Watched)
+	drawn.Watched.Output = m.drawnOutput
+	return &drawn
 }
 
 // report tells the user, once, that what is being written has stopped.

@@ -30,6 +30,7 @@ func (m *model) draw() string {
 		return ""
 	}
 	c.Clear()
+	m.drawnOutput = nil
 	m.knobs.targets, m.task.targets, m.process.targets = nil, nil, nil
 	frame := m.layOut()
 	_, split := m.page.(*sideBySidePage) // each side has its own verdict, of another run

@@ -55,7 +55,10 @@ func watchPanels() panelSet {
 			"With --profile, latency includes an estimate of the wait in the socket, and loop is a request's mean time on the loop. Without it, latency leaves that wait out, and can be too low by as much as the lag."),
 		eventsPanel: framePanel("Stalls", stallsOrEvents, "Each time that the loop was held; with --profile, by which route and function."),
 		causesPanel: runPanels()[causesPanel],
-		outputPanel: framePanel("Output", panel.Output, "The last lines of the command's stdout and stderr."),
+		outputPanel: {
+			Topic: panel.Topic{Term: "Output", Meaning: "The last lines of the command's stdout and stderr."},
+			draw:  func(m *model, c canvas.Canvas) { m.drawnOutput = panel.Output(c, m.frame) },
+		},
 		hotspotsPanel: framePanel("Hotspots", panel.Hotspots,
 			"The functions in which each route has spent longest on the loop, and your own code that called them.").onlyIf(panel.HasHotspots),
 	}

@@ -30,6 +30,8 @@ type view struct {
 	cast, gif *string
 	recording *recordFlag
 	timeline  *feed.Timeline // if there is one, it is given every frame
+
+	writeGIF, endCast func() error // once it is open
 }
 
 func (a *app) takesView(cmd *cobra.Command) *view {
@@ -91,17 +93,28 @@ func (v *view) check(instead string, inputs ...string) error {
 
 // show follows f until it ends, the user quits or ctx is done, and closes it.
 func (v *view) show(ctx context.Context, f feed.Feed) error {
-	writeGIF, err := v.startGIF()
-	if err != nil {
+	if err := v.open(f.Frame().Scenario.Name); err != nil {
 		return errors.Join(err, f.Close())
 	}
-	endCast, err := v.startCast("tuneloop: " + format.Text(f.Frame().Scenario.Name))
-	if err != nil {
-		return errors.Join(err, f.Close())
+	return v.showOpened(ctx, f)
+}
+
+// open begins the files that are written as a run of that name goes on.
+func (v *view) open(name string) (err error) {
+	if v.writeGIF, err = v.startGIF(); err != nil {
+		return err
+	}
+	if v.endCast, err = v.startCast("tuneloop: " + format.Text(name)); err != nil {
+		return err
 	}
 	if err := v.recording.begin(); err != nil {
-		return cmp.Or(err, f.Close(), v.recording.end(nil), endCast())
+		return cmp.Or(err, v.recording.end(nil), v.endCast())
 	}
+	return nil
+}
+
+// showOpened is the rest of show, after open.
+func (v *view) showOpened(ctx context.Context, f feed.Feed) (err error) {
 	v.Tap, v.InUse = v.tap, append(v.InUse, *v.cast, *v.recording.path)
 	switch {
 	case v.headless:
@@ -111,10 +124,13 @@ func (v *view) show(ctx context.Context, f feed.Feed) error {
 	default:
 		err = ui.Run(ctx, f, v.Options)
 	}
-	if err := errors.Join(failed(err), v.recording.end(nil), endCast()); err != nil {
+	if errors.Is(err, ui.ErrStuck) {
+		return failed(err)
+	}
+	if err := errors.Join(failed(err), v.recording.end(nil), v.endCast()); err != nil {
 		return err
 	}
-	return writeGIF()
+	return v.writeGIF()
 }
 
 func (v *view) tap(from feed.Feed, f *feed.Frame) error {

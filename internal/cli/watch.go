@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +16,11 @@ import (
 	"github.com/tuneloop/tuneloop/internal/infer"
 	"github.com/tuneloop/tuneloop/internal/watch"
 	"github.com/tuneloop/tuneloop/internal/watch/child"
+	"github.com/tuneloop/tuneloop/ui"
 )
+
+// lastFrames is how long a view has to notice by itself that the command has ended.
+const lastFrames = time.Second
 
 // An exitStatus is a watched command's, to be passed on with nothing said.
 type exitStatus struct {
@@ -62,6 +66,13 @@ chunks too. Signals reach it, its exit status is passed on, and quitting ends it
 		if err := view.check("watch --json prints a report without one"); err != nil {
 			return err
 		}
+		if err := watch.CheckCommand(args); err != nil {
+			return suggestCommand(err, args)
+		}
+		// A file that cannot be begun must not cost the user a start and a kill of their service.
+		if err := view.open(watch.NameOf(args)); err != nil {
+			return err
+		}
 		signals := make(chan os.Signal, len(child.Signals))
 		signal.Notify(signals, child.Signals...)
 		defer signal.Stop(signals)
@@ -71,14 +82,20 @@ chunks too. Signals reach it, its exit status is passed on, and quitting ends it
 		} else if err != nil {
 			return failed(err)
 		}
-		var forwarder sync.WaitGroup
-		defer forwarder.Wait()
-		forwarder.Go(func() { forward(signals, session) })
+		// What a signal means is up to the command. The view ends when that does.
+		ctx, endView := context.WithCancel(context.WithoutCancel(cmd.Context()))
+		defer endView()
+		go func() {
+			forward(signals, session)
+			time.AfterFunc(lastFrames, endView)
+		}()
 
 		timeline := new(feed.Timeline)
 		view.timeline = timeline
-		// What a signal means is up to the command. The view ends when that does.
-		err = view.show(context.WithoutCancel(cmd.Context()), session)
+		err = view.showOpened(ctx, session)
+		if errors.Is(err, ui.ErrStuck) {
+			return err
+		}
 		if !view.headless {
 			a.repeatLastWords(session)
 		}

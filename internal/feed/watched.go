@@ -20,7 +20,7 @@ type Watched struct {
 	Heap      []uint64 // bytes in use, for each second of Memory, oldest first
 	HeapLimit uint64
 	Output    []string // the command's latest lines, oldest first
-	Routes    []string `json:",omitempty"` // by task; a profile has background last, and "" for each place before it that is free
+	Routes    []string `json:",omitempty"` // by task; background is last, a place that is free has "", and several may have one name
 
 	// These come from V8's profiler, and begin again at a reset.
 	Sampled  bool             `json:",omitempty"`

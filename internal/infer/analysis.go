@@ -28,6 +28,9 @@ func (l *Log) analysis() *analysis {
 	}
 	for _, r := range a.requests {
 		a.tasks[r.route].Requests++
+		if r.answer.isTimeout() {
+			a.tasks[r.route].TimedOut++
+		}
 	}
 	return a
 }

@@ -7,7 +7,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
+	"github.com/tuneloop/tuneloop/internal/routes"
 	"github.com/tuneloop/tuneloop/internal/scenario"
 )
 
@@ -81,7 +83,7 @@ func (t *resourceTable) id(target Target) stageID {
 	}
 	id = firstResource + stageID(len(t.resources))
 	t.ids[target] = id
-	t.resources = append(t.resources, Resource{Name: freeName(target.Name, t.has), Address: taskName(target.Address)})
+	t.resources = append(t.resources, Resource{Name: freeName(target.Name, t.has), Address: routes.TaskName(target.Address)})
 	return id
 }
 
@@ -94,7 +96,7 @@ func freeName(text string, taken func(string) bool) string {
 	const longest = 40
 	isOther := func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }
 	stem := strings.Join(strings.FieldsFunc(strings.ToLower(text[:min(len(text), longest)]), isOther), "_")
-	if stem == "" || isDigit(stem[0]) || stem == "none" || slices.Contains(ownStageNames[:], stem) {
+	if stem == "" || unicode.IsDigit(rune(stem[0])) || stem == "none" || slices.Contains(ownStageNames[:], stem) {
 		stem = strings.TrimSuffix("host_"+stem, "_")
 	}
 	name := stem

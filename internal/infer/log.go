@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tuneloop/tuneloop/internal/scenario"
 	"github.com/tuneloop/tuneloop/internal/trace"
 )
 
@@ -23,7 +24,8 @@ var errFull = fmt.Errorf("too many requests; a scenario can be made from up to %
 
 // A Request is one that was seen to finish.
 type Request struct {
-	Route    string // as from Route
+	Route    string // as from [routes.OfURL], unless it is Named
+	Named    bool   // its route is a pattern, or is folded already
 	Process  string // any name for the event loop that served it, if there are several
 	Status   int    // of the response; 0 if it is not known
 	Start    time.Time
@@ -59,6 +61,7 @@ type Log struct {
 	activities []Activity // by stageID, from firstResource
 	processes  map[string]uint16
 	epoch      time.Time // a whole second
+	cut        int       // how many requests were longer than maxDuration
 }
 
 type request struct {
@@ -105,9 +108,12 @@ func (l *Log) Add(r Request) error {
 	if l.Timing == EndSecond {
 		end = start + min(r.Duration, trace.MaxAt)
 	}
+	if r.Duration > maxDuration {
+		l.cut++
+	}
 	l.requests = append(l.requests, request{
 		end: end, took: toMicros(r.Duration), loop: toMicros(r.Loop), measured: r.Measured, answer: answerOf(r.Status),
-		route: l.routes.count(r.Route), process: l.process(r.Process), steps: l.addSteps(&r),
+		route: l.routes.count(&r), process: l.process(r.Process), steps: l.addSteps(&r),
 	})
 	return nil
 }
@@ -116,7 +122,7 @@ var errSpan = fmt.Errorf("the requests span more than %.0f days, which is the mo
 
 // process numbers the processes. Any past the limit share the first's number.
 func (l *Log) process(name string) uint16 {
-	name = name[max(0, len(name)-maxName):]
+	name = name[max(0, len(name)-scenario.MaxName):]
 	id, known := l.processes[name]
 	if !known && len(l.processes) < maxProcesses {
 		id = uint16(len(l.processes))

@@ -61,10 +61,11 @@ type Model struct {
 type Task struct {
 	Name     string       `json:"name"`
 	Requests int          `json:"requests"`
-	Quick    int          `json:"quick,omitempty"` // of those, errors and redirects that skipped its work
-	Run      string       `json:"run"`             // "inline" or "io"
-	CPU      stats.Millis `json:"cpu_ms"`          // the mean, without the quick ones
-	Wait     stats.Millis `json:"wait_ms"`         // likewise
+	Quick    int          `json:"quick,omitempty"`     // of those, errors and redirects that skipped its work
+	TimedOut int          `json:"timed_out,omitempty"` // of those, the ones that a client or a proxy gave up on
+	Run      string       `json:"run"`                 // "inline" or "io"
+	CPU      stats.Millis `json:"cpu_ms"`              // the mean, without the quick ones
+	Wait     stats.Millis `json:"wait_ms"`             // likewise
 	Stages   []Stage      `json:"stages,omitempty"`
 	Basis    Basis        `json:"basis"`
 	Evidence string       `json:"evidence"`
@@ -119,7 +120,7 @@ func (l *Log) Model(options Options) (*Model, error) {
 		cluster = l.cluster()
 	}
 	epoch, activities, resources := l.epoch, l.activities, l.resources.resources
-	a := l.analysis()
+	a, cut := l.analysis(), l.cut
 	*l = Log{Timing: l.Timing, Host: l.Host}
 	if err := a.obey(options); err != nil {
 		return nil, err
@@ -153,7 +154,7 @@ func (l *Log) Model(options Options) (*Model, error) {
 	}
 	m.Span, m.Processes = stats.Millis(span), m.cluster.Processes
 	fitted := m.fit(options.Lag)
-	m.Notes = append([]string{}, slices.Concat(options.Notes, m.clusterNotes(a.sizes()), m.limits(a.timing, fitted))...)
+	m.Notes = append([]string{}, slices.Concat(options.Notes, m.clusterNotes(a.sizes()), m.durationNotes(cut), m.limits(a.timing, fitted))...)
 	m.Caveat = m.caveat()
 	return m, nil
 }

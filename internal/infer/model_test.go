@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tuneloop/tuneloop/internal/routes"
 	"github.com/tuneloop/tuneloop/internal/stats"
 )
 
@@ -123,24 +124,24 @@ func TestTheUserHasTheLastWord(t *testing.T) {
 }
 
 func TestRareRoutesGoToOther(t *testing.T) {
-	var routes []string
+	var names []string
 	for i := range 2 * maxCandidates { // a scanner gets there first
-		routes = append(routes, fmt.Sprint("probe-", i))
+		names = append(names, fmt.Sprint("probe-", i))
 	}
-	for i := range 2 * MaxRoutes {
-		routes = append(routes, fmt.Sprint("real-", i%MaxRoutes))
+	for i := range 2 * routes.Max {
+		names = append(names, fmt.Sprint("real-", i%routes.Max))
 	}
-	log := aSecondApart(t, routes...)
+	log := aSecondApart(t, names...)
 	if n := len(log.routes.byKey); n > maxCandidates {
 		t.Errorf("%d routes are held", n)
 	}
 	m := model(t, log, Options{})
-	for i := range MaxRoutes {
+	for i := range routes.Max {
 		if got := taskNamed(t, m, fmt.Sprint("real-", i)); got.Requests != 2 {
 			t.Errorf("%s has %d requests, want 2", got.Name, got.Requests)
 		}
 	}
-	if got := taskNamed(t, m, other); len(m.Tasks) != MaxRoutes+1 || got.Requests != 2*maxCandidates {
+	if got := taskNamed(t, m, routes.Other); len(m.Tasks) != routes.Max+1 || got.Requests != 2*maxCandidates {
 		t.Errorf("%d tasks, and other has %d requests", len(m.Tasks), got.Requests)
 	}
 	wantNote(t, m, "Only the 100 most frequent routes")

@@ -2,6 +2,7 @@ package infer
 
 import (
 	"math"
+	"time"
 
 	"github.com/tuneloop/tuneloop/internal/format"
 )
@@ -76,7 +77,7 @@ func (a *analysis) nextRequests() []nextRequests {
 			f := &after[r.route]
 			if alone && !behind {
 				f.all++
-				if a.late(&loop[i+1]) {
+				if next := &loop[i+1]; a.late(next) && next.start() < r.end+time.Second { // or the two never met
 					f.late++
 				}
 			}

@@ -15,6 +15,10 @@ func answerOf(status int) answer {
 	return answer(min(status-http.StatusMultipleChoices+1, 255))
 }
 
+func (a answer) isTimeout() bool {
+	return a == answerOf(http.StatusRequestTimeout) || a == answerOf(http.StatusGatewayTimeout)
+}
+
 // setAsideQuickAnswers gives a task of their own to the requests that skipped a
 // route's work, such as a 401 or a 304 from a cache, so that they are no evidence
 // of what the route costs. A status that takes as long as a success stays, as

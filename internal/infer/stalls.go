@@ -82,20 +82,28 @@ func (a *analysis) stallsByOverlap(loop []request, stalls []micros) {
 // stallsByOrder blames the loop for each run of late requests behind one that
 // holds it. After a hold far longer than a route's wait, it also blames it for
 // those that had the wait still to do, and so come after some punctual ones. How
-// long they stalled is not known, so it may be all their time.
+// long they stalled is not known, so it may be as long as the holds that they can have met.
 func (a *analysis) stallsByOrder(loop []request, stalls []micros, median []time.Duration) {
 	rate := float64(len(loop)) / secondsOf(loop)
 	hold, punctual := time.Duration(0), math.Inf(1) // the last, and how many since
+	held := make([]time.Duration, len(loop)+1)      // by all the requests before each
+	lastEnd := make([]time.Duration, len(loop))     // the latest, up to each
 	for i := range loop {
 		r := &loop[i]
+		held[i+1], lastEnd[i] = held[i], r.end
+		if i > 0 {
+			lastEnd[i] = max(r.end, lastEnd[i-1])
+		}
 		switch wait := median[r.route]; {
 		case !a.late(r):
 			punctual++
 		case punctual == 0, hold > 4*wait && punctual <= 2*rate*wait.Seconds():
-			stalls[i] = r.took
+			first, _ := slices.BinarySearch(lastEnd[:i], r.start()-time.Second)
+			stalls[i] = min(r.took, toMicros(held[i]-held[first]))
 		}
 		if a.blocks(int(r.route)) {
 			hold, punctual = r.duration(), 0
+			held[i+1] += hold
 		}
 	}
 }

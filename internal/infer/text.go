@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tuneloop/tuneloop/internal/format"
+	"github.com/tuneloop/tuneloop/internal/routes"
 	"github.com/tuneloop/tuneloop/internal/stats"
 )
 
@@ -115,6 +117,36 @@ func (t *Task) placement(watched bool) string {
 	}
 }
 
+// durationNotes tell of each way in which the trace differs from the durations in a log.
+// cut is how many were too long for one.
+func (m *Model) durationNotes(cut int) (notes []string) {
+	if m.watched {
+		return nil
+	}
+	var timedOut []string
+	for _, t := range m.Tasks {
+		if t.TimedOut > 0 && len(timedOut) < mostExplained {
+			timedOut = append(timedOut, fmt.Sprintf("%s timed out %s.", t.Name, format.Count(t.TimedOut, "time")))
+		}
+	}
+	if timedOut != nil {
+		notes = append(notes, strings.Join(timedOut, " ")+" The trace has the time until the wait was given up, and the work may have gone on for longer.")
+	}
+	if cut > 0 {
+		notes = append(notes, fmt.Sprintf("Cut %s to %s, which is the longest that a trace allows.", format.Count(cut, "duration"), format.Duration(maxDuration)))
+	}
+	shortened, most := 0, time.Duration(0)
+	for _, r := range m.rows {
+		if behind := r.took.duration() - r.cpu.duration() - r.wait.duration(); behind > blur {
+			shortened, most = shortened+1, max(most, behind)
+		}
+	}
+	if shortened > 0 {
+		notes = append(notes, fmt.Sprintf("Shortened %s by up to %s, for time spent behind others. A run of the scenario puts that time back.", format.Count(shortened, "duration"), format.Duration(most)))
+	}
+	return notes
+}
+
 // limits lists what limits the model. fitted is how many requests the fit covers.
 func (m *Model) limits(timing Timing, fitted int) []string {
 	var notes []string
@@ -124,8 +156,8 @@ func (m *Model) limits(timing Timing, fitted int) []string {
 	if timing != Exact {
 		notes = append(notes, "The log has whole seconds, so overlap cannot be judged. Requests are spread through their second, and only the order of the lines is evidence.")
 	}
-	if last := m.Tasks[len(m.Tasks)-1]; last.Name == other && len(m.Tasks) > MaxRoutes {
-		notes = append(notes, fmt.Sprintf("Only the %d most frequent routes have a task each; %s has the remaining %s.", MaxRoutes, other, format.Count(last.Requests, "request")))
+	if last := m.Tasks[len(m.Tasks)-1]; last.Name == routes.Other && len(m.Tasks) > routes.Max {
+		notes = append(notes, fmt.Sprintf("Only the %d most frequent routes have a task each; %s has the remaining %s.", routes.Max, routes.Other, format.Count(last.Requests, "request")))
 	}
 	quick := 0
 	for _, t := range m.Tasks {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tuneloop/tuneloop/internal/format"
 	"github.com/tuneloop/tuneloop/internal/input"
+	"github.com/tuneloop/tuneloop/internal/routes"
 	"github.com/tuneloop/tuneloop/internal/scenario"
 )
 
@@ -35,7 +36,7 @@ func (a *analysis) find(route string) (*Task, error) {
 	var found *Task
 	for i := range a.tasks {
 		t := &a.tasks[i]
-		if scenario.NameKey(t.Name) == scenario.NameKey(taskName(route)) {
+		if scenario.NameKey(t.Name) == scenario.NameKey(routes.TaskName(route)) {
 			return t, nil
 		}
 		if _, path, ok := strings.Cut(t.Name, " "); ok && scenario.NameKey(path) == scenario.NameKey(route) {

@@ -18,6 +18,7 @@ var envelopes = []string{"log", "textPayload", "MESSAGE", "line", "message", "@m
 type candidate struct {
 	plan
 	records []record
+	lines   []line       // that those came from, unless it is a table
 	header  input.Header // if it is a table
 	err     error
 }
@@ -33,9 +34,10 @@ func candidates(lines []line, o Options) []*candidate {
 		for _, c := range readingsOf(l.text, o) {
 			i := slices.IndexFunc(found, func(f *candidate) bool { return f.dialect == c.dialect && f.envelope == c.envelope })
 			if i < 0 {
-				c.first, found = l, append(found, c)
+				c.first, c.lines, found = l, []line{l}, append(found, c)
 			} else {
 				found[i].records = append(found[i].records, c.records...)
+				found[i].lines = append(found[i].lines, l)
 			}
 		}
 	}
@@ -107,13 +109,35 @@ func (c *candidate) weight() int {
 	if c.dialect.duration != "" || c.format == nginx || c.format == morgan {
 		weight *= 20
 	}
-	if c.dialect.where.key != "" {
+	if c.where.key != "" {
 		weight *= 20
 	}
 	if !c.decisive() {
 		weight = n
 	}
 	return weight
+}
+
+// typical is the first line that has the fields which most have. A line before it may
+// only look like a request, as a banner with a URL does.
+func (c *candidate) typical() (line, record) {
+	if c.lines == nil {
+		return c.first, c.records[0]
+	}
+	shapes, counts := make([]string, len(c.records)), map[string]int{}
+	for i, r := range c.records {
+		for _, f := range r {
+			shapes[i] += f.key + " "
+		}
+		counts[shapes[i]]++
+	}
+	best := 0
+	for i, shape := range shapes {
+		if counts[shape] > counts[shapes[best]] {
+			best = i
+		}
+	}
+	return c.lines[best], c.records[best]
 }
 
 // decisive reports whether there is no need to look further down the log.

@@ -59,6 +59,7 @@ type dialect struct {
 	url, method, status string
 	process             string
 	upstream            string // blank if the proxy answered the request itself
+	received            string // when the proxy got the request, for one that its process never answered
 	id                  string // pairs a request's two lines
 	where               field  // a line is a request only if this field starts so
 
@@ -133,8 +134,6 @@ var lineDialects = []*dialect{
 	},
 	envoy(dialect{only: "duration upstream_host response_flags|response_code"}),
 	envoy(dialect{layout: envoyLayout, shape: regexp.MustCompile(`\[\d{4}-\S+\] "[^"]*" \d+ (-|[A-Z][A-Za-z,]*) \d+ \d+ \d+ (\d+|-) "`)}),
-	// Istio's sidecar also logs the calls that the service makes.
-	envoy(dialect{layout: istioLayout, shape: regexp.MustCompile(istioShape + `.*" inbound\|`), where: field{"upstream_cluster", "inbound"}}),
 	envoy(dialect{layout: istioLayout, shape: regexp.MustCompile(istioShape)}),
 	{
 		format: "kong", writer: proxy, only: "started_at latencies.request",
@@ -146,9 +145,9 @@ var lineDialects = []*dialect{
 	},
 	{
 		format: "alb", writer: proxy, shape: regexp.MustCompile(`\dZ \S+ \S+:\d+ \S+ ((-1|[\d.]+) ){3}\S+ \S+ \d+ \d+ "`),
-		layout: "time _ _ target _ target_processing_time _ elb_status_code _ _ _ request",
+		layout: "time _ _ target _ target_processing_time _ elb_status_code _ _ _ request _ _ _ _ _ _ _ _ request_creation_time",
 		end:    "time", duration: "target_processing_time", unit: time.Second, status: "elb_status_code",
-		process: "target", upstream: "target_processing_time",
+		process: "target", upstream: "target_processing_time", received: "request_creation_time",
 	},
 	{
 		format: nginx, writer: proxy, only: "request_time upstream_addr|upstream_response_time|body_bytes_sent|time_local|time_iso8601|msec",

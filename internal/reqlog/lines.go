@@ -61,8 +61,9 @@ func (l *Log) readLines(lines *source, o Options) error {
 }
 
 func (l *Log) refuse(c *candidate, err error) error {
-	l.line = c.first.number
-	return refusal(err, c.first.text, c.records[0])
+	quoted, fields := c.typical()
+	l.line = quoted.number
+	return refusal(err, quoted.text, fields)
 }
 
 // finish returns the error that ended the lines, if one did.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tuneloop/tuneloop/internal/infer"
+	"github.com/tuneloop/tuneloop/internal/routes"
 )
 
 // A spanKind is what a span is to an import.
@@ -30,6 +30,7 @@ type span struct {
 	address    string // of that target
 	status     int16
 	kind       spanKind
+	isPattern  bool // the route is its framework's
 }
 
 // An origin is the process that spans came from.
@@ -193,9 +194,14 @@ func (s *span) describeRequest(name string, a *attributes) {
 	if word, _, _ := strings.Cut(strings.TrimSpace(name), " "); a.method == "" && isMethod(word) {
 		a.method = word
 	}
-	if target := cmp.Or(a.route, a.path); target != "" {
-		s.name = infer.Route(a.method, target)
-	} else {
+	switch {
+	case a.route != "":
+		s.name, s.isPattern = routes.OfPattern(a.method, a.route), true
+	case a.path != "":
+		s.name = routes.OfURL(a.method, a.path)
+	case strings.Contains(name, "/"):
+		s.name = routes.OfURL(a.method, strings.TrimPrefix(name, a.method))
+	default:
 		s.name = strings.Clone(cmp.Or(name, "unnamed"))
 	}
 }

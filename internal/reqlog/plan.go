@@ -12,7 +12,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/tuneloop/tuneloop/internal/format"
-	"github.com/tuneloop/tuneloop/internal/infer"
+	"github.com/tuneloop/tuneloop/internal/routes"
 )
 
 // A plan is how one log is read: the key of each part of a request, or "" for a
@@ -27,7 +27,8 @@ type plan struct {
 
 	time, duration, url, method, status, upstream string
 	process                                       []string
-	decimalComma                                  bool // in durations
+	where                                         field // a line is a request only if this field starts so, in any letter case
+	decimalComma                                  bool  // in durations
 
 	atEnd      bool
 	timeLayout string        // the one to try first
@@ -35,10 +36,23 @@ type plan struct {
 	unitBasis  string        // how that is known, to follow "in seconds, "
 }
 
+// inbound marks the requests in the log of Istio's sidecar, which also has the calls that
+// the service makes. A gateway's log has no such line, and all of it is requests.
+var inbound = field{"upstream_cluster", "inbound"}
+
+// starts reports whether a value starts with the field's, in any letter case.
+func (f field) starts(value string) bool {
+	return len(value) >= len(f.value) && strings.EqualFold(value[:len(f.value)], f.value)
+}
+
 // choose settles a plan's fields. For each, the user's word comes first, then the
 // dialect's, then the common names, and last what unlabelled words look like.
 func (p *plan) choose(s *survey, o Options) error {
 	p.format, p.writer = p.dialect.format, p.dialect.writer
+	p.where = p.dialect.where
+	if s.count(inbound.key, inbound.starts) > 0 {
+		p.where = inbound
+	}
 	told := map[Role]string{}
 	for _, role := range Roles() {
 		if key := o.Fields[role]; key != "" {
@@ -223,7 +237,7 @@ func findProcess(s *survey) (keys []string) {
 
 // keys lists every field that the plan reads.
 func (p *plan) keys() []string {
-	keys := append([]string{p.time, p.duration, p.url, p.method, p.status, p.upstream, p.dialect.id, p.dialect.where.key}, p.process...)
+	keys := append([]string{p.time, p.duration, p.url, p.method, p.status, p.upstream, p.dialect.id, p.dialect.received, p.where.key}, p.process...)
 	if p.envelope != "" {
 		keys = append(keys, outer+p.envelope)
 	}
@@ -233,7 +247,7 @@ func (p *plan) keys() []string {
 
 // describe reads what needs no parsing: all of a request but its times.
 func (p *plan) describe(r record) (e entry) {
-	if where := p.dialect.where; !strings.HasPrefix(r.get(where.key), where.value) {
+	if !p.where.starts(r.get(p.where.key)) {
 		return e
 	}
 	if target := r.get(p.url); !isBlank(target) && target != "null" { // as in JMeter's sums of several requests
@@ -270,7 +284,7 @@ func (p *plan) route(method, target string) string {
 		method = word
 		target, _, _ = strings.Cut(strings.TrimSpace(rest), " HTTP/")
 	}
-	return infer.Route(method, target)
+	return routes.OfURL(method, target)
 }
 
 // entry reads a line's record.
@@ -285,6 +299,11 @@ func (p *plan) entry(r record) entry {
 		took = withoutComma(took, true)
 	}
 	e.took, e.timed = parseDuration(took, p.unit)
+	if e.byProxy && e.dated && !isBlank(e.process) {
+		if received, known := parseStamp(r.get(p.dialect.received), ""); known {
+			e.took, e.timed, e.byProxy = max(0, e.at.Sub(received.Time)), true, false
+		}
+	}
 	return e
 }
 

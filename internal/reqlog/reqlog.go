@@ -118,6 +118,9 @@ const serverNote = "A server logs a request from when its loop read it. Any time
 func (l *Log) adopt(p *plan) {
 	l.Format, l.Fields, l.Unit = p.format, p.used(), unitNames[p.unit]
 	l.Notes = slices.Insert(l.Notes, 0, p.summary())
+	if p.where == inbound {
+		l.Notes = append(l.Notes, "Only the sidecar's inbound lines are requests. The rest are calls that the service made, and are skipped.")
+	}
 	switch {
 	case p.writer == server:
 		l.Notes = append(l.Notes, serverNote)

@@ -125,7 +125,7 @@ func (g *callFinder) settle(n int) error {
 	kept := g.spans[:0]
 	for i, s := range g.spans {
 		if s.kind == serverSpan && int(owners[i]) == i && i < n {
-			request := infer.Request{Route: s.name, Process: s.from.process, Status: int(s.status), Start: time.Unix(0, s.start), Duration: s.took(), Calls: calls[i]}
+			request := infer.Request{Route: s.name, Named: s.isPattern, Process: s.from.process, Status: int(s.status), Start: time.Unix(0, s.start), Duration: s.took(), Calls: calls[i]}
 			if err := g.log.Add(request); err != nil {
 				return err
 			}

@@ -102,7 +102,7 @@ func requestAtEnd(words []word) (n int, request string) {
 	}
 	for n = 2; n <= min(3, len(words)) && isTarget(last); n++ {
 		before := strings.Trim(words[len(words)-n].value, "|:-")
-		if isMethod(before) {
+		if isRequestFor(before, last) {
 			return n, before + " " + last
 		}
 		if before != "" {
@@ -232,5 +232,12 @@ func isRequest(value string) bool {
 	}
 	end := wordEnd(value, 0)
 	method, target := value[:end], value[end:]
-	return isMethod(method) && (isTarget(skipSpace(target)) || strings.Contains(target, " HTTP/"))
+	return isRequestFor(method, skipSpace(target)) || isMethod(method) && strings.Contains(target, " HTTP/")
+}
+
+var usualMethods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
+
+// isRequestFor takes a whole URL only after a usual method, or "API http://…" would be a request.
+func isRequestFor(method, target string) bool {
+	return isMethod(method) && strings.HasPrefix(target, "/") || slices.Contains(usualMethods, method) && isTarget(target)
 }

@@ -33,10 +33,9 @@ func (s *partSums) add(b *engine.Breakdown) {
 	}
 }
 
-// meanSince is what each of n requests added since an earlier sum.
-func (s *partSums) meanSince(earlier *partSums, n int) (mean Parts) {
+func (s *partSums) mean(requests int) (mean Parts) {
 	for part := range mean {
-		mean[part] = Millis((s[part] - earlier[part]) / float64(max(n, 1)))
+		mean[part] = Millis(s[part] / float64(max(requests, 1)))
 	}
 	return mean
 }
@@ -71,27 +70,41 @@ func (t causeTotals) clone() causeTotals {
 	return t
 }
 
-// breakdown is for the requests that ended after since, when the totals were earlier.
-func (c *causes) breakdown(since time.Duration, earlier *causeTotals, counts Counts, tasks []TaskTarget, resources []engine.ResourceState) *Breakdown {
-	b := &Breakdown{
-		Mean:   c.completed.meanSince(&earlier.completed, counts.Completed),
-		Missed: c.missed.meanSince(&earlier.missed, counts.Missed()),
+// add adds other that many times, which may be -1.
+func (t *causeTotals) add(other *causeTotals, times int) {
+	for part := range t.completed {
+		t.completed[part] += float64(times) * other.completed[part]
+		t.missed[part] += float64(times) * other.missed[part]
 	}
-	for miss, count := range c.misses {
-		if count > earlier.misses[miss] {
-			b.Misses = append(b.Misses, Miss{miss, explainMiss(miss, resources), count - earlier.misses[miss]})
+	if t.misses == nil && other.misses != nil {
+		t.misses, t.missedBehind = map[engine.Miss]int{}, waitSums{}
+	}
+	for miss, count := range other.misses {
+		t.misses[miss] += times * count
+	}
+	for behind, sum := range other.missedBehind {
+		t.missedBehind[behind] += float64(times) * sum
+	}
+}
+
+// breakdown is for the requests that add up to t, of which tail are the slowest.
+func (t *causeTotals) breakdown(tail []*timed, counts Counts, tasks []TaskTarget, resources []engine.ResourceState) *Breakdown {
+	b := &Breakdown{Mean: t.completed.mean(counts.Completed), Missed: t.missed.mean(counts.Missed())}
+	for miss, count := range t.misses {
+		if count > 0 {
+			b.Misses = append(b.Misses, Miss{miss, explainMiss(miss, resources), count})
 		}
 	}
 	slices.SortFunc(b.Misses, func(a, b Miss) int { return cmp.Or(b.Count-a.Count, cmp.Compare(a.Why, b.Why)) })
-	b.MissedWaits, _ = c.missedBehind.meanSince(earlier.missedBehind, counts.Missed(), tasks, resources)
+	b.MissedWaits, _ = t.missedBehind.mean(counts.Missed(), tasks, resources)
 
-	tail, sums, behind := c.slow.tail(since), new(partSums), waitSums{}
+	sums, behind := new(partSums), waitSums{}
 	for _, request := range tail {
 		sums.add(&request.Breakdown)
 		behind.add(&request.Breakdown)
 	}
-	b.Tail = sums.meanSince(new(partSums), len(tail))
-	b.Waits, b.Behind = behind.meanSince(nil, len(tail), tasks, resources)
+	b.Tail = sums.mean(len(tail))
+	b.Waits, b.Behind = behind.mean(len(tail), tasks, resources)
 	return b
 }
 
@@ -107,12 +120,11 @@ func (s waitSums) add(b *engine.Breakdown) {
 	}
 }
 
-// meanSince is what each of n requests added since an earlier sum: by queue, the
-// longest first, and by task.
-func (s waitSums) meanSince(earlier waitSums, n int, tasks []TaskTarget, resources []engine.ResourceState) (waits []Wait, byTask map[string]Millis) {
+// mean is what each of n requests added: by queue, the longest first, and by task.
+func (s waitSums) mean(n int, tasks []TaskTarget, resources []engine.ResourceState) (waits []Wait, byTask map[string]Millis) {
 	means := make([]engine.Behind, 0, len(s))
 	for key, sum := range s {
-		key.For = time.Duration((sum - earlier[key]) / float64(max(n, 1)))
+		key.For = time.Duration(sum / float64(max(n, 1)))
 		if key.For > 0 {
 			means = append(means, key)
 		}

@@ -255,37 +255,82 @@ func (c *Collector) figures(from *Mark, to *engine.Snapshot, targets Targets, la
 	f.Latency = latency.Dist()
 	f.SLO.checkLatency(LatencyCheck, targets.Latency, latency, f.Requests)
 
-	for i := range c.groups {
-		g, t := &c.groups[i], c.groups[i].totals
-		if from.groups != nil {
-			t = t.minus(from.groups[i])
+	for i := range engine.Priorities {
+		f.Priorities[engine.Priority(i).String()], _ = c.groupSince(from, i).summary(since)
+	}
+	for _, tasks := range alike(targets.Tasks) {
+		g, task := c.groupSince(from, engine.Priorities+tasks[0]), targets.Tasks[tasks[0]]
+		for _, other := range tasks[1:] {
+			g = g.with(c.groupSince(from, engine.Priorities+other))
 		}
-		summary := t.group()
-		summary.Wait = g.wait.since(since).Dist()
-		latency := g.latency.since(since)
-		summary.Latency = latency.Dist()
-		if i < engine.Priorities {
-			f.Priorities[engine.Priority(i).String()] = summary
-			continue
-		}
-		task := targets.Tasks[i-engine.Priorities]
-		summary.Breakdown = c.breakdown(i-engine.Priorities, from, to, summary.Requests, targets)
+		summary, latency := g.summary(since)
+		summary.Breakdown = c.breakdown(tasks, from, to, summary.Requests, targets)
 		f.Tasks[task.Name] = summary
 		f.SLO.checkLatency(task.CheckID(), task.Latency, latency, summary.Requests)
 	}
 	return f
 }
 
-// breakdown is nil if it is not kept, or not known.
-func (c *Collector) breakdown(task int, from *Mark, to *engine.Snapshot, counts Counts, targets Targets) *Breakdown {
-	if c.forVerdict || c.causes[task].unknown {
+// alike groups the tasks that have one name, which are described as one. A watched process
+// has such tasks once its paths prove to differ only in a parameter. Those with no name
+// are places that it has yet to use.
+func alike(tasks []TaskTarget) (groups [][]int) {
+	index := make(map[string]int, len(tasks))
+	for i, task := range tasks {
+		if group, known := index[task.Name]; known {
+			groups[group] = append(groups[group], i)
+		} else if task.Name != "" {
+			index[task.Name] = len(groups)
+			groups = append(groups, []int{i})
+		}
+	}
+	return groups
+}
+
+// groupSince is a group with only the totals that came after a mark.
+func (c *Collector) groupSince(from *Mark, index int) group {
+	g := c.groups[index]
+	if from.groups != nil {
+		g.totals = g.minus(from.groups[index])
+	}
+	return g
+}
+
+func (g group) with(other group) group {
+	negated := totals{}.minus(other.totals)
+	return group{g.minus(negated), union{g.latency, other.latency}, union{g.wait, other.wait}}
+}
+
+// summary also returns the latencies, which are good until another series is read.
+func (g group) summary(since time.Duration) (Group, *Histogram) {
+	summary := g.group()
+	summary.Wait = g.wait.since(since).Dist()
+	latency := g.latency.since(since)
+	summary.Latency = latency.Dist()
+	return summary, latency
+}
+
+// breakdown is that of some tasks together. It is nil if it is not kept, or not known.
+func (c *Collector) breakdown(tasks []int, from *Mark, to *engine.Snapshot, counts Counts, targets Targets) *Breakdown {
+	if c.forVerdict {
 		return nil
 	}
-	earlier := new(causeTotals)
-	if from.causes != nil {
-		earlier = &from.causes[task]
+	var sum causeTotals
+	var tail []*timed
+	for _, task := range tasks {
+		if c.causes[task].unknown {
+			return nil
+		}
+		sum.add(&c.causes[task].causeTotals, +1)
+		if from.causes != nil {
+			sum.add(&from.causes[task], -1)
+		}
+		tail = append(tail, c.causes[task].slow.tail(from.At())...)
 	}
-	return c.causes[task].breakdown(from.At(), earlier, counts, targets.Tasks, to.Resources)
+	if len(tasks) > 1 {
+		tail = slowestOf(tail, counts.Completed)
+	}
+	return sum.breakdown(tail, counts, targets.Tasks, to.Resources)
 }
 
 func (t totals) minus(earlier totals) totals {

@@ -2,7 +2,9 @@ package testenv
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -32,5 +34,25 @@ func NeedPackage(t testing.TB, name string) {
 	t.Helper()
 	if _, err := os.Stat(filepath.Join(NodeModules(t), name)); err != nil {
 		missing(t, "the Node package "+name, getPackages)
+	}
+}
+
+// EachNode runs a test with the node on PATH, and with those in the folders that
+// TUNELOOP_NODES lists as PATH does. It is given an environment that finds that one.
+func EachNode(t *testing.T, test func(t *testing.T, env []string)) {
+	modules := NodeModules(t)
+	for _, folder := range append([]string{""}, filepath.SplitList(os.Getenv("TUNELOOP_NODES"))...) {
+		node, err := exec.LookPath(filepath.Join(folder, "node"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		version, err := exec.Command(node, "--version").Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		path := filepath.Dir(node) + string(os.PathListSeparator) + os.Getenv("PATH")
+		t.Run(strings.TrimSpace(string(version)), func(t *testing.T) {
+			test(t, append(os.Environ(), "PATH="+path, "NODE_PATH="+modules))
+		})
 	}
 }

@@ -3,12 +3,12 @@ package watch
 import (
 	"math"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/feed"
-	"github.com/tuneloop/tuneloop/internal/infer"
 	"github.com/tuneloop/tuneloop/internal/report"
 	"github.com/tuneloop/tuneloop/internal/scenario"
 	"github.com/tuneloop/tuneloop/internal/stats"
@@ -38,7 +38,7 @@ type account struct {
 	loop      engine.LoopState
 	pace      float64            // how busy the loop was between the last two messages
 	sampled   time.Duration      // the first instant of the grid with no sample
-	holder    string             // the route last seen holding a blocked loop
+	holder    int                // the task last seen holding a blocked loop
 	timeline  *timeline.Timeline // nil unless the process is profiled
 	resources []int              // the cluster's index for each of the timeline's pools
 	counted   engine.Snapshot    // what the cluster's totals have of it
@@ -68,7 +68,7 @@ func (c *cluster) openAccount(first *message) *account {
 		origin = first.Listened // the beats and the requests since then may be yet to come
 	}
 	return &account{
-		cluster: c, origin: max(origin, first.Listened).d(), idle: idle.d(), spent: first.CPU.d(),
+		cluster: c, origin: max(origin, first.Listened).d(), holder: background, idle: idle.d(), spent: first.CPU.d(),
 		culprits: culprits{findings: c.findings, sources: new(sources)},
 	}
 }
@@ -81,7 +81,7 @@ func (a *account) successor(first *message) *account {
 		next.culprits.sources = a.culprits.sources
 	}
 	if a.requestLog.answered > 0 {
-		next.routes, next.requestLog = a.routes, a.requestLog
+		next.tasks, next.requestLog = a.tasks, a.requestLog
 		next.requestLog.carryOn(a.clock, a.profile())
 	}
 	return next
@@ -91,8 +91,12 @@ func (a *account) add(m *message) {
 	for _, beat := range m.Beats {
 		a.addBeat(beat)
 	}
-	a.addTimeline(m)
-	for r := range m.Requests.all() {
+	ended := slices.Collect(m.Requests.all())
+	for i, r := range ended {
+		ended[i].task = a.tasks.count(r.route, r.status)
+	}
+	a.addTimeline(m, ended)
+	for _, r := range ended {
 		a.addRequest(r, m.Now.d()-a.origin)
 	}
 	if m.Survey != nil {
@@ -102,7 +106,7 @@ func (a *account) add(m *message) {
 	a.latest = *m
 	a.advance(m)
 	if method, path, ok := strings.Cut(m.Holder, " "); ok && a.loop.Lag > engine.LagInterval {
-		a.holder = infer.Route(method, path)
+		a.holder = a.tasks.task(parseRoute(method, path))
 	}
 	a.cpu, a.spent = a.cpu+m.CPU.d()-a.spent, m.CPU.d()
 	a.usage = report.Usage{CPU: cores(a.cpu, a.clock), MaxRSS: max(a.usage.MaxRSS, a.rss()), MaxHeap: max(a.usage.MaxHeap, a.survey.Heap)}
@@ -144,13 +148,13 @@ func (a *account) addBeat(beat heartbeat) {
 		a.whole.ProcessLag(a.id(), a.sampled, ran-a.sampled)
 		a.meter.ProcessLag(a.id(), a.sampled, ran-a.sampled)
 	}
-	if ran-due > a.routes.scenario.Loop.LagThreshold {
+	if ran-due > a.tasks.scenario.Loop.LagThreshold {
 		a.loop.Alerts++
 	}
 	if stats.Millis(ran-due) > noticeableLag {
 		a.culprits.waiting = append(a.culprits.waiting, stall{period{due, ran}, a.holder})
 	}
-	a.holder = ""
+	a.holder = background
 	a.activity.addBeat(pastBeat{due, ran, beat.Idle.d()})
 	a.backlogs.addBeat(due, ran, beat.Idle.d())
 	a.backlogs.periods = keepLast(a.backlogs.periods, recentBacklogs)
@@ -159,7 +163,7 @@ func (a *account) addBeat(beat heartbeat) {
 
 func (a *account) addRequest(r request, now time.Duration) {
 	r.start -= a.origin
-	task := a.routes.task(r)
+	task := r.task
 	result := engine.Result{
 		Request: engine.Request{Task: task, Priority: engine.Normal, Due: r.start - a.socketWait(r, now), CPU: r.loop},
 		Outcome: r.outcome(), At: r.start + r.took,

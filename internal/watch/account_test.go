@@ -18,6 +18,7 @@ import (
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/infer"
 	"github.com/tuneloop/tuneloop/internal/record"
+	"github.com/tuneloop/tuneloop/internal/routes"
 	"github.com/tuneloop/tuneloop/internal/scenario"
 	"github.com/tuneloop/tuneloop/internal/stats"
 	"github.com/tuneloop/tuneloop/internal/watch/child"
@@ -196,15 +197,15 @@ func TestRoutesAreBoundedAndAScannerTakesNone(t *testing.T) {
 	s := noCommand()
 	p := s.puppet(7)
 	p.idle(10 * ms)
-	for i := range 3 * infer.MaxRoutes {
+	for i := range 3 * routes.Max {
 		name := strings.Repeat("x", i/20+1) + string(rune('g'+i%20))
 		p.answer("/wp/"+name, 404, ms, 0)
-		p.answer("/api/"+name, 200, ms, 0)
+		p.answer(" /api/"+name, 200, ms, 0)
 	}
 	p.send()
 	tasks := s.Report().Tasks
-	equal(t, "routes", len(tasks), infer.MaxRoutes+1)
-	equal(t, "others", tasks["other"].Requests.Offered, 5*infer.MaxRoutes)
+	equal(t, "routes", len(tasks), routes.Max+1)
+	equal(t, "others", tasks["other"].Requests.Offered, 5*routes.Max)
 }
 
 func TestAnEndedThreadLeavesItsLaneToTheNext(t *testing.T) {

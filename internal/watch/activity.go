@@ -88,10 +88,8 @@ func (c *cluster) together(from, to time.Duration) feed.Stretch {
 // addBlock extends a stretch with the block that the loop is in.
 func (a *account) addBlock(s *feed.Stretch, to time.Duration) {
 	block := feed.Span{From: s.To, To: to, State: engine.Running, Task: engine.NoTask, Level: 1, Continued: a.activity.heard() < s.From}
-	if task, ok := a.routes.tasks[a.holder]; ok && a.timeline != nil {
-		block.Task = int16(task)
-	} else if a.holder == "" && a.timeline != nil {
-		block.Task = background
+	if a.timeline != nil {
+		block.Task = int16(a.holder)
 	}
 	if len(s.Tracks) == 0 || s.Tracks[0].Lane.Kind != engine.LaneLoop {
 		s.Tracks = slices.Insert(s.Tracks, 0, feed.Track{})

@@ -49,9 +49,9 @@ func (s *Session) Report() *report.Report {
 // advice is what the measurements alone show. The collector is to blame if the heap is
 // near its limit, and the collector held the loop for longer in stalls than any route did. So it
 // is if it collects heavily, since it then marks in small steps that count as the routes' time.
-func (c *cluster) advice(lag stats.Millis, profiled bool) (all []report.Advice, collectorToBlame bool) {
+func (c *cluster) advice(names []string, lag stats.Millis, profiled bool) (all []report.Advice, collectorToBlame bool) {
 	all = append([]report.Advice{}, c.heapAdvice()...)
-	worst := c.findings.stalled.culprit()
+	worst, _ := c.findings.stalled.culprit(names)
 	heavy := slices.ContainsFunc(c.accounts, func(a *account) bool { return a.heapUse.collectsHeavily(a.now - a.began) })
 	if len(all) > 0 && all[0].ID == heapLimitAdvice && (heavy || worst.Name == "" || worst.Name == report.Collector) {
 		return all, true

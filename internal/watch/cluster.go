@@ -11,6 +11,7 @@ import (
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/infer"
 	"github.com/tuneloop/tuneloop/internal/report"
+	"github.com/tuneloop/tuneloop/internal/routes"
 	"github.com/tuneloop/tuneloop/internal/stats"
 )
 
@@ -21,7 +22,7 @@ type cluster struct {
 	clock    time.Duration // the latest instant that any has told of
 	uptime   time.Duration // the machine's, at that instant
 
-	routes     routes
+	tasks      *taskTable
 	whole      *stats.Collector
 	requestLog requestLog
 	findings   *findings
@@ -49,8 +50,8 @@ type place struct {
 }
 
 func newCluster() *cluster {
-	c := &cluster{routes: newRoutes(), findings: newFindings(), nextBeat: feed.Beat}
-	tasks := len(c.routes.scenario.Tasks)
+	c := &cluster{tasks: newTaskTable(), findings: newFindings(), nextBeat: feed.Beat}
+	tasks := len(c.tasks.scenario.Tasks)
 	c.whole, c.meter = stats.NewCollector(tasks), feed.NewMeter(tasks)
 	return c
 }
@@ -124,12 +125,13 @@ func withMost[N cmp.Ordered](c *cluster, of func(*account) N) *account {
 // measure takes one beat's sample.
 func (c *cluster) measure() {
 	c.nextBeat = c.clock.Truncate(feed.Beat) + feed.Beat
+	c.findings.shown = c.findings.sinceReset.hotspots(c.tasks.names(routes.Hide), shownPerTask, shownHotspots)
 	var heap uint64
 	for a := range c.serving {
 		a.activity.addWorkers(c.clock, a.lanes.update(a.latest.Threads, c.clock-c.history.Latest.At))
 		heap = max(heap, a.survey.Heap)
 	}
-	sample := c.meter.Measure(c.snapshot(), c.routes.scenario)
+	sample := c.meter.Measure(c.snapshot(), c.tasks.scenario)
 	sample.Queued, sample.Advice = c.open(), c.heapAdvice()
 	c.complete(&sample.Figures)
 	c.history.Add(sample)
@@ -164,8 +166,12 @@ func (c *cluster) reset() {
 }
 
 // figures cover the whole time.
-func (c *cluster) figures() stats.Figures {
-	f := c.whole.Figures(c.snapshot(), c.routes.scenario.Targets())
+func (c *cluster) figures(names []string) stats.Figures {
+	targets := c.tasks.scenario.Targets()
+	for task, name := range names {
+		targets.Tasks[task].Name = name
+	}
+	f := c.whole.Figures(c.snapshot(), targets)
 	f.Spectrum = c.whole.Spectrum()
 	c.complete(&f)
 	return f

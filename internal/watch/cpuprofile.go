@@ -3,6 +3,7 @@ package watch
 import (
 	"encoding/json"
 	"errors"
+	"strings"
 	"time"
 )
 
@@ -66,6 +67,7 @@ func (p *cpuProfile) add(s *profileSlice, origin time.Duration) {
 }
 
 func (p *cpuProfile) child(parent int32, frame callFrame) int32 {
+	frame.URL, _, _ = strings.Cut(frame.URL, "?") // an import's query may hold anything
 	if p.frames[frame] == nil {
 		p.frames[frame] = new(frame)
 	}

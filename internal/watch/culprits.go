@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
-	"github.com/tuneloop/tuneloop/internal/infer"
 	"github.com/tuneloop/tuneloop/internal/report"
+	"github.com/tuneloop/tuneloop/internal/routes"
 	"github.com/tuneloop/tuneloop/internal/stats"
 )
 
@@ -31,7 +31,21 @@ type findings struct {
 	whole, sinceReset siteTimes
 	stalled           siteTimes        // within stalls
 	shown             []report.Hotspot // of sinceReset
-	longest, last     []report.Stall
+	longest, last     []namedStall
+}
+
+type namedStall struct {
+	report.Stall
+	task int
+}
+
+// withNames gives each stall its task's present name.
+func withNames(stalls []namedStall, names []string) (named []report.Stall) {
+	for _, s := range stalls {
+		s.Task = ownerName(names, s.task)
+		named = append(named, s.Stall)
+	}
+	return named
 }
 
 // culprits is the part of an account that adds to those.
@@ -54,7 +68,7 @@ type sample struct {
 
 type stall struct {
 	period
-	holder string // the route that was seen holding the loop, if one was
+	holder int // the task that was seen holding the loop
 }
 
 func newFindings() *findings {
@@ -92,11 +106,10 @@ func (a *account) addSamples(m *message) {
 
 // samplesOf are those after since that are of some site, and the time of the last of any kind.
 func (a *account) samplesOf(s *profileSlice, since time.Duration) (samples []sample, latest time.Duration) {
-	tasks := make([]string, len(s.Routes))
+	tasks := make([]int, len(s.Routes))
 	for i, r := range s.Routes {
-		tasks[i] = infer.Route(r.Method, r.Path)
-		if _, known := a.routes.tasks[tasks[i]]; !known && (r.Status == http.StatusNotFound || len(a.routes.tasks) == infer.MaxRoutes) {
-			tasks[i] = a.routes.scenario.Tasks[other].Name
+		if r.Status != http.StatusNotFound {
+			tasks[i] = a.tasks.task(parseRoute(r.Method, r.Path))
 		}
 	}
 	sites := sitesOf(s, a.culprits.sources)
@@ -107,6 +120,7 @@ func (a *account) samplesOf(s *profileSlice, since time.Duration) (samples []sam
 		}
 		if raw.Stack >= 0 && sites[raw.Stack].function.Name != "" {
 			next := sample{sites[raw.Stack], at, min(at-since, longestSample)}
+			next.task = background
 			if raw.Route >= 0 && !ownerless(next.function) {
 				next.task = tasks[raw.Route]
 			}
@@ -125,7 +139,6 @@ func (c *culprits) count(samples []sample) {
 		}
 	}
 	c.recent = keepLast(append(c.recent, samples...), maxRecent)
-	c.shown = c.sinceReset.hotspots(shownPerTask, shownHotspots)
 }
 
 // nameStalls tells of the stalls that had ended by then.
@@ -137,12 +150,14 @@ func (a *account) nameStalls(by time.Duration) {
 		for site, d := range times {
 			c.stalled.add(site, d)
 		}
-		named := report.Stall{At: stats.Millis(s.from), Lag: stats.Millis(s.to - s.from), Hotspot: times.culprit()}
+		names := a.tasks.names(routes.Hide)
+		named := namedStall{Stall: report.Stall{At: stats.Millis(s.from), Lag: stats.Millis(s.to - s.from)}}
+		named.Hotspot, named.task = times.culprit(names)
 		if named.Name == "" {
-			named.Task = s.holder
+			named.Task, named.task = ownerName(names, s.holder), s.holder
 		}
-		if lag := s.to - s.from; lag > a.routes.scenario.Loop.LagThreshold {
-			a.meter.Event(engine.Event{At: s.to, Kind: engine.EventLagAlert, Process: a.eventID(), Took: lag, Cause: causeOf(named)})
+		if lag := s.to - s.from; lag > a.tasks.scenario.Loop.LagThreshold {
+			a.meter.Event(engine.Event{At: s.to, Kind: engine.EventLagAlert, Process: a.eventID(), Took: lag, Cause: causeOf(named.Stall)})
 		}
 		if a.latest.Sampled {
 			c.keep(named)
@@ -155,10 +170,10 @@ func (a *account) nameStalls(by time.Duration) {
 	c.recent = c.recent[firstAfter(c.recent, needed):]
 }
 
-func (c *culprits) keep(s report.Stall) {
+func (c *culprits) keep(s namedStall) {
 	c.last = keepLast(append(c.last, s), shownStalls)
 	c.longest = append(c.longest, s)
-	slices.SortStableFunc(c.longest, func(a, b report.Stall) int { return cmp.Compare(b.Lag, a.Lag) })
+	slices.SortStableFunc(c.longest, func(a, b namedStall) int { return cmp.Compare(b.Lag, a.Lag) })
 	c.longest = c.longest[:min(len(c.longest), reportedStalls)]
 }
 
@@ -188,7 +203,8 @@ func firstAfter(samples []sample, t time.Duration) int {
 
 // blocker is what the blocked loop has been running for the last second, if that is known.
 func (a *account) blocker() report.Hotspot {
-	return timesOf(a.culprits.glimpse, max(a.now-time.Second, a.now-a.loop.Lag), a.now).culprit()
+	worst, _ := timesOf(a.culprits.glimpse, max(a.now-time.Second, a.now-a.loop.Lag), a.now).culprit(a.tasks.names(routes.Hide))
+	return worst
 }
 
 // closeSamples makes do with the glimpses of a block that never ended.

@@ -3,12 +3,12 @@ package watch
 import (
 	"cmp"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/format"
 	"github.com/tuneloop/tuneloop/internal/report"
+	"github.com/tuneloop/tuneloop/internal/routes"
 )
 
 var _ feed.Feed = (*Session)(nil)
@@ -45,13 +45,14 @@ func (s *Session) frame() feed.Frame {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	a := s.account
+	names := a.tasks.names(routes.Hide)
 	f := feed.Frame{
 		Scenario: s.scenario, Source: feed.Watch, Machine: machine(), Speed: 1,
 		Caption: s.caption(), Caveat: s.caveat(), Process: a.process, Snapshot: a.snapshot(), History: a.history, Ongoing: a.ongoing,
 		Watched: &feed.Watched{
 			PID: a.latest.PID, Node: a.latest.Node, Profiled: s.options.Profile, ByLoop: a.lanes.byLoop(),
-			Open: a.open(), Heap: a.heap, HeapLimit: a.survey.HeapLimit, Output: output, Routes: a.routes.names(s.options.Profile),
-			SocketWait: a.timeline != nil, Sampled: s.options.Profile, Stalls: a.culprits.last, Hotspots: a.culprits.shown,
+			Open: a.open(), Heap: a.heap, HeapLimit: a.survey.HeapLimit, Output: output, Routes: names,
+			SocketWait: a.timeline != nil, Sampled: s.options.Profile, Stalls: withNames(a.culprits.last, names), Hotspots: a.culprits.shown,
 		},
 	}
 	f.Snapshot.Pending = s.pending()
@@ -73,16 +74,17 @@ func (s *Session) caption() string {
 	if a.several() {
 		all, others = "its requests wait.", "its other requests wait."
 	}
+	holder := ownerName(a.tasks.names(routes.Hide), a.holder)
 	var text string
 	switch {
 	case blocker.Name != "":
 		text = cmp.Or(blocker.Task, "Background work") + " has held the loop for " + held + ", in " + blocker.Describe() + "."
-	case a.holder == "":
+	case holder == "":
 		text = "The loop has been held for " + held + ": " + all
 	case s.options.Profile:
-		text = a.holder + " has held the loop for " + held + ": " + others
+		text = holder + " has held the loop for " + held + ": " + others
 	default:
-		text = "The loop has been held for " + held + ", since " + a.holder + " began."
+		text = "The loop has been held for " + held + ", since " + holder + " began."
 	}
 	return "■ " + a.about(text)
 }
@@ -131,12 +133,17 @@ func (s *Session) measured() (rep *report.Report, collectorToBlame bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	a := s.account
-	rep = &report.Report{
-		Version: report.Version, Name: s.scenario.Name, Clock: feed.Watch, Machine: machine(), Figures: a.figures(),
-		Notes: []string{}, Settings: map[string]any{}, Process: new(a.usage),
-		Stalls: slices.Clone(a.culprits.longest), Hotspots: a.culprits.whole.hotspots(reportedPerTask, reportedHotspots),
+	doubt := routes.Hide
+	if s.Ending() {
+		doubt = routes.Keep
 	}
-	rep.Advice, collectorToBlame = a.advice(rep.Lag.P99, s.options.Profile)
+	names := a.tasks.names(doubt)
+	rep = &report.Report{
+		Version: report.Version, Name: s.scenario.Name, Clock: feed.Watch, Machine: machine(), Figures: a.figures(names),
+		Notes: []string{}, Settings: map[string]any{}, Process: new(a.usage),
+		Stalls: withNames(a.culprits.longest, names), Hotspots: a.culprits.whole.hotspots(names, reportedPerTask, reportedHotspots),
+	}
+	rep.Advice, collectorToBlame = a.advice(names, rep.Lag.P99, s.options.Profile)
 	note := func(applies bool, text string) {
 		if applies {
 			rep.Notes = append(rep.Notes, text)
@@ -158,5 +165,8 @@ func (s *Session) measured() (rep *report.Report, collectorToBlame bool) {
 	note(a.lanes.byLoop(), "Workers' utilisation is that of their loops, which counts Atomics.wait as work: an idle Piscina worker reads as busy.")
 	note(s.options.Profile && s.followed != nil && !a.latest.Sampled, "No function is named. That takes Node's inspector, and a process that runs without --cpu-prof or V8's coverage.")
 	note(lost > 0, "The figures lack "+format.Count(lost, "message")+" from the probe.")
+	if s.whyGarbled != nil {
+		rep.Notes = append(rep.Notes, "A message from the probe was refused: "+plain(s.whyGarbled.Error())+".")
+	}
 	return rep, collectorToBlame
 }

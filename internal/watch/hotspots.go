@@ -20,7 +20,7 @@ const outside = "(outside JavaScript)"
 
 // A codeSite is where the loop was at one sample. One with no function is in the probe.
 type codeSite struct {
-	task     string // "" for no request
+	task     int
 	function report.Function
 	caller   report.Function // the application's innermost, which may be function itself
 }
@@ -73,16 +73,24 @@ func (t siteTimes) add(s codeSite, d time.Duration) {
 	}
 }
 
+// ownerName is a task's name in a report, where background work has none.
+func ownerName(names []string, task int) string {
+	if task == background {
+		return ""
+	}
+	return names[task]
+}
+
 // hotspots are each task's functions, longest first. A function's caller is the one
 // under which it spent longest.
-func (t siteTimes) hotspots(perTask, most int) []report.Hotspot {
+func (t siteTimes) hotspots(names []string, perTask, most int) []report.Hotspot {
 	var all []report.Hotspot
 	index := map[codeSite]int{}
 	for _, s := range slices.SortedFunc(maps.Keys(t), t.longestFirst) {
-		key := codeSite{task: s.task, function: s.function}
+		key := codeSite{task: slices.Index(names, names[s.task]), function: s.function}
 		if _, known := index[key]; !known {
 			index[key] = len(all)
-			all = append(all, report.Hotspot{Function: s.function, Task: s.task})
+			all = append(all, report.Hotspot{Function: s.function, Task: ownerName(names, s.task)})
 			if s.caller != s.function {
 				all[index[key]].Caller = s.caller
 			}
@@ -102,7 +110,7 @@ func (t siteTimes) longestFirst(a, b codeSite) int {
 
 // culprit is the hottest function of the task that had the loop longest. The
 // collector counts as a task of its own, and so does the time outside JavaScript.
-func (t siteTimes) culprit() report.Hotspot {
+func (t siteTimes) culprit(names []string) (worst report.Hotspot, task int) {
 	owner := func(task string, f report.Function) string {
 		if ownerless(f) {
 			return f.Name
@@ -111,14 +119,19 @@ func (t siteTimes) culprit() report.Hotspot {
 	}
 	totals := map[string]time.Duration{}
 	for s, d := range t {
-		totals[owner(s.task, s.function)] += d
+		totals[owner(ownerName(names, s.task), s.function)] += d
 	}
-	var worst report.Hotspot
 	var longest time.Duration
-	for _, h := range t.hotspots(3, len(t)) {
+	for _, h := range t.hotspots(names, 3, len(t)) {
 		if total := totals[owner(h.Task, h.Function)]; total > longest {
 			worst, longest = h, total
 		}
 	}
-	return worst
+	task = background
+	for s := range t {
+		if names[s.task] == worst.Task && s.function == worst.Function {
+			task = min(task, s.task)
+		}
+	}
+	return worst, task
 }

@@ -99,7 +99,8 @@ type columns struct {
 }
 
 type request struct {
-	route             string
+	route             route
+	task              int
 	start, took, loop time.Duration
 	status            int
 	id                int64
@@ -109,10 +110,10 @@ type request struct {
 
 func (c *columns) all() iter.Seq[request] {
 	return func(yield func(request) bool) {
-		var route string
+		var route route
 		for i, status := range c.Status {
 			if i == 0 || c.Path[i] != c.Path[i-1] || c.Method[i] != c.Method[i-1] {
-				route = infer.Route(c.Method[i], c.Path[i])
+				route = parseRoute(c.Method[i], c.Path[i])
 			}
 			r := request{route: route, start: c.Start[i].d(), took: c.Took[i].d(), loop: c.Loop[i].d(), status: status, mostUnseen: maxTime}
 			if i < len(c.ID) && i < len(c.Earliest) {
@@ -166,7 +167,7 @@ func parseMessage(line []byte) (*message, error) {
 		}
 	}
 	switch {
-	case m.PID <= 1:
+	case m.PID <= 0:
 		return nil, errors.New("the process has no ID")
 	case m.Open < 0 || m.Open > maxOpen || len(m.Threads) > scenario.MaxWorkers:
 		return nil, errors.New("there are more requests or threads than a probe follows")

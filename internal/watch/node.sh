@@ -1,6 +1,18 @@
 # This is the first node on the watched command's PATH. It adds the probe, whatever
 # a script has done to NODE_OPTIONS, by the rule of probe.preload in probe.go.
-# probe.go sets tuneloop_shims, tuneloop_script and tuneloop_option above this line.
+# probe.go sets the variables that start with tuneloop_ above this line.
+
+# start_node also takes back what this shell has done to the environment, where Linux tells.
+start_node() {
+	[ -n "$BASH" ] && [ -r /proc/self/environ ] || exec node "$@"
+	set -- node "$@"
+	while IFS= read -r -d '' tuneloop_pair; do
+		case $tuneloop_pair in
+		_=* | PWD=* | OLDPWD=* | SHLVL=*) set -- "$tuneloop_pair" "$@" ;;
+		esac
+	done </proc/self/environ
+	exec /usr/bin/env -u _ -u PWD -u OLDPWD -u SHLVL "$@"
+}
 
 # Leaving PATH finds the real node, and keeps a version manager from coming back here.
 PATH=:$PATH:
@@ -10,20 +22,20 @@ done
 PATH=${PATH#:}
 PATH=${PATH%:}
 
+[ "$NODE_OPTIONS" = "$tuneloop_option" ] && unset NODE_OPTIONS
 while [ "${NODE_OPTIONS#*"$tuneloop_option"}" != "$NODE_OPTIONS" ]; do
-	NODE_OPTIONS=${NODE_OPTIONS%%"$tuneloop_option"*}${NODE_OPTIONS#*"$tuneloop_option"}
+	tuneloop_after=${NODE_OPTIONS#*"$tuneloop_option"}
+	NODE_OPTIONS=${NODE_OPTIONS%%"$tuneloop_option"*}${tuneloop_after# }
 done
-case $NODE_OPTIONS in
-*[!\ ]*) ;;
-*) unset NODE_OPTIONS ;;
-esac
 
 case " $* $NODE_OPTIONS " in
-*" --allow-worker "*) ;;
-*" --permission "* | *" --experimental-permission "*) exec node "$@" ;;
+*" --permission "* | *" --experimental-permission "*)
+	echo "$tuneloop_permission_obstacle" >>"$tuneloop_obstacles"
+	start_node "$@"
+	;;
 esac
 case " $*" in
-*" --env-file"*) exec node --require "$tuneloop_script" "$@" ;;
+*" --env-file"*) start_node --require "$tuneloop_script" "$@" ;;
 esac
-export NODE_OPTIONS="$tuneloop_option${NODE_OPTIONS:+ $NODE_OPTIONS}"
-exec node "$@"
+export NODE_OPTIONS="$tuneloop_option${NODE_OPTIONS+ $NODE_OPTIONS}"
+start_node "$@"

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/shirou/gopsutil/v3/process"
@@ -20,6 +18,8 @@ const (
 	searchLimit = time.Minute
 	// maxExplained is how much of the probes' explanations is read, in bytes.
 	maxExplained = 4 << 10
+
+	permissionObstacle = "Node's permission model keeps the probe out. Turn it off while you watch."
 )
 
 // obstacles are why the probe is not in some process of the command. Each is a
@@ -36,7 +36,7 @@ func (s *Session) knownObstacles() []string {
 	if s.servers > 0 {
 		return s.obstacles.explained
 	}
-	known := slices.Concat(s.obstacles.explained, s.obstacles.found)
+	known := slices.Compact(slices.Concat(s.obstacles.explained, s.obstacles.found))
 	if len(known) == 0 && s.followed == nil {
 		return []string{silent}
 	}
@@ -85,7 +85,7 @@ func (s *Session) tell(found []string, ofSilence bool) {
 
 // explanations are the lines that js/probe.cjs has left.
 func (p *probe) explanations() (texts []string) {
-	file, err := os.Open(filepath.Join(p.dir, "obstacles"))
+	file, err := os.Open(p.obstaclesPath())
 	if err != nil {
 		return nil
 	}
@@ -133,8 +133,8 @@ func (p *probe) obstacle(proc *process.Process) string {
 	args, _ := proc.CmdlineSlice()
 	env, _ := proc.Environ()
 	switch {
-	case forbidsThreads(strings.FieldsFunc(strings.Join(slices.Concat(args, env), " "), func(r rune) bool { return r == ' ' || r == '=' })):
-		return "Node's permission model keeps the probe out. Turn it off while you watch."
+	case restricts(slices.Concat(args, env)):
+		return permissionObstacle
 	case len(env) > 0 && !p.inEnvironOf(proc) && !slices.Contains(args, p.settings.Script):
 		return "A Node process was started without the probe, by something that replaces NODE_OPTIONS and does not find node on the given PATH. " +
 			`Keep the old value, as in NODE_OPTIONS="$NODE_OPTIONS --your-option".`

@@ -4,5 +4,7 @@ package watch
 
 import "net"
 
-// peerPID is 0: here a process's word for its ID can be taken.
-func peerPID(net.Conn) int { return 0 }
+const knowsPeers = false
+
+// whoConnected knows only that no other user can. A process's word for its ID is taken.
+func whoConnected(net.Conn) (pid int, ownUser bool) { return 0, true }

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"net"
 	"time"
+
+	"github.com/tuneloop/tuneloop/internal/watch/child"
 )
 
 // maxPeers is how many Node processes may report at once. The probes of any
@@ -50,10 +52,12 @@ func (s *Session) accept() {
 		if err != nil {
 			return
 		}
+		pid, ownUser := whoConnected(conn)
+		trusted := ownUser || child.IsOurs(pid)
 		s.mu.Lock()
 		s.accepted++
-		if s.peers != nil && len(s.peers) < maxPeers {
-			p := &peer{order: s.accepted, pid: peerPID(conn), changed: make(chan struct{}, 1)}
+		if trusted && s.peers != nil && len(s.peers) < maxPeers {
+			p := &peer{order: s.accepted, pid: pid, changed: make(chan struct{}, 1)}
 			s.peers[conn] = p
 			s.readers.Go(func() { s.read(conn, p) })
 			s.readers.Go(func() { s.write(conn, p) })
@@ -75,6 +79,7 @@ func (s *Session) read(conn net.Conn, p *peer) {
 			s.receive(p, m)
 		} else {
 			s.garbled++
+			s.whyGarbled = err
 		}
 		s.mu.Unlock()
 	}
@@ -125,7 +130,10 @@ func (s *Session) receive(p *peer, m *message) {
 		s.hear(p, m.Live)
 	}
 	began := m.Listened > 0 && !p.listening
-	p.pid = cmp.Or(p.pid, m.PID)
+	if p.pid == 0 && m.PID > 1 { // 1 is a sandbox's name for it, and must not be signalled
+		p.pid = m.PID
+	}
+	m.PID = cmp.Or(p.pid, m.PID)
 	if began {
 		p.listening, p.program = true, m.Program
 		s.servers++

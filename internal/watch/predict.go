@@ -114,7 +114,7 @@ func (s *Session) Advance(time.Duration) {
 	}
 	figures := &s.account.history.Latest.Figures
 	a.checked = now
-	a.needed = figures.Requests.Offered > 0 && s.account.now > 2*adviceCheck && advice.Needed(s.account.routes.scenario, figures)
+	a.needed = figures.Requests.Offered > 0 && s.account.now > 2*adviceCheck && advice.Needed(s.account.tasks.scenario, figures)
 	if !a.needed || a.cancel != nil || now.Before(a.rested) {
 		return
 	}

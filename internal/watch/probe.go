@@ -1,13 +1,16 @@
 package watch
 
 import (
+	"crypto/rand"
 	"embed"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,11 +20,13 @@ import (
 //go:embed js
 var probeFiles embed.FS
 
-// A probe is the JavaScript that Node preloads, in a folder that only this user
-// can enter, and the local socket that it reports to.
+// A probe is the JavaScript that Node preloads, and the local socket that it reports to.
 type probe struct {
 	net.Listener
-	dir      string
+	dir string
+	// files is a folder in dir with a secret name. Only the command is told of it, and so
+	// can read it even after it has become another user.
+	files    string
 	settings probeSettings
 }
 
@@ -33,6 +38,8 @@ type probeSettings struct {
 	Script   string `json:"script"`
 	Option   string `json:"option"`
 	Shims    string `json:"shims"`
+
+	PermissionObstacle string `json:"permissionObstacle"`
 }
 
 func installProbe(options Options) (*probe, error) {
@@ -54,9 +61,13 @@ func installProbe(options Options) (*probe, error) {
 }
 
 func (p *probe) writeFiles(options Options) (err error) {
-	script := filepath.Join(p.dir, "js", "probe.cjs")
+	p.files = filepath.Join(p.dir, rand.Text())
+	if err := os.CopyFS(p.files, probeFiles); err != nil {
+		return err
+	}
+	script := filepath.Join(p.files, "js", "probe.cjs")
 	p.settings = probeSettings{
-		Address: p.Addr().String(), Profile: options.Profile, ReadOnly: options.ReadOnly, Script: script,
+		Address: p.Addr().String(), Profile: options.Profile, ReadOnly: options.ReadOnly, Script: script, PermissionObstacle: permissionObstacle,
 		Option: `--require "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(script) + `"`,
 	}
 	if p.settings.Shims, err = p.writeShim(); err != nil {
@@ -66,7 +77,37 @@ func (p *probe) writeFiles(options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.CopyFS(p.dir, probeFiles), os.WriteFile(filepath.Join(p.dir, "settings.json"), settings, 0o600))
+	return errors.Join(
+		os.WriteFile(filepath.Join(p.files, "settings.json"), settings, 0o600),
+		os.WriteFile(p.obstaclesPath(), nil, 0o600),
+		p.openToOtherUsers(),
+	)
+}
+
+func (p *probe) obstaclesPath() string { return filepath.Join(p.files, "obstacles") }
+
+// openToOtherUsers lets a command that starts as root go on as another user. Anybody can
+// then connect to the socket, so the session must check who has.
+func (p *probe) openToOtherUsers() error {
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	return filepath.WalkDir(p.dir, func(path string, entry fs.DirEntry, err error) error {
+		mode := fs.FileMode(0o755)
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir():
+			mode = 0o711
+		case path == p.obstaclesPath():
+			mode = 0o622
+		case path == p.settings.Address && !knowsPeers:
+			return nil
+		case path == p.settings.Address:
+			mode = 0o666
+		}
+		return os.Chmod(path, mode)
+	})
 }
 
 // preload adds the probe to cmd. js/preloading.cjs and node.sh follow the same rule
@@ -76,27 +117,31 @@ func (p *probe) preload(cmd *exec.Cmd) {
 	if p.settings.Shims != "" {
 		cmd.Env = append(cmd.Env, "PATH="+p.settings.Shims+string(os.PathListSeparator)+os.Getenv("PATH"))
 	}
-	own, node := os.Getenv("NODE_OPTIONS"), programName(cmd.Path) == "node"
+	own, hasOwn := os.LookupEnv("NODE_OPTIONS")
+	node := programName(cmd.Path) == "node"
 	switch {
-	case node && forbidsThreads(slices.Concat(cmd.Args, strings.Fields(own))):
-		// The probe could not work, and Node 20 would refuse to start.
+	case restricts(append([]string{own}, cmd.Args...)):
+		// Node would refuse to start, since it could not read the probe.
+		if node {
+			_ = os.WriteFile(p.obstaclesPath(), []byte(permissionObstacle+"\n"), 0) // failing that, its silence is reported
+		}
 	case node && slices.ContainsFunc(cmd.Args, func(arg string) bool { return strings.HasPrefix(arg, "--env-file") }):
 		// Node ignores the file's NODE_OPTIONS if the environment has any.
 		cmd.Args = slices.Insert(cmd.Args, 1, "--require", p.settings.Script)
-	default:
+	case hasOwn:
 		// The probe comes first, so that no loader of the user's transforms it.
-		cmd.Env = append(cmd.Env, strings.TrimSpace("NODE_OPTIONS="+p.settings.Option+" "+own))
+		cmd.Env = append(cmd.Env, "NODE_OPTIONS="+p.settings.Option+" "+own)
+	default:
+		cmd.Env = append(cmd.Env, "NODE_OPTIONS="+p.settings.Option)
 	}
 }
 
 func programName(path string) string { return strings.TrimSuffix(filepath.Base(path), ".exe") }
 
-// forbidsThreads reports whether Node's options turn on its permission model, and
-// do not allow workers.
-func forbidsThreads(options []string) bool {
-	restricted := slices.Contains(options, "--permission") || slices.Contains(options, "--experimental-permission")
-	return restricted && !slices.Contains(options, "--allow-worker")
-}
+var permissionFlag = regexp.MustCompile(`(^|[\s='"])--(experimental-)?permission($|[^\w=-])`)
+
+// restricts reports whether some arguments or variables turn on Node's permission model.
+func restricts(texts []string) bool { return slices.ContainsFunc(texts, permissionFlag.MatchString) }
 
 // remove leaves an empty script in the probe's place if a daemon, such as tmux's,
 // still has it in NODE_OPTIONS. Any Node that it started would fail without one.
@@ -104,7 +149,7 @@ func (p *probe) remove() error {
 	err := errors.Join(p.Close(), os.RemoveAll(p.dir))
 	all, _ := process.Processes() // where they cannot be listed, none is known
 	if slices.ContainsFunc(all, p.inEnvironOf) {
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(p.settings.Script), 0o700), os.WriteFile(p.settings.Script, nil, 0o600))
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(p.settings.Script), 0o700), os.WriteFile(p.settings.Script, nil, 0o600), p.openToOtherUsers())
 	}
 	return err
 }

@@ -255,7 +255,7 @@ func (r *requestLog) log(routes []string, profiled bool) (*infer.Log, error) {
 	}
 	log := new(infer.Log)
 	for _, req := range r.requests {
-		err := log.Add(infer.Request{Route: routes[req.task], Process: strconv.Itoa(int(req.place)), Start: epoch.Add(req.start), Duration: req.took, Loop: req.loop, Measured: profiled, Steps: req.steps})
+		err := log.Add(infer.Request{Route: routes[req.task], Named: true, Process: strconv.Itoa(int(req.place)), Start: epoch.Add(req.start), Duration: req.took, Loop: req.loop, Measured: profiled, Steps: req.steps})
 		if err != nil {
 			return nil, err
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/infer"
+	"github.com/tuneloop/tuneloop/internal/routes"
 	"github.com/tuneloop/tuneloop/internal/scenario"
 )
 
@@ -28,7 +29,7 @@ var errNoRequests = errors.New("there is nothing to save: the process has answer
 func (s *Session) model(part func(*requestLog) *requestLog) (*infer.Model, error) {
 	s.mu.Lock()
 	a := s.account
-	r, routes, threads := part(&a.requestLog), a.routes.scenario.TaskNames(), len(a.lanes)
+	r, names, threads := part(&a.requestLog), a.tasks.names(routes.Keep), len(a.lanes)
 	profile, notes, settings := a.profile(), a.profileNotes(), s.values()
 	admitted, sticky := a.live.admitted(), s.followed != nil && s.followed.program.Worker
 	s.mu.Unlock()
@@ -48,7 +49,7 @@ func (s *Session) model(part func(*requestLog) *requestLog) (*infer.Model, error
 	}
 	if profile != nil {
 		r.completeProfile(profile)
-		profile.Items = r.items(routes)
+		profile.Items = r.items(names)
 	}
 	if slices.ContainsFunc(r.requests, logged.isBackground) {
 		notes = append(notes, "The task background is the work of no request, such as timers. In the trace it grows with load.scale as the traffic does, which a timer's would not.")
@@ -60,9 +61,9 @@ func (s *Session) model(part func(*requestLog) *requestLog) (*infer.Model, error
 		notes = append(notes, `Work on a worker thread counts as a wait. For such a route, set run = "pool" and wait_is_cpu = true.`)
 	}
 	if r.predicts || r.hasShed() {
-		notes = append(notes, r.spareFromShedding(routes, admitted, settings)...)
+		notes = append(notes, r.spareFromShedding(names, admitted, settings)...)
 	}
-	log, err := r.log(routes, s.options.Profile)
+	log, err := r.log(names, s.options.Profile)
 	if err != nil {
 		return nil, err
 	}

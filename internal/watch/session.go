@@ -15,8 +15,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -58,21 +56,25 @@ type Session struct {
 
 	modelling sync.Mutex // held while a model is written to the probe's folder
 
-	mu       sync.Mutex
-	scenario *scenario.Scenario // for frames
-	peers    map[net.Conn]*peer // nil once no more are taken
-	followed *peer
-	account  *account
-	accepted int  // how many processes have connected
-	servers  int  // how many have listened
-	leftOut  int  // how many requests other programs have answered
-	garbled  int  // how many messages were refused
-	ending   bool // the command has been asked to end
+	mu         sync.Mutex
+	scenario   *scenario.Scenario // for frames
+	peers      map[net.Conn]*peer // nil once no more are taken
+	followed   *peer
+	account    *account
+	accepted   int   // how many processes have connected
+	servers    int   // how many have listened
+	leftOut    int   // how many requests other programs have answered
+	garbled    int   // how many messages were refused
+	whyGarbled error // the last of those was
+	ending     bool  // the command has been asked to end
 
 	obstacles obstacles
 	adviser   adviser
 	requestedSettings
 }
+
+// CheckCommand refuses a command whose program is not there.
+func CheckCommand(command []string) error { return child.Find(command[0]) }
 
 // Start runs the command until it ends or the session is closed.
 func Start(options Options) (*Session, error) {
@@ -117,7 +119,7 @@ func newSession(options Options) *Session {
 
 func placeholder(command []string) *scenario.Scenario {
 	s := scenario.New()
-	s.Name = ansi.Truncate(plain(strings.Join(append([]string{filepath.Base(command[0])}, command[1:]...), " ")), 60, "…")
+	s.Name = ansi.Truncate(plain(NameOf(command)), 60, "…")
 	s.About = "A real process. s saves its traffic and settings, ready for tune and export."
 	s.Tasks = []scenario.Task{scenario.NewTask("other")}
 	return s

@@ -356,6 +356,17 @@ func TestAProbeThatFailsSaysSoAndSparesTheApplication(t *testing.T) {
 	}
 }
 
+func TestAMessageThatIsRefusedLeavesItsCause(t *testing.T) {
+	s := start(t, Options{}, "node server.mjs")
+	conn, err := net.Dial("unix", s.probe.Addr().String())
+	must(t, err)
+	_, err = io.WriteString(conn, `{"pid":7,"now":-1}`+"\n")
+	must(t, cmp.Or(err, conn.Close()))
+	s.await("the cause", func(*feed.Frame) bool {
+		return strings.Contains(strings.Join(s.Report().Notes, ""), "-1 is not a time")
+	})
+}
+
 func TestTheProbeBearsWithAnUnusualProcess(t *testing.T) {
 	for _, command := range []string{
 		"node unusual.cjs fakeTimers",

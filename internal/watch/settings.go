@@ -167,5 +167,5 @@ func (s *Session) showSettings() {
 	if now := s.scenario; !now.SameShape(next) || !maps.Equal(now.Reach, next.Reach) || now.Diff(next) != nil {
 		s.scenario = next
 	}
-	s.account.routes.scenario.SLO = s.scenario.SLO
+	s.account.tasks.scenario.SLO = s.scenario.SLO
 }

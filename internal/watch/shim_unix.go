@@ -6,7 +6,6 @@ import (
 	_ "embed"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 
 	"al.essio.dev/pkg/shellescape"
@@ -18,24 +17,24 @@ var shim string
 // writeShim installs node.sh as node, and returns its folder. Where there is no
 // Node there is no shim, so a script that looks for one still finds none.
 func (p *probe) writeShim() (folder string, err error) {
-	if !onPath("node") {
+	if !isProgram("node") {
 		return "", nil
 	}
 	// Debian's sh drops variables with names like a.b. With -p, bash reads no startup file.
 	shell := "/bin/sh"
-	if onPath("/bin/bash") {
+	if isProgram("/bin/bash") {
 		shell = "/bin/bash -p"
 	}
-	folder = filepath.Join(p.dir, "bin")
+	folder = filepath.Join(p.files, "bin")
 	if err := os.Mkdir(folder, 0o700); err != nil {
 		return "", err
 	}
-	text := fmt.Sprintf("#!%s\ntuneloop_shims=%s\ntuneloop_script=%s\ntuneloop_option=%s\n%s",
-		shell, shellescape.Quote(folder), shellescape.Quote(p.settings.Script), shellescape.Quote(p.settings.Option), shim)
-	return folder, os.WriteFile(filepath.Join(folder, "node"), []byte(text), 0o700)
-}
-
-func onPath(program string) bool {
-	_, err := exec.LookPath(program)
-	return err == nil
+	text := "#!" + shell + "\n"
+	for name, value := range map[string]string{
+		"shims": folder, "script": p.settings.Script, "option": p.settings.Option,
+		"obstacles": p.obstaclesPath(), "permission_obstacle": permissionObstacle,
+	} {
+		text += fmt.Sprintf("tuneloop_%s=%s\n", name, shellescape.Quote(value))
+	}
+	return folder, os.WriteFile(filepath.Join(folder, "node"), []byte(text+shim), 0o700)
 }

@@ -15,13 +15,11 @@ import (
 const (
 	// fewestQueued is how many calls must seem to queue for that to be no accident.
 	fewestQueued = 3
-
-	probeFailed = "the probe failed, and saw only part of what requests did"
 )
 
 // addTimeline takes in what a profile says of the loop. It goes before the requests
 // that ended in it.
-func (a *account) addTimeline(m *message) {
+func (a *account) addTimeline(m *message, ended []request) {
 	if m.Timeline == nil {
 		return
 	}
@@ -35,11 +33,11 @@ func (a *account) addTimeline(m *message) {
 	for _, pool := range a.timeline.Pools()[len(a.resources):] {
 		a.resources = append(a.resources, a.resource(pool.Name))
 	}
-	for r := range m.Requests.all() {
-		a.timeline.Name(r.id, a.routes.task(r))
+	for _, r := range ended {
+		a.timeline.Name(r.id, r.task)
 	}
 	for _, r := range m.Running {
-		a.timeline.Name(r.ID, a.routes.tasks[infer.Route(r.Method, r.Path)])
+		a.timeline.Name(r.ID, a.tasks.tasks[parseRoute(r.Method, r.Path)])
 	}
 
 	for _, wait := range update.SlotWaits {
@@ -122,9 +120,6 @@ func (a *account) profileAfter(earlier *infer.Profile) *infer.Profile {
 		}
 		p.Workers, p.Doubts = max(p.Workers, earlier.Workers), slices.Clone(earlier.Doubts)
 	}
-	if t.Stopped() {
-		p.Doubts = append(p.Doubts, probeFailed)
-	}
 	for _, peer := range t.Unpooled() {
 		if queues(peer) {
 			p.Doubts = append(p.Doubts, "calls to "+peer.Address+" queued in a pool that tuneloop cannot see")
@@ -142,9 +137,6 @@ func queues(peer timeline.Peer) bool { return peer.Queued >= max(fewestQueued, p
 func (a *account) timelineNotes() (notes []string) {
 	if a.timeline == nil {
 		return nil
-	}
-	if a.timeline.Stopped() {
-		notes = append(notes, "The figures are incomplete: "+probeFailed+".")
 	}
 	for _, peer := range a.timeline.Unpooled() {
 		calls := format.Count(peer.Calls+peer.Queued, "call")

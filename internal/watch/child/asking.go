@@ -46,11 +46,14 @@ func (p *Process) applications() []int {
 	return slices.DeleteFunc(slices.Clone(nodes), func(pid int) bool { return descends(pid, nodes) })
 }
 
+// IsOurs reports whether a process descends from this one.
+func IsOurs(pid int) bool { return descends(pid, []int{os.Getpid()}) }
+
 func descends(pid int, from []int) bool {
 	for range maxAncestors {
 		parent, err := (&process.Process{Pid: int32(pid)}).Ppid()
 		pid = int(parent)
-		if err != nil || pid <= 1 {
+		if err != nil || pid < 1 {
 			break
 		}
 		if slices.Contains(from, pid) {

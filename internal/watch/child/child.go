@@ -80,6 +80,14 @@ func (p *Process) Family() []*process.Process {
 	})
 }
 
+// Find returns the error that Start would for a program that is missing.
+func Find(program string) error {
+	if _, err := exec.LookPath(program); err != nil {
+		return fmt.Errorf("%w %s: %w", ErrCommand, program, cause(err))
+	}
+	return nil
+}
+
 // ErrCommand is the error for a command that cannot be started.
 var ErrCommand = errors.New("cannot run")
 

@@ -9,23 +9,14 @@ const preciseNow = performance.now.bind(performance); // before any fake timers
 /** This thread's clock, in whole microseconds. */
 const now = () => Math.round(preciseNow() * 1000);
 
-/** The longest path that is reported, in bytes. */
-const maxPath = 256;
+/** The longest route that is reported, in bytes. */
+const maxPath = 520;
 
 const times = /** @type {const} */ ({
   due: 0, // when the next heartbeat should run
   idle: 1, // how long the loop had slept, by the last one
   listened: 2, // when an HTTP server first listened, or 0
 });
-
-/**
- * A query may hold secrets, and is no part of a route.
- * @param {string} url
- */
-function withoutQuery(url) {
-  const query = url.indexOf('?');
-  return url.slice(0, query < 0 ? maxPath : Math.min(query, maxPath));
-}
 
 class Board {
   #times;
@@ -60,14 +51,14 @@ class Board {
    * Names the request that has the loop. This runs for every request, so it takes
    * no lock: the name is only believed once the loop has stood still.
    * @param {string} method
-   * @param {string} url
+   * @param {string} route
    */
-  hold(method, url) {
+  hold(method, route) {
     const bytes = this.#holder;
     let n = 0;
     for (let i = 0; i < method.length; i++) bytes[n++] = method.charCodeAt(i);
     bytes[n++] = 0x20;
-    for (let i = 0; i < url.length && n < maxPath && url[i] !== '?'; i++) bytes[n++] = url.charCodeAt(i);
+    for (let i = 0; i < route.length && n < maxPath; i++) bytes[n++] = route.charCodeAt(i);
     this.#holderLength[0] = n;
   }
 
@@ -103,4 +94,4 @@ class Board {
   }
 }
 
-module.exports = { Board, now, withoutQuery };
+module.exports = { Board, now };

@@ -9,6 +9,7 @@ const { clearTimeout, setTimeout } = require('node:timers');
 const { Worker } = require('node:worker_threads');
 
 const { Board, now } = require('./board.cjs');
+const { explain } = require('./explain.cjs');
 const { surveyHeap } = require('./heap.cjs');
 const http2 = require('./http2.cjs');
 const { Live } = require('./live.cjs');
@@ -44,7 +45,6 @@ class Probe {
   #requests;
   #sampler;
   #live;
-  #explain;
   /** @type {NodeJS.Timeout | undefined} */
   #timer;
   /** @type {Beat[]} */
@@ -53,26 +53,23 @@ class Probe {
   #nextBatch = 0;
   #nextSurvey = 0;
 
-  /**
-   * @param {import('./settings.cjs').Settings} settings
-   * @param {(text: string) => void} explain tells the user
-   */
-  constructor({ address, profile, readOnly }, explain) {
-    this.#explain = explain;
+  /** @param {import('./settings.cjs').Settings} settings */
+  constructor({ address, profile, readOnly }) {
     this.#expect(now() + grid);
     this.#sampler = profile && Sampler.possible ? new Sampler(this.#board) : undefined;
     const ports = this.#sampler?.ports;
-    this.#sentinel = new Worker(require.resolve('./sentinel.cjs'), {
+    this.#sentinel = startUnseen(require.resolve('./sentinel.cjs'), {
       workerData: { address, readOnly, ports, memory: this.#board.memory, epoch: process.hrtime.bigint() / 1000n - BigInt(now()) },
       transferList: ports,
-      env: {}, // or it would run the application's preloads
-      execArgv: [],
     });
-    this.#sentinel.on('error', () => {}).on('message', (message) => this.#guard(() => this.#hear(message))).on('exit', () => this.#stop()).unref();
+    this.#sentinel.on('error', (error) => this.#fail(error));
+    this.#sentinel.on('message', (message) => this.#guard(() => this.#hear(message)));
+    this.#sentinel.on('exit', () => this.#stop());
+    this.#sentinel.unref();
     const finish = () => this.#guard(() => this.#finish());
     this.#sampler?.start(finish);
-    this.#threads = new Threads(this.#sentinel);
-    this.#requests = new Requests(this.#board, profile, (batch) => this.#guard(() => this.#sentinel.postMessage(batch)));
+    this.#threads = new Threads();
+    this.#requests = new Requests(this.#board, profile, (batch) => this.#guard(() => this.#sentinel.postMessage(batch)), (error) => this.#fail(error));
     this.#live = readOnly ? undefined : new Live();
     this.#nodeMonitor.enable();
     this.#expect(now() + grid); // afresh, since the probe's own start is not lag
@@ -101,10 +98,15 @@ class Probe {
     try {
       action();
     } catch (error) {
-      this.#explain(`The probe has failed, and the process goes on without it: ${error}`);
-      this.#stop();
-      this.#sentinel.terminate();
+      this.#fail(error);
     }
+  }
+
+  /** @param {unknown} error */
+  #fail(error) {
+    explain(`The probe has failed, and the process goes on without it: ${error}`);
+    this.#stop();
+    this.#sentinel.terminate();
   }
 
   /** @param {'retired' | import('./changes.cjs').Change} message from the sentinel */
@@ -190,6 +192,22 @@ class Probe {
   }
 }
 
+/**
+ * Starts a thread that has no part in the application's preloads, output or events.
+ * @param {string} file
+ * @param {import('node:worker_threads').WorkerOptions} options
+ */
+function startUnseen(file, options) {
+  const { nextTick } = process;
+  process.nextTick = () => {}; // Node announces a new worker in the next tick
+  try {
+    // Piping its output would open the application's, and so make those non-blocking.
+    return new Worker(file, { ...options, env: {}, execArgv: [], stdout: true, stderr: true });
+  } finally {
+    process.nextTick = nextTick;
+  }
+}
+
 /** Waits until the process listens, since pm2 loads the script from one of its own. */
 function describeProgram() {
   // Node's types describe this module as an import sees it, and not as require does.
@@ -197,12 +215,9 @@ function describeProgram() {
   return { script: String(process.argv[1]), worker: cluster.isWorker };
 }
 
-/**
- * @param {import('./settings.cjs').Settings} settings
- * @param {(text: string) => void} explain tells the user
- */
-exports.start = (settings, explain) => {
-  const probe = new Probe(settings, explain);
+/** @param {import('./settings.cjs').Settings} settings */
+exports.start = (settings) => {
+  const probe = new Probe(settings);
   expectFrameworks();
   // Node 18 has no diagnostics channel for this.
   net.Server.prototype.listen = new Proxy(net.Server.prototype.listen, {

@@ -9,19 +9,23 @@ const { existsSync, readFileSync } = require('node:fs');
 const { basename, delimiter } = require('node:path');
 const workerThreads = require('node:worker_threads');
 
-const { option, script, shims } = require('./settings.cjs');
+const { explain } = require('./explain.cjs');
+const { option, permissionObstacle, script, shims } = require('./settings.cjs');
 
 /** @typedef {NodeJS.ProcessEnv} Env */
 
 const cameAlone = process.env.NODE_OPTIONS?.trim() === option;
 
+const permissionFlag = /(^|[\s='"])--(experimental-)?permission(?![\w=-])/;
+
+/** @param {string} file */
+const isNode = (file) => file === process.execPath || /^node(\.exe)?$/.test(basename(file));
+
 /** Leaves the environment and the arguments as the user gave them. */
 function withdraw() {
   const { env, execArgv } = process;
-  if (env.NODE_OPTIONS?.includes(option)) {
-    env.NODE_OPTIONS = env.NODE_OPTIONS.replaceAll(option, '').trim();
-    if (env.NODE_OPTIONS === '') delete env.NODE_OPTIONS;
-  }
+  if (env.NODE_OPTIONS === option) delete env.NODE_OPTIONS;
+  else if (env.NODE_OPTIONS?.includes(option)) env.NODE_OPTIONS = env.NODE_OPTIONS.replaceAll(`${option} `, '').replaceAll(option, '');
   if (shims && env.PATH) env.PATH = withoutShims(env.PATH);
   for (let i; (i = execArgv.indexOf(script)) > 0; ) execArgv.splice(i - 1, 2);
 }
@@ -29,11 +33,6 @@ function withdraw() {
 /** @param {string} path */
 function withoutShims(path) {
   return path.split(delimiter).filter((folder) => folder !== shims).join(delimiter);
-}
-
-/** @param {Env} env */
-function putShimsFirst(env) {
-  if (shims && env.PATH) env.PATH = shims + delimiter + withoutShims(env.PATH);
 }
 
 /**
@@ -46,14 +45,13 @@ function preload(file, args, given) {
   /** @type {Env} */
   const env = {};
   for (const name in given) env[name] = given[name]; // Node passes inherited properties too
-  putShimsFirst(env);
-  if (file === process.execPath || /^node(\.exe)?$/.test(basename(file))) {
-    const words = [...args, ...(env.NODE_OPTIONS ?? '').split(' ')];
-    const restricted = words.includes('--permission') || words.includes('--experimental-permission');
-    if (restricted && !words.includes('--allow-worker')) return { args, env };
-    if (args.some((arg) => arg.startsWith('--env-file'))) return { args: ['--require', script, ...args], env };
+  if (shims && env.PATH) env.PATH = shims + delimiter + withoutShims(env.PATH);
+  if ([file, ...args, env.NODE_OPTIONS].some((words) => permissionFlag.test(words ?? ''))) {
+    if (isNode(file)) explain(permissionObstacle);
+    return { args, env };
   }
-  env.NODE_OPTIONS = `${option} ${env.NODE_OPTIONS ?? ''}`.trim();
+  if (isNode(file) && args.some((arg) => arg.startsWith('--env-file'))) return { args: ['--require', script, ...args], env };
+  env.NODE_OPTIONS = env.NODE_OPTIONS === undefined ? option : `${option} ${env.NODE_OPTIONS}`;
   return { args, env };
 }
 
@@ -80,8 +78,6 @@ function rewriteArguments(owner, name, rewrite) {
 
 /** Gives the probe to every process and thread that this one starts from now on. */
 function passOn() {
-  putShimsFirst(process.env); // for native addons, which start processes by themselves
-
   // Everything asynchronous comes through here: spawn, fork, exec and cluster.
   rewriteArguments(childProcess.ChildProcess.prototype, 'spawn', (options) => {
     const [name, ...rest] = options.args;
@@ -92,11 +88,11 @@ function passOn() {
   for (const name of ['spawnSync', 'execFileSync']) {
     rewriteArguments(childProcess, name, (file, second, third) => {
       const [given, options] = second && !Array.isArray(second) ? [[], second] : [second ?? [], third];
-      const { args, env } = preload(options?.shell ? 'sh' : file, given.map(String), options?.env ?? process.env);
+      const { args, env } = preload(file, given.map(String), options?.env ?? process.env);
       return [file, args, { ...options, env }];
     });
   }
-  rewriteArguments(childProcess, 'execSync', (command, options) => [command, { ...options, env: preload('sh', [], options?.env ?? process.env).env }]);
+  rewriteArguments(childProcess, 'execSync', (command, options) => [command, { ...options, env: preload('sh', [command], options?.env ?? process.env).env }]);
 
   // A thread inherits the preloads, unless it has options or an environment of its own.
   rewriteArguments(workerThreads, 'Worker', (file, options) => {

@@ -4,6 +4,8 @@
 // to syntax that any Node can parse.
 'use strict';
 
+const { explain } = require('./explain.cjs');
+
 const oldestNode = 18;
 
 // Programs that only start the application, by the name of their script.
@@ -21,18 +23,6 @@ function isLauncher() {
   return supervises || (launcher.test(script) && launcherFolder.test(script));
 }
 
-/**
- * Leaves a line for the user, which obstacles.go reads.
- * @param {string} text
- */
-function explain(text) {
-  try {
-    require('fs').appendFileSync(require('path').join(__dirname, '..', 'obstacles'), text.split('\n')[0] + '\n');
-  } catch (_) {
-    // tuneloop still says that no process has reported.
-  }
-}
-
 function start() {
   const settings = require('./settings.cjs');
   const preloading = require('./preloading.cjs');
@@ -48,7 +38,7 @@ function start() {
     }
   } else {
     try {
-      if (!isLauncher()) require('./main.cjs').start(settings, explain);
+      if (!isLauncher()) require('./main.cjs').start(settings);
     } finally {
       preloading.passOn(); // only now, or it would reach the probe's own thread
     }

@@ -6,7 +6,7 @@ const { channel } = require('node:diagnostics_channel');
 
 const { now } = require('./board.cjs');
 const http2 = require('./http2.cjs');
-const { routeOf } = require('./routes.cjs');
+const { routeOf, routed } = require('./routes.cjs');
 const { Timeline } = require('./timeline.cjs');
 
 const maxOpen = 65_536; // further requests are not followed
@@ -21,8 +21,8 @@ const kRequest = Symbol('tuneloop.request');
  * @property {number} id from 1
  * @property {string} method
  * @property {string} url
- * @property {string} path its route, once it has ended
- * @property {number} status likewise
+ * @property {string} path its route, as far as that is known
+ * @property {number} status once it has ended
  * @property {number} start
  * @property {number} loop its time on the loop, if that is profiled
  * @property {object | undefined} incoming Node's request, until it has ended
@@ -62,15 +62,17 @@ class Requests {
    * @param {import('./board.cjs').Board} board
    * @param {boolean} profile
    * @param {(full: import('./main.cjs').Batch) => void} overflow takes a batch that cannot wait for take
+   * @param {(error: unknown) => void} fail ends the probe
    */
-  constructor(board, profile, overflow) {
+  constructor(board, profile, overflow, fail) {
     this.#board = board;
-    this.#timeline = profile ? new Timeline(board, (timeline) => overflow({ timeline })) : undefined;
+    this.#timeline = profile ? new Timeline(board, (timeline) => overflow({ timeline }), fail) : undefined;
     this.#overflow = overflow;
     // These are kept, since Node 18 collects a channel that nothing refers to.
     this.#subscriptions = new Map([
       [channel('http.server.request.start'), this.#onStart],
       [channel('http.server.response.finish'), this.#onFinish],
+      [routed, this.#onRouted],
       [http2.started, this.#onStart],
       [http2.finished, this.#onFinish],
     ]);
@@ -125,11 +127,20 @@ class Requests {
     if (this.#recent.length === maxOpen) return;
     const { method, url } = request;
     /** @type {Request} */
-    const r = { id: ++this.#begun, method, url, path: '', status: unanswered, start: now(), loop: 0, incoming: request, socket, asked: undefined };
+    const r = { id: ++this.#begun, method, url, path: routeOf(request, url), status: unanswered, start: now(), loop: 0, incoming: request, socket, asked: undefined };
     this.#recent.push(r);
     this.#latest = request[kRequest] = r;
     if (this.#timeline) this.#timeline.begin(r);
-    else this.#board.hold(r.method, r.url);
+    else this.#board.hold(r.method, r.path);
+  };
+
+  /** @param {any} request */
+  #onRouted = (request) => {
+    /** @type {Request | undefined} */
+    const r = request[kRequest];
+    if (!r?.incoming) return;
+    r.path = routeOf(request, r.url);
+    if (r === (this.#timeline ? this.#timeline.owner : this.#latest)) this.#board.hold(r.method, r.path);
   };
 
   /** @param {any} message */

@@ -9,31 +9,62 @@ const { pathToFileURL } = require('node:url');
 
 const http2 = require('./http2.cjs');
 
-const kPattern = Symbol('tuneloop.pattern');
+const kRoute = Symbol('tuneloop.route');
 const kMount = Symbol('tuneloop.mount');
-const kContext = Symbol('tuneloop.context');
+
+/** The most characters of a path, and of a pattern, that are reported. */
+const maxPath = 256;
+
+/** Tells of a request whose route is now better known. */
+const routed = channel('tuneloop.routed');
 
 /** @type {WeakSet<object>} */
 const hooked = new WeakSet();
 
 /**
- * The pattern of a request's route, or else its URL.
+ * The part of a path that routers have matched so far.
+ * @typedef {object} Mount
+ * @property {string} base as it is in the URL
+ * @property {string} path the start of that, for which no pattern is known
+ * @property {string} pattern for the rest
+ * @property {Record<string, unknown>} params
+ */
+
+/** @type {Mount} */
+const root = { base: '', path: '', pattern: '', params: {} };
+
+/**
+ * Describes a request's route as a path, which tuneloop folds, then a space and a pattern,
+ * which it keeps. Either may be missing.
  * @param {any} incoming Node's request, with what a framework has added
  * @param {string} url as it was when the request began
  * @returns {string}
  */
 function routeOf(incoming, url) {
-  if (incoming[kPattern]) return incoming[kPattern];
+  const route = incoming[kRoute];
+  if (route !== undefined) return route(url);
   try {
     // An Express that is bundled, or loaded late, is found by its first request.
     const layer = incoming.route?.stack?.[0];
     if (layer) hookExpress(Object.getPrototypeOf(layer));
-    const pattern = incoming[kContext]?._matchedRoute ?? incoming.route?.path;
-    return typeof pattern === 'string' ? underItsMount(pattern, url) : url;
+    if (typeof incoming.route?.path === 'string') return underItsMount(incoming.route.path, url);
   } catch {
-    return url;
+    // The property belongs to something else.
   }
+  return incoming[kMount] ? unmatchedUnder(incoming[kMount], url) : pathOf(url);
 }
+
+/**
+ * A query may hold secrets, and is no part of a route.
+ * @param {string} url
+ */
+function pathOf(url) {
+  const end = url.search(/[? ]/);
+  return url.slice(0, end < 0 ? maxPath : Math.min(end, maxPath));
+}
+
+/** @type {(path: string, pattern: string) => string} */
+const joined = (path, pattern) => `${path} ${pattern.slice(0, maxPath)}`;
 
 /** @param {string} path */
 const segments = (path) => path.split('/').filter(Boolean);
@@ -44,9 +75,42 @@ const segments = (path) => path.split('/').filter(Boolean);
  * @param {string} url
  */
 function underItsMount(pattern, url) {
-  if (/[*?{(]/.test(pattern)) return pattern; // it can match any number of segments
-  const all = segments(url.split('?')[0]);
-  return ['', ...all.slice(0, Math.max(0, all.length - segments(pattern).length))].join('/') + pattern;
+  if (/[*?{(]/.test(pattern)) return joined('', pattern); // it can match any number of segments
+  const all = segments(pathOf(url));
+  return joined(['', ...all.slice(0, Math.max(0, all.length - segments(pattern).length))].join('/'), pattern);
+}
+
+/**
+ * Keeps only the mount, or else the first segment, of a path that no route has matched.
+ * @param {Mount} mount
+ * @param {string} url
+ */
+function unmatchedUnder(mount, url) {
+  const all = segments(pathOf(url));
+  if (mount.path === '' && mount.pattern !== '') {
+    return joined('', mount.pattern + (all.length > segments(mount.base).length ? '/*' : ''));
+  }
+  return joined(`/${all[0] ?? ''}`, all.length > 1 ? '/*' : '');
+}
+
+/**
+ * @param {any} incoming
+ * @param {symbol} key kRoute or kMount
+ * @param {((url: string) => string) | Mount} value
+ */
+function note(incoming, key, value) {
+  incoming[key] = value;
+  routed.publish(incoming);
+}
+
+/**
+ * Notes that a router has seen a request, and the whole pattern that it matched, if any.
+ * @param {any} incoming
+ * @param {unknown} pattern
+ */
+function noteMatch(incoming, pattern) {
+  if (typeof pattern === 'string') note(incoming, kRoute, () => joined('', pattern));
+  else note(incoming, kMount, root);
 }
 
 /**
@@ -64,11 +128,6 @@ function hook(prototype, name, wrap) {
 
 // Express
 
-/** @typedef {{ base: string, pattern: string, params: Record<string, unknown> }} Mount */
-
-/** @type {Mount} */
-const root = { base: '', pattern: '', params: {} };
-
 /**
  * Express forgets a mount's pattern, and forgets the mount itself once an error or
  * next() has left its router. So both are noted as the request enters each layer.
@@ -80,7 +139,7 @@ function hookExpress(layer) {
     function (request, response, next) {
       let onward = next;
       try {
-        onward = enterLayer(this.route, request, next);
+        onward = enterLayer(this, request, next);
       } catch {
         // The request keeps the name that it has.
       }
@@ -90,26 +149,43 @@ function hookExpress(layer) {
 }
 
 /**
- * @param {{ path: unknown } | undefined} route
+ * @param {any} layer
  * @param {any} request
  * @param {Function} next
  * @returns {Function} next, which also leaves any mount that the layer is
  */
-function enterLayer(route, request, next) {
+function enterLayer(layer, request, next) {
+  if (!request[kMount]) note(request, kMount, root);
   /** @type {Mount} */
-  const outer = request[kMount] ?? root;
+  const outer = request[kMount];
+  const { route } = layer;
   const base = request.baseUrl;
   if (route) {
-    const pattern = Array.isArray(route.path) ? route.path.find((path) => fits(path, request.path)) : route.path;
-    request[kPattern] = typeof pattern === 'string' ? (base === outer.base ? outer.pattern : base) + pattern : '';
+    const pattern = Array.isArray(route.path) ? route.path.find((/** @type {unknown} */ path) => fits(path, request.path)) : route.path;
+    const mount = base === outer.base ? outer : unknownMount(base);
+    note(request, kRoute, typeof pattern === 'string' ? () => joined(mount.path, mount.pattern + pattern) : pathOf);
     return next;
   }
   if (base === outer.base) return next;
-  request[kMount] = newMount(base.startsWith(outer.base) ? outer : root, base, request.params);
+  const hasPattern = base.startsWith(outer.base) && !matchesByRegExp(layer);
+  note(request, kMount, hasPattern ? newMount(outer, base, request.params) : unknownMount(base));
   return (/** @type {unknown} */ error) => {
     request[kMount] = outer;
     return next(error);
   };
+}
+
+/** @type {(base: string) => Mount} */
+const unknownMount = (base) => ({ ...root, base, path: pathOf(base) });
+
+/**
+ * Whether a mount may match values that are not among its parameters. Express 5 keeps such a
+ * pattern in a closure, and Express 4 ends those that it makes of strings all alike.
+ * @param {any} layer
+ */
+function matchesByRegExp({ matchers, regexp }) {
+  if (matchers) return matchers.some((/** @type {Function} */ matcher) => matcher.name === 'regexpMatcher');
+  return !regexp.source.endsWith('(?=\\/|$)');
 }
 
 /**
@@ -122,12 +198,14 @@ function enterLayer(route, request, next) {
 function newMount(outer, base, params) {
   const parts = base.slice(outer.base.length).split('/').map(decodeURIComponent);
   for (const [name, value] of Object.entries(params).reverse()) {
-    if (typeof value !== 'string' || value === '' || value === outer.params[name]) continue;
+    if (!value || value === outer.params[name]) continue;
+    if (typeof value !== 'string') return unknownMount(base); // a wildcard's segments
     const literal = parts.map((part) => (part.startsWith(':') ? '' : part));
     const i = literal.includes(value) ? literal.lastIndexOf(value) : literal.findIndex((part) => part.includes(value));
-    if (i >= 0) parts[i] = parts[i].replace(value, `:${name}`);
+    if (i < 0) return unknownMount(base);
+    parts[i] = parts[i].replace(value, `:${name}`);
   }
-  return { base, pattern: outer.pattern + parts.join('/'), params };
+  return { base, path: outer.path, pattern: outer.pattern + parts.join('/'), params };
 }
 
 /**
@@ -147,8 +225,7 @@ const fastifyCreated = channel('fastify.initialization');
 
 /** @type {(request: any, reply: unknown, done: () => void) => void} */
 function nameFastifyRequest(request, _, done) {
-  const pattern = request.routeOptions?.url;
-  if (typeof pattern === 'string') request.raw[kPattern] = pattern;
+  noteMatch(request.raw, request.routeOptions?.url);
   done();
 }
 
@@ -160,13 +237,35 @@ function nameFastifyRequest(request, _, done) {
  */
 function hookKoa(application) {
   hook(application, 'createContext', (create) =>
-    /** @type {(this: unknown, request: any, response: unknown) => unknown} */
+    /** @type {(this: any, request: any, response: unknown) => unknown} */
     function (request, response) {
       const context = create.call(this, request, response);
-      Object.defineProperty(request, kContext, { value: context, configurable: true }); // hidden from logs
+      if (!hooked.has(this.context)) hookKoaContext(this.context);
       return context;
     },
   );
+}
+
+/** @param {object} shared the prototype of an application's contexts */
+function hookKoaContext(shared) {
+  hooked.add(shared);
+  /** @type {(name: string, seen: (incoming: any, value: unknown) => void) => void} */
+  const onAssignment = (name, seen) => {
+    /** @type {WeakMap<object, unknown>} */
+    const values = new WeakMap();
+    Reflect.defineProperty(shared, name, {
+      configurable: true,
+      get() {
+        return values.get(this);
+      },
+      set(value) {
+        values.set(this, value);
+        if (this.req) seen(this.req, value);
+      },
+    });
+  };
+  onAssignment('matched', (incoming) => noteMatch(incoming, undefined));
+  onAssignment('_matchedRoute', (incoming, pattern) => note(incoming, kRoute, typeof pattern === 'string' ? (url) => underItsMount(pattern, url) : pathOf));
 }
 
 // Hono
@@ -199,7 +298,7 @@ function nameHonoRequest(result) {
     const routes = result[0].map((/** @type {any} */ [[, route]]) => route);
     const route = routes.find(({ path, handler }) => handler.length < 2 && !path.endsWith('*')) ?? routes.at(-1);
     const isMiddleware = route?.path.endsWith('*') && route.handler.length > 1;
-    if (unmatched && !isMiddleware) unmatched[kPattern] = route?.path;
+    if (unmatched) noteMatch(unmatched, isMiddleware ? undefined : route?.path);
   } catch {
     // The request is named after its URL.
   }
@@ -236,4 +335,4 @@ function findFrameworks() {
   }
 }
 
-module.exports = { expectFrameworks, findFrameworks, routeOf };
+module.exports = { expectFrameworks, findFrameworks, routeOf, routed };

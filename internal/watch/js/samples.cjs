@@ -7,7 +7,6 @@ const { Session } = require('node:inspector');
 const { basename, dirname } = require('node:path');
 const { receiveMessageOnPort } = require('node:worker_threads');
 
-const { withoutQuery } = require('./board.cjs');
 const { SourceMaps } = require('./sourcemaps.cjs');
 
 const interval = 10_000; // between samples; all of the cost goes with their number
@@ -76,7 +75,7 @@ class Samples {
         this.#glimpse = 'off';
         if (error || !blocked) return;
         const now = clock();
-        const [method, path] = this.#board.holder().split(' ');
+        const [method, path] = this.#board.holder().split(/ (.*)/);
         const owners = { title: '', until: now, at: [0], owner: [path ? 0 : -1], routes: [{ method, path, status: 0 }] };
         for (const part of parts(result.profile, owners, result.profile.endTime - now)) this.#send({ slice: { ...part, glimpse: true } });
         this.glimpse(blocked, clock);
@@ -175,7 +174,7 @@ class Part {
     return this.#intern(this.slice.frames, `${scriptId}:${lineNumber}:${columnNumber}:${functionName}`, () => ({
       functionName: functionName.slice(0, maxName),
       scriptId,
-      url: url.slice(0, maxUrl),
+      url: url.startsWith('data:') ? 'data:' : url.slice(0, maxUrl), // the rest is the script itself
       lineNumber,
       columnNumber,
       probe: url.includes(probeFolder),
@@ -184,7 +183,7 @@ class Part {
 
   /** @param {Owners['routes'][0]} owner */
   #route({ method, path, status }) {
-    return this.#intern(this.slice.routes, `${method} ${status} ${path}`, () => ({ method, path: withoutQuery(path), status }));
+    return this.#intern(this.slice.routes, `${method} ${status} ${path}`, () => ({ method, path, status }));
   }
 
   /**

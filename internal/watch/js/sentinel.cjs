@@ -6,8 +6,9 @@
 const { connect } = require('node:net');
 const { parentPort, workerData } = require('node:worker_threads');
 
-const { Board, withoutQuery } = require('./board.cjs');
+const { Board } = require('./board.cjs');
 const { Changes } = require('./changes.cjs');
+const { explain } = require('./explain.cjs');
 const { withCpuTime } = require('./threads.cjs');
 
 const silenceMs = 130; // longer than the wait between two batches
@@ -28,8 +29,10 @@ let threads = [];
 let program;
 
 parentPort?.on('message', (message) => (message.program ? (program = message.program) : receive(message)));
-process.on('exit', () => board.close()).on('uncaughtException', () => socket.destroy());
-socket.on('error', () => {}).on('close', retire).resume();
+process.on('exit', () => board.close());
+process.on('uncaughtException', fail);
+socket.on('error', (error) => socket.bytesWritten === 0 && fail(error)); // a later one only means that tuneloop has gone
+socket.on('close', retire).resume();
 if (!workerData.readOnly) socket.setEncoding('utf8').on('data', (text) => changes.read(String(text)));
 
 /** @param {import('./main.cjs').Batch} batch */
@@ -38,8 +41,6 @@ async function receive(batch) {
   open = batch.open ?? open;
   threads = batch.threads ?? threads;
   if (batch.live) changes.applied(batch.live.applied);
-  if (batch.requests) batch.requests.path = batch.requests.path.map(withoutQuery);
-  for (const request of batch.running ?? []) request.path = withoutQuery(request.path);
   send(batch);
   if (batch.last) {
     clearTimeout(silence);
@@ -48,6 +49,12 @@ async function receive(batch) {
   } else {
     samples?.glimpse(now() - board.get('due') > longBlock, now);
   }
+}
+
+/** @param {unknown} error */
+function fail(error) {
+  explain(`The probe has failed, and the process goes on without it: ${error}`);
+  socket.destroy();
 }
 
 /**

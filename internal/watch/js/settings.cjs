@@ -13,6 +13,7 @@ const { join } = require('node:path');
  * @property {string} script the probe's path
  * @property {string} option what preloads it, in NODE_OPTIONS
  * @property {string} shims the folder of node.sh, for PATH, or ''
+ * @property {string} permissionObstacle what to tell the user of a process under Node's permission model
  */
 
 module.exports = /** @type {Settings} */ (JSON.parse(readFileSync(join(__dirname, '..', 'settings.json'), 'utf8')));

@@ -26,12 +26,11 @@ class Threads {
   /** Each worker writes its tid here, at its ID. */
   #directory = new Int32Array(new SharedArrayBuffer(4 * directorySize));
 
-  /** @param {import('node:worker_threads').Worker} sentinel is left out */
-  constructor(sentinel) {
+  constructor() {
     setEnvironmentData(directoryKey, this.#directory);
     process.on('worker', (worker) => {
       const id = worker.threadId;
-      if (worker === sentinel || this.#alive.size === maxThreads) return;
+      if (this.#alive.size === maxThreads) return;
       this.#alive.set(id, worker);
       worker.once('exit', () => {
         this.#alive.delete(id);

@@ -32,6 +32,7 @@ const unknown = new Source(0, kinds.other, undefined);
 class Timeline {
   #board;
   #overflow;
+  #fail;
   #hook;
   #pools = new Pools(this);
   #lists = new Lists(this);
@@ -63,8 +64,10 @@ class Timeline {
   /**
    * @param {import('./board.cjs').Board} board
    * @param {(full: Part) => void} overflow takes a part that cannot wait for take
+   * @param {(error: unknown) => void} fail ends the probe
    */
-  constructor(board, overflow) {
+  constructor(board, overflow, fail) {
+    this.#fail = fail;
     this.#board = board;
     this.#overflow = overflow;
     this.#collector.observe({ entryTypes: ['gc'] });
@@ -85,7 +88,7 @@ class Timeline {
 
   /**
    * Makes a function that cannot harm the application. An exception in an async hook
-   * would end the process, so it ends the timeline instead.
+   * would end the process, so it ends the probe instead.
    * @template T
    * @param {(a: any, b: any, c: any, d: any) => T} action
    * @returns {(a?: any, b?: any, c?: any, d?: any) => T | undefined}
@@ -94,8 +97,8 @@ class Timeline {
     return (a, b, c, d) => {
       try {
         return this.#stopped ? undefined : action(a, b, c, d);
-      } catch {
-        this.stop();
+      } catch (error) {
+        this.#fail(error);
         return undefined;
       }
     };
@@ -155,7 +158,7 @@ class Timeline {
   #takeFinished() {
     this.#collected(this.#collector.takeRecords());
     const threads = parseInt(process.env.UV_THREADPOOL_SIZE ?? '', 10) || libuvThreads;
-    const part = { slices: this.#slices, pauses: this.#pauses, peers: this.#peers, threads, ...this.#pools.take(), chunked: this.#lists.take(), stopped: this.#stopped };
+    const part = { slices: this.#slices, pauses: this.#pauses, peers: this.#peers, threads, ...this.#pools.take(), chunked: this.#lists.take() };
     this.#slices = [];
     this.#pauses = [];
     return part;
@@ -238,7 +241,7 @@ class Timeline {
    */
   #assign(owner, driver) {
     if (owner !== this.#owner) noteOwner(owner);
-    if (owner) this.#board.hold(owner.method, owner.url);
+    if (owner) this.#board.hold(owner.method, owner.path);
     else this.#board.release();
     this.#owner = owner;
     this.#driver = driver;

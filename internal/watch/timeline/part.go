@@ -39,7 +39,6 @@ type Part struct {
 	}
 	Peers   []string // as "host:port"; slices number them from 1
 	Threads int      // libuv's
-	Stopped bool     // the probe failed, and tells no more
 }
 
 // The numbers of one slice.

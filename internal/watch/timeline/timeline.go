@@ -49,7 +49,6 @@ type Timeline struct {
 	peers
 	threads
 	background
-	stopped bool
 }
 
 type period struct{ from, to time.Duration }
@@ -130,7 +129,7 @@ type Update struct {
 // Add takes in a part that has passed its Check.
 func (t *Timeline) Add(p *Part) Update {
 	var update Update
-	t.stopped, t.libuv = p.Stopped, min(max(p.Threads, 1), maxLibuv)
+	t.libuv = min(max(p.Threads, 1), maxLibuv)
 	t.namePeers(p.Peers)
 	t.pauses = keepAbout(t.pauses, maxPauses)
 	earlier := len(t.pauses)
@@ -149,9 +148,6 @@ func (t *Timeline) Add(p *Part) Update {
 	update.Background, t.finished = t.finished, nil
 	return update
 }
-
-// Stopped reports whether the probe failed, so that later requests are not seen.
-func (t *Timeline) Stopped() bool { return t.stopped }
 
 func (t *Timeline) since(micros int64) time.Duration {
 	return time.Duration(micros)*time.Microsecond - t.origin

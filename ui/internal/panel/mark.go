@@ -36,7 +36,15 @@ func (m marks) ink(task int) canvas.Ink {
 	if task < 0 || task == m.background {
 		return canvas.Dim
 	}
-	return canvas.Task(task)
+	return canvas.Task(m.first(task))
+}
+
+// first is the first task with the same name. A watched process may have several.
+func (m marks) first(task int) int {
+	if task >= len(m.names) || m.names[task] == "" {
+		return task
+	}
+	return m.index(m.names[task])
 }
 
 // glyph is a task's letter, where it needs one, or else the glyph given.
@@ -45,7 +53,7 @@ func (m marks) glyph(task int, glyph string) string {
 	if !m.letters || task < 0 {
 		return glyph
 	}
-	return letters[task%len(letters):][:1]
+	return letters[m.first(task)%len(letters):][:1]
 }
 
 // swatch goes before a task's name.

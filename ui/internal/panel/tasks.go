@@ -105,9 +105,10 @@ func (r *taskRow) rate() span {
 
 // taskRows has a row for each task that the figures have.
 func taskRows(f *feed.Frame) (rows []taskRow) {
-	for i, name := range f.Tasks() {
+	names := f.Tasks()
+	for i, name := range names {
 		group, seen := f.Latest.Figures.Tasks[name]
-		if !seen && f.Watched != nil {
+		if f.Watched != nil && (!seen || slices.Index(names, name) < i) {
 			continue
 		}
 		row := taskRow{Group: group, index: i, name: name, frame: f}

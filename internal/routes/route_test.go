@@ -1,11 +1,11 @@
-package infer
+package routes
 
 import (
 	"strings"
 	"testing"
 )
 
-func TestRoute(t *testing.T) {
+func TestAURLIsFoldedByItsShape(t *testing.T) {
 	for url, want := range map[string]string{
 		"/":                                       "/",
 		"/users/42?next=/a/7#top":                 "/users/:id",
@@ -22,10 +22,14 @@ func TestRoute(t *testing.T) {
 		"/r/2026-12-25":                           "/r/:id",
 		"/r/a@shop.example":                       "/r/:id",
 		"/r/a%40shop.io":                          "/r/:id",
+		"/r/kqzvhwtrmxpl":                         "/r/:id",
+		"/cart;jsessionid=abc":                    "/cart",
+		"/:lang?/about?a=/:b?/c":                  "/:lang?/about",
+		"/posts/:page?":                           "/posts/:page?",
 		"/r/7.pdf":                                "/r/:id.pdf",
 		"/" + strings.Repeat("é", 500):            "/" + strings.Repeat("é", 96) + "…",
 	} {
-		if got := Route("get ", url); got != "GET "+want {
+		if got := OfURL("get ", url); got != "GET "+want {
 			t.Errorf("%s is %q, want %q", url, got, "GET "+want)
 		}
 	}
@@ -34,9 +38,9 @@ func TestRoute(t *testing.T) {
 func TestWordsAreNotIDs(t *testing.T) {
 	for _, path := range []string{
 		"/api/v2/oauth2/sha256/s3/2fa/i18n", "/feed/decade/facade", "/favicon.ico", "/.well-known/openid-configuration",
-		"/getUserProfileByEmailAddress", "/users/:userId/{order}/*", "/@scope/name", "/café",
+		"/getUserProfileByEmailAddress", "/users/:userId/{order}/*", "/@scope/name", "/café", "/healthcheck/xmlrpc.php/graphql",
 	} {
-		if got := Route("", path); got != path {
+		if got := OfURL("", path); got != path {
 			t.Errorf("%s became %s", path, got)
 		}
 	}

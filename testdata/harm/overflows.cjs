@@ -1,0 +1,25 @@
+// Catches a stack overflow within a request, as a server may for input that is nested too deeply.
+const fs = require('node:fs');
+const http = require('node:http');
+
+function withPromises() {
+  new Promise(() => {});
+  withPromises();
+}
+
+function withFiles() {
+  fs.stat('.', () => {});
+  withFiles();
+}
+
+const server = http.createServer((request, response) => {
+  try {
+    (request.url === '/promises' ? withPromises : withFiles)();
+  } catch (error) {
+    response.end(error.name);
+  }
+});
+server.listen(0, '127.0.0.1', async () => {
+  for (const path of ['/promises', '/files']) console.log(await (await fetch(`http://127.0.0.1:${server.address().port}${path}`)).text());
+  process.exit();
+});
