@@ -5,7 +5,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/tuneloop/tuneloop/internal/stats"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
 )
 
 // A prediction is right if it is within these shares of what was measured, plus

@@ -7,8 +7,8 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/tuneloop/tuneloop/internal/runner"
-	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/simulate/runner"
 )
 
 // growthScenario has a task of each kind, and loses requests in every way. It has

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tuneloop/tuneloop/internal/stats"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
 )
 
 func TestAnAnswerSaysWhatIsWrongWithIt(t *testing.T) {

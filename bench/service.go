@@ -17,7 +17,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/tuneloop/tuneloop/internal/report"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
 )
 
 // A service is a scratch copy of examples/shop, or of another with the same files

@@ -8,8 +8,8 @@ import (
 	"strconv"
 
 	"github.com/tuneloop/tuneloop/engine"
-	"github.com/tuneloop/tuneloop/internal/scenario"
-	"github.com/tuneloop/tuneloop/internal/stats"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/workload"
 )
 
@@ -20,7 +20,7 @@ func tuning(l *lab) ([]row, error) {
 		c.peer = l.node()
 	}
 	ours, err := inTurns(3, func() (float64, error) {
-		out, err := output(l.command("go", "-C", top, "test", "./internal/tune", "-run=^$", "-bench=^BenchmarkTrySettings$"))
+		out, err := output(l.command("go", "-C", top, "test", "./internal/advise/tune", "-run=^$", "-bench=^BenchmarkTrySettings$"))
 		if err != nil {
 			return 0, err
 		}

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tuneloop/tuneloop/internal/runner"
-	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/simulate/runner"
 )
 
 // A queue is M/M/4, with its servers busy three quarters of the time.

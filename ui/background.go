@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/tuneloop/tuneloop/internal/feed"
-	"github.com/tuneloop/tuneloop/internal/runner"
-	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/simulate/runner"
 )
 
 // A background is work that goes on while frames are drawn, which look in on it.

@@ -65,7 +65,7 @@ func TestTheMarkIsOnTheMissesWhenTheyBreakTheSLO(t *testing.T) {
 
 // inContainer has run the preset for a while, on enough cores to spend its quota.
 func inContainer(t *testing.T, w, h int) user {
-	s := readScenario(t, "../internal/preset/container.toml")
+	s := readScenario(t, "../internal/model/preset/container.toml")
 	s.Machine.Cores = 16
 	u := sitDown(t, s, w, h)
 	u.wait(6 * time.Second)
@@ -87,7 +87,7 @@ func TestANarrowHeaderKeepsTheQuota(t *testing.T) {
 }
 
 func TestALineOfManyStallsIsNotGivenOneLength(t *testing.T) {
-	u := sitDown(t, readScenario(t, "../internal/preset/n-plus-one.toml"), 200, 60)
+	u := sitDown(t, readScenario(t, "../internal/model/preset/n-plus-one.toml"), 200, 60)
 	u.wait(6 * time.Second)
 	u.sees(`stall .*━ max 2\d ms `)
 }

@@ -9,12 +9,12 @@ import (
 
 	"github.com/tuneloop/tuneloop/internal/dashboard"
 	"github.com/tuneloop/tuneloop/internal/feed"
-	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/testenv"
 )
 
 func takeTheTour(t *testing.T, w, h int) user {
-	s, _, err := scenario.ReadFile("../internal/preset/tour.toml")
+	s, _, err := scenario.ReadFile("../internal/model/preset/tour.toml")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,7 +3,7 @@ package ui
 import (
 	"testing"
 
-	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
 )
 
 func TestWhatIfRepeatsTheDoubtsAboutAModel(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 
 func TestTheWorstStallIsOneKeyAwayAndNamesItsCause(t *testing.T) {
 	for preset, cause := range map[string]string{"chunking": "report", "gc": "GC", "container": "CPU quota"} {
-		s := readScenario(t, "../internal/preset/"+preset+".toml")
+		s := readScenario(t, "../internal/model/preset/"+preset+".toml")
 		s.Machine.Cores = 16 // enough to spend a quota
 		u := sitDown(t, s, 120, 40)
 		u.hit("x")

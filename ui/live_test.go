@@ -11,8 +11,8 @@ import (
 
 	"github.com/tuneloop/tuneloop/internal/dashboard"
 	"github.com/tuneloop/tuneloop/internal/feed"
-	"github.com/tuneloop/tuneloop/internal/scenario"
-	"github.com/tuneloop/tuneloop/internal/stats"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
 )
 
 // A steerable is a lookalike whose knobs act as far as its scenario's reach.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/tuneloop/tuneloop/internal/scenario"
-	"github.com/tuneloop/tuneloop/internal/stats"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
 )
 
 var errUnprofiled = errors.New("predicting a knob takes watch --profile, which sees what each request waits for; without it, turn the knob and see")

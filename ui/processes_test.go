@@ -8,11 +8,11 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/tuneloop/tuneloop/internal/record"
+	"github.com/tuneloop/tuneloop/internal/output/record"
 	"github.com/tuneloop/tuneloop/internal/testenv"
 )
 
-const clusterVsPool = "../internal/preset/cluster-vs-pool.toml"
+const clusterVsPool = "../internal/model/preset/cluster-vs-pool.toml"
 
 func TestAProcessIsSelectedForItsOwnPanelsInARunAndItsReplay(t *testing.T) {
 	u := sitDown(t, readScenario(t, clusterVsPool), 120, 40)
@@ -61,13 +61,13 @@ func TestProcessesComeAndGoWithTheirKnob(t *testing.T) {
 }
 
 func TestAStormAndAKillLookLikeOne(t *testing.T) {
-	u := sitDown(t, readScenario(t, "../internal/preset/retry-storm.toml"), 120, 40)
+	u := sitDown(t, readScenario(t, "../internal/model/preset/retry-storm.toml"), 120, 40)
 	u.wait(20 * time.Second)
 	u.sees(`retries/s +1\d\d`, `[34]\.\d\d attempts/req`, `(9\d|100)% of a core wasted`, "✗ timed out: its client gave up", `││ p99 +– `)
 	u.hit("e")
 	u.sees(`retry +page #\d+ its client tried again`)
 
-	u = sitDown(t, readScenario(t, "../internal/preset/liveness-spiral.toml"), 120, 40)
+	u = sitDown(t, readScenario(t, "../internal/model/preset/liveness-spiral.toml"), 120, 40)
 	for u.frame.Latest.Figures.Kills() == 0 && u.frame.Snapshot.Now < time.Minute {
 		u.wait(time.Second)
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/muesli/termenv"
 
 	"github.com/tuneloop/tuneloop/internal/dashboard"
-	"github.com/tuneloop/tuneloop/internal/record"
-	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/output/record"
 	"github.com/tuneloop/tuneloop/internal/testenv"
 	"github.com/tuneloop/tuneloop/ui/internal/canvas"
 )

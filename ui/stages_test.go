@@ -12,11 +12,11 @@ import (
 	"github.com/muesli/termenv"
 
 	"github.com/tuneloop/tuneloop/internal/dashboard"
-	"github.com/tuneloop/tuneloop/internal/record"
-	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/output/record"
 )
 
-const transaction = "../internal/preset/transaction.toml"
+const transaction = "../internal/model/preset/transaction.toml"
 
 func TestTheFirstScreenSaysWhereTimeGoes(t *testing.T) {
 	u := sitDown(t, readScenario(t, transaction, "resource.db.size=2"), 120, 40)
@@ -140,7 +140,7 @@ func TestADeadlockStaysUntilAKnobTurnsAndIsReplayed(t *testing.T) {
 }
 
 func TestARecordingWithNoBreakdownHasNoPanelForIt(t *testing.T) {
-	data, err := os.ReadFile("../internal/record/testdata/v1/run.rec")
+	data, err := os.ReadFile("../internal/output/record/testdata/v1/run.rec")
 	if err != nil {
 		t.Fatal(err)
 	}

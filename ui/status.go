@@ -5,8 +5,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/tuneloop/tuneloop/internal/advice"
-	"github.com/tuneloop/tuneloop/internal/report"
+	"github.com/tuneloop/tuneloop/internal/advise/advice"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/ui/internal/canvas"
 	"github.com/tuneloop/tuneloop/ui/internal/panel"
 )

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/internal/dashboard"
-	"github.com/tuneloop/tuneloop/internal/scenario"
-	"github.com/tuneloop/tuneloop/internal/trace"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/trace"
 )
 
 func TestAnEditThatTheTraceOverrulesSaysSo(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/testenv"
 )
 

@@ -18,8 +18,8 @@ import (
 
 	"github.com/tuneloop/tuneloop/internal/dashboard"
 	"github.com/tuneloop/tuneloop/internal/feed"
-	"github.com/tuneloop/tuneloop/internal/runner"
-	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/simulate/runner"
 	"github.com/tuneloop/tuneloop/internal/testenv"
 )
 
@@ -60,7 +60,7 @@ func sitDown(t tester, s *scenario.Scenario, w, h int) user {
 	options := dashboard.Options{
 		Open: func(s *scenario.Scenario, _ runner.Clock) (feed.Feed, error) { return feed.Simulate(s) },
 		Presets: func() []*scenario.Scenario {
-			return []*scenario.Scenario{s, readScenario(t, "../internal/preset/blocking.toml")}
+			return []*scenario.Scenario{s, readScenario(t, "../internal/model/preset/blocking.toml")}
 		},
 	}
 	f, err := options.Open(s, runner.Virtual)

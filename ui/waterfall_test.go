@@ -8,11 +8,11 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/tuneloop/tuneloop/internal/record"
+	"github.com/tuneloop/tuneloop/internal/output/record"
 )
 
 func TestTheWorstTaskIsAWaterfallUntilAnotherIsPicked(t *testing.T) {
-	u := sitDown(t, readScenario(t, "../internal/preset/fan-out.toml"), 120, 40)
+	u := sitDown(t, readScenario(t, "../internal/model/preset/fan-out.toml"), 120, 40)
 	u.wait(15 * time.Second)
 	u.sees(`›■ item`, `Slowest ■ item took`, `waits for db +□+ \d+ ms behind feed`)
 	u.hit("J")

@@ -18,7 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tuneloop/tuneloop/internal/format"
-	"github.com/tuneloop/tuneloop/internal/reqlog"
+	"github.com/tuneloop/tuneloop/internal/observe/reqlog"
 	"github.com/tuneloop/tuneloop/internal/safefile"
 )
 

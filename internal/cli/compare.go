@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tuneloop/tuneloop/internal/compare"
+	"github.com/tuneloop/tuneloop/internal/advise/compare"
 	"github.com/tuneloop/tuneloop/internal/feed"
-	"github.com/tuneloop/tuneloop/internal/htmlreport"
-	"github.com/tuneloop/tuneloop/internal/record"
-	"github.com/tuneloop/tuneloop/internal/runner"
-	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/output/htmlreport"
+	"github.com/tuneloop/tuneloop/internal/output/record"
+	"github.com/tuneloop/tuneloop/internal/simulate/runner"
 )
 
 var errInterrupted = failure{errors.New("interrupted")}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tuneloop/tuneloop/internal/knob"
+	"github.com/tuneloop/tuneloop/internal/model/knob"
 )
 
 // knobFlag lets a flag be checked, and its errors worded, as a setting is.

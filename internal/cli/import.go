@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tuneloop/tuneloop/internal/infer"
-	"github.com/tuneloop/tuneloop/internal/reqlog"
+	"github.com/tuneloop/tuneloop/internal/observe/infer"
+	"github.com/tuneloop/tuneloop/internal/observe/reqlog"
 )
 
 // importGCPercent keeps the heap near what a long log needs. No lag is being

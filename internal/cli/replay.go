@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tuneloop/tuneloop/internal/record"
+	"github.com/tuneloop/tuneloop/internal/output/record"
 )
 
 func (a *app) replayCommand() *cobra.Command {

@@ -9,13 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tuneloop/tuneloop/engine"
-	"github.com/tuneloop/tuneloop/internal/advice"
+	"github.com/tuneloop/tuneloop/internal/advise/advice"
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/format"
-	"github.com/tuneloop/tuneloop/internal/knob"
-	"github.com/tuneloop/tuneloop/internal/report"
-	"github.com/tuneloop/tuneloop/internal/runner"
-	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
+	"github.com/tuneloop/tuneloop/internal/model/knob"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/simulate/runner"
 )
 
 func (a *app) runCommand() *cobra.Command {

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tuneloop/tuneloop/internal/input"
-	"github.com/tuneloop/tuneloop/internal/preset"
-	"github.com/tuneloop/tuneloop/internal/runner"
-	"github.com/tuneloop/tuneloop/internal/scenario"
-	"github.com/tuneloop/tuneloop/internal/trace"
+	"github.com/tuneloop/tuneloop/internal/model/preset"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/trace"
+	"github.com/tuneloop/tuneloop/internal/simulate/runner"
 )
 
 const (

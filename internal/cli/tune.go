@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tuneloop/tuneloop/internal/advise/tune"
 	"github.com/tuneloop/tuneloop/internal/format"
-	"github.com/tuneloop/tuneloop/internal/htmlreport"
-	"github.com/tuneloop/tuneloop/internal/knob"
+	"github.com/tuneloop/tuneloop/internal/model/knob"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/output/htmlreport"
 	"github.com/tuneloop/tuneloop/internal/safefile"
-	"github.com/tuneloop/tuneloop/internal/scenario"
-	"github.com/tuneloop/tuneloop/internal/tune"
 )
 
 func (a *app) tuneCommand() *cobra.Command {

@@ -12,10 +12,10 @@ import (
 
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/format"
-	"github.com/tuneloop/tuneloop/internal/htmlreport"
-	"github.com/tuneloop/tuneloop/internal/infer"
-	"github.com/tuneloop/tuneloop/internal/watch"
-	"github.com/tuneloop/tuneloop/internal/watch/child"
+	"github.com/tuneloop/tuneloop/internal/observe/infer"
+	"github.com/tuneloop/tuneloop/internal/observe/watch"
+	"github.com/tuneloop/tuneloop/internal/observe/watch/child"
+	"github.com/tuneloop/tuneloop/internal/output/htmlreport"
 	"github.com/tuneloop/tuneloop/ui"
 )
 

@@ -3,7 +3,7 @@ package dashboard
 import (
 	"os"
 
-	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
 )
 
 // A File is a scenario that its user may be editing. It is polled: that works on

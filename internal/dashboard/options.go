@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/internal/feed"
-	"github.com/tuneloop/tuneloop/internal/runner"
-	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/simulate/runner"
 )
 
 // Options say how the dashboard looks, and what it can do beyond its feed.

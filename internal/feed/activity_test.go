@@ -10,9 +10,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tuneloop/tuneloop/engine"
-	"github.com/tuneloop/tuneloop/internal/runner"
-	"github.com/tuneloop/tuneloop/internal/scenario"
-	"github.com/tuneloop/tuneloop/internal/stats"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/simulate/runner"
 	"github.com/tuneloop/tuneloop/internal/testenv"
 )
 
@@ -44,7 +44,7 @@ func secondsIn(f *Frame, lane engine.Lane, states ...engine.LaneState) (total fl
 
 func TestSpansAddUpToTheRunsOwnTotalsAndChangeNothing(t *testing.T) {
 	testenv.Slow(t)
-	presets, _ := filepath.Glob("../preset/*.toml")
+	presets, _ := filepath.Glob("../model/preset/*.toml")
 	for _, path := range append(presets, "../../config.toml") {
 		f := playPreset(t, path, new(Tracer))
 		check := func(what string, got, want float64) {

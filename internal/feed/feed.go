@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
-	"github.com/tuneloop/tuneloop/internal/report"
-	"github.com/tuneloop/tuneloop/internal/scenario"
-	"github.com/tuneloop/tuneloop/internal/stats"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
 )
 
 const (

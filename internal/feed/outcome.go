@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tuneloop/tuneloop/internal/stats"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
 )
 
 const (

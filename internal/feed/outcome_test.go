@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tuneloop/tuneloop/internal/stats"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
 )
 
 func TestWhatCountsAsWorse(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
 )
 
 // A Pair is two runs in step on the virtual clock. Traffic does not depend on how it is

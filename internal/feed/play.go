@@ -3,7 +3,7 @@ package feed
 import (
 	"context"
 
-	"github.com/tuneloop/tuneloop/internal/runner"
+	"github.com/tuneloop/tuneloop/internal/simulate/runner"
 )
 
 // Play carries a run that nobody is steering to its next beat, as fast as its

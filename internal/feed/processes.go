@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/tuneloop/tuneloop/engine"
-	"github.com/tuneloop/tuneloop/internal/stats"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
 )
 
 // Members are the processes that have not been stopped, or nil unless there are several.

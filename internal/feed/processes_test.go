@@ -10,7 +10,7 @@ import (
 func TestAKilledProcessIsDownInEveryLaneUntilItIsTracedAgain(t *testing.T) {
 	// Each pod's first report outlasts a probe, and a restart takes a second.
 	settings := []string{"task.report.share=20", "liveness.restart=1s", "liveness.every=500ms"}
-	traced, totals := playPreset(t, "../preset/liveness-spiral.toml", new(Tracer), settings...), playPreset(t, "../preset/liveness-spiral.toml", nil, settings...)
+	traced, totals := playPreset(t, "../model/preset/liveness-spiral.toml", new(Tracer), settings...), playPreset(t, "../model/preset/liveness-spiral.toml", nil, settings...)
 	for i, p := range traced.Snapshot.Processes {
 		loop, kills := engine.Lane{Process: i}, float64(p.Restarts)
 		down := secondsIn(traced, loop, engine.Killed)
@@ -27,7 +27,7 @@ func TestAKilledProcessIsDownInEveryLaneUntilItIsTracedAgain(t *testing.T) {
 }
 
 func TestEachMachineHasItsOwnFreezes(t *testing.T) {
-	f := playPreset(t, "../preset/cluster-vs-pool.toml", new(Tracer), "cluster.machines=own", "machine.cpu_quota=0.5")
+	f := playPreset(t, "../model/preset/cluster-vs-pool.toml", new(Tracer), "cluster.machines=own", "machine.cpu_quota=0.5")
 	for i, p := range f.Snapshot.Processes {
 		frozen, want := secondsIn(f, engine.Lane{Kind: engine.LaneQuota, Process: i}, engine.Frozen), p.Own.Throttled.Seconds()
 		if want == 0 || frozen < want-0.001 || frozen > 1.2*want {
@@ -38,7 +38,7 @@ func TestEachMachineHasItsOwnFreezes(t *testing.T) {
 
 func TestTheLagOfManyProcessesCoversTheWholeSpan(t *testing.T) {
 	const processes = 32
-	f := playPreset(t, "../preset/cluster-vs-pool.toml", nil, "cluster.processes=32", "cluster.machines=own")
+	f := playPreset(t, "../model/preset/cluster-vs-pool.toml", nil, "cluster.processes=32", "cluster.machines=own")
 	for band, got := range f.Latest.Shape {
 		want := 0.0
 		for id := 1; id <= processes; id++ {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
-	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
 )
 
 // readingTime is how long a waterfall stays, in real time, though a slower request has come.

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tuneloop/tuneloop/internal/stats"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
 )
 
 func TestALongTimelineIsBoundedAndKeepsItsWorst(t *testing.T) {

@@ -1,6 +1,6 @@
 package feed
 
-import "github.com/tuneloop/tuneloop/internal/report"
+import "github.com/tuneloop/tuneloop/internal/measure/report"
 
 // Watch is the Source of frames that show a real Node process.
 const Watch = "watch"

@@ -7,12 +7,12 @@ import (
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/feed"
-	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
 )
 
 // simulate calls see with each beat's frame of a preset.
 func simulate(t *testing.T, preset string, length time.Duration, see func(*feed.Frame)) {
-	s, _, err := scenario.ReadFile("../preset/"+preset+".toml", "machine.cores=2")
+	s, _, err := scenario.ReadFile("../model/preset/"+preset+".toml", "machine.cores=2")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/tuneloop/tuneloop/engine"
-	"github.com/tuneloop/tuneloop/internal/stats"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
 )
 
 // A reply is the body of any answer but a healthy one.

@@ -3,7 +3,7 @@ package panel
 import (
 	"slices"
 
-	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
 )
 
 // mainKnobs are always on screen, with the keys that turn them from anywhere.

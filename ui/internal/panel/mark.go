@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/tuneloop/tuneloop/internal/feed"
-	"github.com/tuneloop/tuneloop/internal/infer"
+	"github.com/tuneloop/tuneloop/internal/observe/infer"
 	"github.com/tuneloop/tuneloop/ui/internal/canvas"
 )
 

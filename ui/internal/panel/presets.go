@@ -2,7 +2,7 @@ package panel
 
 import (
 	"github.com/tuneloop/tuneloop/internal/format"
-	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/ui/internal/canvas"
 )
 

@@ -5,10 +5,10 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/tuneloop/tuneloop/internal/cure"
+	"github.com/tuneloop/tuneloop/internal/advise/cure"
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/format"
-	"github.com/tuneloop/tuneloop/internal/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/ui/internal/canvas"
 	"github.com/tuneloop/tuneloop/workload"
 )

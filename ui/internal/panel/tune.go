@@ -3,8 +3,8 @@ package panel
 import (
 	"strings"
 
+	"github.com/tuneloop/tuneloop/internal/advise/tune"
 	"github.com/tuneloop/tuneloop/internal/format"
-	"github.com/tuneloop/tuneloop/internal/tune"
 	"github.com/tuneloop/tuneloop/ui/internal/canvas"
 	"github.com/tuneloop/tuneloop/ui/internal/chart"
 )

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tuneloop/tuneloop/internal/advise/tune"
 	"github.com/tuneloop/tuneloop/internal/format"
-	"github.com/tuneloop/tuneloop/internal/scenario"
-	"github.com/tuneloop/tuneloop/internal/stats"
-	"github.com/tuneloop/tuneloop/internal/tune"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/ui/internal/canvas"
 	"github.com/tuneloop/tuneloop/ui/internal/chart"
 )

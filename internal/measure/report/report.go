@@ -1,0 +1,63 @@
+// Package report is the account of a finished run, as JSON and as text.
+package report
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
+)
+
+// Version is the report's format. Fields may be added without changing it.
+const Version = 1
+
+// A Report is what run --json prints.
+type Report struct {
+	Version int     `json:"version"`
+	Name    string  `json:"name"`
+	Clock   string  `json:"clock"`
+	Machine Machine `json:"machine"`
+	stats.Figures
+	Advice   []Advice       `json:"advice"`
+	Notes    []string       `json:"notes"` // what a reader must know to trust the figures
+	Settings map[string]any `json:"settings"`
+	Process  *Usage         `json:"process,omitempty"` // a watched one's
+	// A profiled process has these, longest first.
+	Stalls   []Stall   `json:"stalls,omitempty"`
+	Hotspots []Hotspot `json:"hotspots,omitempty"`
+}
+
+// Usage is what a process took of the machine.
+type Usage struct {
+	CPU     float64 `json:"cpu_cores"` // the mean
+	MaxRSS  uint64  `json:"max_rss_bytes"`
+	MaxHeap uint64  `json:"max_heap_bytes"`
+}
+
+// Machine is what the run really had, or was modelled with.
+type Machine struct {
+	Cores int     `json:"cores"`
+	Quota float64 `json:"cpu_quota"`
+}
+
+// Advice is one thing to change.
+type Advice struct {
+	ID   string `json:"id"`
+	Text string `json:"text"`
+	// The figure that was seen and the one that it passed, in Unit.
+	Value     float64 `json:"value"`
+	Threshold float64 `json:"threshold"`
+	Unit      string  `json:"unit"`
+	// Set is the change as arguments for --set, if settings can make it.
+	Set []string `json:"set,omitempty"`
+	// After is what the model predicts of that change, if it is for a real process.
+	After *stats.Figures `json:"-"`
+}
+
+// WriteJSON writes v as every command's --json does.
+func WriteJSON(w io.Writer, v any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}

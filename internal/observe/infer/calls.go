@@ -1,0 +1,216 @@
+package infer
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/observe/routes"
+)
+
+const (
+	// maxSteps bounds the steps of all a Log's requests.
+	maxSteps = 4 * maxRequests
+	// maxCalls leaves room in a request for its own time around each call.
+	maxCalls = scenario.MaxCalls/2 - 1
+	// tick is how early a call may seem to start: tracers date spans in milliseconds.
+	tick = time.Millisecond
+)
+
+var errTooManyCalls = fmt.Errorf("too many calls; a scenario can be made from up to %d", maxSteps/2)
+
+// A Call is something that a request asked of a database or a host.
+type Call struct {
+	Target   Target
+	Start    time.Time
+	Duration time.Duration
+	// ForSlot says that it only waited for a pool's connection, for a call to follow.
+	ForSlot bool
+}
+
+// A Target is a database or a host.
+type Target struct {
+	Name    string // short, like "postgresql"
+	Address string // what tells it from others of that name
+}
+
+// A step is a stretch of one request: a call, or its own time between calls.
+type step struct {
+	from, took micros // from is since the request's start
+	queued     micros // for a slot, just before from
+	unsure     micros // how much of took may have been the loop's lag
+	stage      stageID
+	parallel   bool // with the step before
+	yields     bool // the loop turns after it
+	releases   bool // any slot that the request keeps
+	keeps      bool // its slot, for the next call to its resource
+}
+
+// A stageID is a request's own time in one of three places, or a resource.
+type stageID uint8
+
+const (
+	before stageID = iota // its first call
+	between
+	after
+	firstResource
+)
+
+var ownStageNames = [firstResource]string{"before", "between", "after"}
+
+// A resourceTable numbers targets. Those past the limit share the last number.
+type resourceTable struct {
+	ids       map[Target]stageID
+	resources []Resource
+}
+
+func (t *resourceTable) id(target Target) stageID {
+	id, known := t.ids[target]
+	switch {
+	case known:
+		return id
+	case len(t.resources) == scenario.MaxResources:
+		last := &t.resources[len(t.resources)-1]
+		last.Address = strings.TrimSuffix(last.Address, " and others") + " and others"
+		return firstResource + stageID(len(t.resources)-1)
+	case t.ids == nil:
+		t.ids = map[Target]stageID{}
+	}
+	id = firstResource + stageID(len(t.resources))
+	t.ids[target] = id
+	t.resources = append(t.resources, Resource{Name: freeName(target.Name, t.has), Address: routes.TaskName(target.Address)})
+	return id
+}
+
+func (t *resourceTable) has(name string) bool {
+	return slices.ContainsFunc(t.resources, func(r Resource) bool { return r.Name == name })
+}
+
+// freeName makes a name that is easy to type in a key, and means nothing else there.
+func freeName(text string, taken func(string) bool) string {
+	const longest = 40
+	isOther := func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }
+	stem := strings.Join(strings.FieldsFunc(strings.ToLower(text[:min(len(text), longest)]), isOther), "_")
+	if stem == "" || unicode.IsDigit(rune(stem[0])) || stem == "none" || slices.Contains(ownStageNames[:], stem) {
+		stem = strings.TrimSuffix("host_"+stem, "_")
+	}
+	name := stem
+	for n := 2; taken(name); n++ {
+		name = stem + "_" + strconv.Itoa(n)
+	}
+	return name
+}
+
+// A timedCall is a call with the wait for its slot, in times since its request's start.
+type timedCall struct {
+	asked, end, queued time.Duration
+	stage              stageID
+	hasSlot, keeps     bool // it asked for a slot of its own; the next call uses its slot
+}
+
+// timedCalls lists the calls that a request waited for, in the order that it made them.
+func (l *Log) timedCalls(r *Request) []timedCall {
+	calls := r.Calls
+	slices.SortStableFunc(calls, func(a, b Call) int { return a.Start.Compare(b.Start) })
+	var timed, slots []timedCall
+	for _, forSlot := range []bool{true, false} {
+		for _, c := range calls {
+			start := max(0, c.Start.Sub(r.Start))
+			if c.ForSlot != forSlot || start+c.Duration > r.Duration+blur || r.Duration > maxDuration {
+				continue
+			}
+			e := timedCall{asked: start, end: min(start+c.Duration, r.Duration), stage: l.resources.id(c.Target)}
+			if forSlot {
+				slots = append(slots, e)
+				continue
+			}
+			got := func(slot timedCall) bool {
+				return slot.stage == e.stage && slot.asked <= start && (slot.end-start).Abs() <= brief
+			}
+			if i := slices.IndexFunc(slots[:min(len(slots), maxCalls)], got); i >= 0 {
+				e.asked, e.queued, e.hasSlot = slots[i].asked, start-slots[i].asked, true
+				slots = slices.Delete(slots, i, i+1)
+			}
+			timed = append(timed, e)
+		}
+	}
+	slices.SortStableFunc(timed, func(a, b timedCall) int { return cmp.Compare(a.asked, b.asked) })
+	if len(timed) > maxCalls { // the last stands for the rest
+		timed[maxCalls-1].end = slices.MaxFunc(timed, func(a, b timedCall) int { return cmp.Compare(a.end, b.end) }).end
+		timed = timed[:maxCalls]
+	}
+	if len(slots) == 0 { // or a call may only seem to have none
+		findTransactions(timed)
+	}
+	return timed
+}
+
+// findTransactions marks the calls whose slot is kept: a call that asks for none uses
+// that of the one before.
+func findTransactions(timed []timedCall) {
+	var holders [firstResource + scenario.MaxResources]*timedCall
+	for i := range timed {
+		e := &timed[i]
+		switch holder := holders[e.stage]; {
+		case e.hasSlot:
+			holders[e.stage] = e
+		case holder != nil:
+			holder.keeps, holders[e.stage] = true, e
+		}
+	}
+}
+
+// layOut lays calls out as the model runs them: in groups that start
+// together, with the request's own time around those. Where calls to a resource
+// follow one another within a group, they become one longer call.
+func layOut(timed []timedCall, took time.Duration) []step {
+	steps := make([]step, 0, 2*len(timed)+1)
+	var now time.Duration
+	own := func(stage stageID, until time.Duration) {
+		if until > now {
+			steps, now = append(steps, step{from: toMicros(now), took: toMicros(until - now), stage: stage}), until
+		}
+	}
+	for stage := before; len(timed) > 0; stage = between {
+		own(stage, timed[0].asked)
+		group, end := timed[:1], timed[0].end
+		for timed = timed[1:]; len(timed) > 0 && timed[0].asked < end-tick; timed = timed[1:] {
+			next := timed[0]
+			end = max(end, next.end)
+			if i := slices.IndexFunc(group, func(e timedCall) bool { return e.stage == next.stage && e.end-tick <= next.asked }); i >= 0 {
+				group[i].end, group[i].queued = max(group[i].end, next.end), group[i].queued+next.queued
+				group[i].keeps = next.keeps
+			} else {
+				group = append(group, next) // over calls that have been read
+			}
+		}
+		for i, e := range group {
+			from := min(now+e.queued, max(now, e.end))
+			steps = append(steps, step{from: toMicros(from), took: toMicros(e.end - from), queued: toMicros(from - now), stage: e.stage, parallel: i > 0, keeps: e.keeps})
+		}
+		now = max(now, end)
+	}
+	own(after, took)
+	return steps
+}
+
+// addSteps returns the number of a request's steps in the stepTable, or 0 if it made
+// no call.
+func (l *Log) addSteps(r *Request) uint32 {
+	if len(r.Steps) > 0 {
+		return l.addMeasuredSteps(r.Steps)
+	}
+	if len(r.Calls) == 0 {
+		return 0
+	}
+	timed := l.timedCalls(r)
+	if len(timed) == 0 {
+		return 0
+	}
+	return l.keepSteps(layOut(timed, r.Duration)...)
+}

@@ -1,0 +1,121 @@
+package infer
+
+import (
+	"iter"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/engine/virtual"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
+	"github.com/tuneloop/tuneloop/workload"
+)
+
+const (
+	// fitRequests and fitSpan bound the replay, and so the time that it takes.
+	fitRequests = 100_000
+	fitSpan     = 2 * time.Hour
+	// longestLull is as much of an idle stretch as the replay sits through.
+	longestLull = 50 * time.Millisecond
+)
+
+// A Fit sets the latency that was seen beside the model's, for the same requests.
+type Fit struct {
+	Observed stats.Dist `json:"observed_ms"`
+	Model    stats.Dist `json:"model_ms"`
+}
+
+// fit replays requests on the virtual clock, and returns how many. lag may be nil.
+func (m *Model) fit(lag iter.Seq2[time.Time, time.Duration]) int {
+	lull := longestLull
+	if lag != nil {
+		lull = fitSpan // lag is weighted by time, so the lulls count
+	}
+	rows := m.fitRows(lull)
+	s, next := m.initial(), 0
+	traffic := workload.Replay(s.Traffic(), uint64(s.Seed), engine.Never, func() (workload.Row, bool) {
+		if next == len(rows) {
+			return workload.Row{}, false
+		}
+		r := rows[next]
+		next++
+		if calls := m.calls(r); calls != nil {
+			return workload.Row{At: r.at, Task: int(r.task), Calls: &calls}, true
+		}
+		return workload.Row{At: r.at, Task: int(r.task), CPU: r.cpu.duration(), Wait: r.wait.duration(), HasCPU: true, HasWait: true}, true
+	})
+	observed, modelled := m.newLatencies(), m.newLatencies()
+	var end time.Duration
+	for _, r := range rows {
+		observed.add(int(r.task), r.took.duration())
+		end = max(end, r.at+r.took.duration())
+	}
+	machine := virtual.Machine{Cores: s.Cores()}
+	if m.profile != nil {
+		machine.Cores = m.profile.Cores
+	}
+	e := virtual.New(engine.Config{Settings: s.Settings(), Source: traffic, Observer: modelled}, machine)
+	m.replayTurns(e, s)
+	e.RunUntil(fitSpan + maxDuration)
+	e.Stop()
+
+	m.Fit = Fit{observed.all.Dist(), modelled.all.Dist()}
+	sampled := false
+	if lag != nil {
+		for at, late := range lag {
+			if since := at.Sub(m.origin); 0 <= since && since <= end {
+				observed.Lag(since, late)
+				sampled = true
+			}
+		}
+	}
+	if sampled {
+		m.Lag = Fit{observed.lag.Dist(), modelled.lag.Dist()}
+	}
+	for i := range m.Tasks {
+		m.Tasks[i].Fit = Fit{observed.tasks[i].Dist(), modelled.tasks[i].Dist()}
+	}
+	return len(rows)
+}
+
+// fitRows is the trace's first requests, with no lull longer than the given one.
+func (m *Model) fitRows(lull time.Duration) []row {
+	var rows []row
+	var skipped, idleFrom time.Duration
+	for _, r := range m.rows {
+		skipped += max(0, r.at-skipped-idleFrom-lull)
+		r.at -= skipped
+		if r.at > fitSpan || len(rows) == fitRequests {
+			break
+		}
+		idleFrom = max(idleFrom+r.cpu.duration(), r.at+r.took.duration())
+		rows = append(rows, r)
+	}
+	return rows
+}
+
+// latencies is an observer that needs less memory than a stats.Collector.
+type latencies struct {
+	all, lag *stats.Histogram
+	of       []Task // all leaves out their background work
+	tasks    []*stats.Histogram
+}
+
+func (m *Model) newLatencies() *latencies {
+	l := &latencies{all: stats.NewHistogram(), lag: stats.NewHistogram(), of: m.Tasks}
+	for range m.Tasks {
+		l.tasks = append(l.tasks, stats.NewHistogram())
+	}
+	return l
+}
+
+func (l *latencies) add(task int, d time.Duration) {
+	if !l.of[task].background {
+		l.all.Add(d)
+	}
+	l.tasks[task].Add(d)
+}
+
+func (l *latencies) Ended(r engine.Result)      { l.add(r.Task, r.At-r.Due) }
+func (l *latencies) Lag(_, lag time.Duration)   { l.lag.Add(lag) }
+func (*latencies) NodeDelay(_, _ time.Duration) {}
+func (*latencies) Event(engine.Event)           {}

@@ -1,0 +1,82 @@
+package runner_test
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tuneloop/tuneloop/internal/model/preset"
+)
+
+var update = flag.Bool("update", false, "rewrite the presets' golden figures")
+
+// TestPresetsKeepTheirFigures makes any change to what a scenario gives a
+// deliberate one. A report may gain fields without its golden file changing.
+func TestPresetsKeepTheirFigures(t *testing.T) {
+	defaultText, err := os.ReadFile("../../../config.toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	texts := map[string]string{"default": string(defaultText)}
+	for _, name := range preset.Names() {
+		texts[name], _ = preset.Text(name)
+	}
+	for name, text := range texts {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			machine := "machine.cores=2"
+			if name == "container" {
+				machine = ""
+			}
+			figures, err := json.Marshal(run(t, text, machine).Figures)
+			if err != nil {
+				t.Fatal(err)
+			}
+			path := filepath.Join("testdata", "figures", name+".json")
+			if *update {
+				if err := os.WriteFile(path, append(figures, '\n'), 0o644); err != nil {
+					t.Fatal(err)
+				}
+			}
+			golden, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			want := decode(t, golden)
+			if diff := cmp.Diff(want, withFieldsOf(want, decode(t, figures))); diff != "" {
+				t.Errorf("the figures changed (-golden +now):\n%s", diff)
+			}
+		})
+	}
+}
+
+func decode(t *testing.T, data []byte) (value any) {
+	t.Helper()
+	if err := json.Unmarshal(data, &value); err != nil {
+		t.Fatal(err)
+	}
+	return value
+}
+
+// withFieldsOf removes from value the fields that model does not have.
+func withFieldsOf(model, value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		fields, _ := model.(map[string]any)
+		kept := map[string]any{}
+		for name, field := range fields {
+			kept[name] = withFieldsOf(field, value[name])
+		}
+		return kept
+	case []any:
+		items, _ := model.([]any)
+		for i := range min(len(items), len(value)) {
+			value[i] = withFieldsOf(items[i], value[i])
+		}
+	}
+	return value
+}
