@@ -108,7 +108,7 @@ func TestAProgramDoesTheSameWhenItIsWatched(t *testing.T) {
 					t.Skip("this user cannot run: " + p.needs)
 				}
 				bare, _ := observe(t, dir, env, p.before+" exec "+p.command+" >&2")
-				for _, flags := range []string{""} {
+				for _, flags := range []string{"", "--profile"} {
 					watched, stdout := observe(t, dir, env, p.before+" exec tuneloop watch --json "+flags+" -- "+p.command)
 					watched.Output = withoutOwnLines(watched.Output)
 					if diff := cmp.Diff(bare, watched); diff != "" {

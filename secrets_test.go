@@ -92,7 +92,7 @@ func TestNothingThatWatchWritesHoldsASecret(t *testing.T) {
 		searchFiles(t, term.dir, map[string]string{
 			"saved.toml":  `(?s)GET /:lang\?/about.*GET /:lang\?/checkout.*GET /files/\*.*GET /invite/:code.*GET /reset/:id.*GET /teams/:team/people`,
 			"saved.csv":   "GET /invite/:code",
-			"run.rec":     `(?s)"line 59".*GET /invite/:code has held the loop`,
+			"run.rec":     `(?s)"line 59".*(GET /invite/:code has held the loop|since GET /invite/:code began)`,
 			"page.html":   "<title>[^<]*node leaks.cjs",
 			"report.json": `"function": "spin",[^}]*"task": "GET /invite/:code"`,
 			"live.cast":   "leaks.cjs", "replay.cast": "leaks.cjs", "run.cpuprofile": "spin", "tuning.mjs": "poolOptions", "compared.txt": "run",

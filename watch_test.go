@@ -78,7 +78,7 @@ func TestNoWayOutOfWatchLeavesABlockedProcessRunning(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			term := watchInTerminal(t, "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)")
-			term.await("from the child", `The loop has been held for [\d.]+ s`, "BLOCKED")
+			term.await("from the child", `held the loop for [\d.]+ s`, "BLOCKED")
 			leave(term)
 			term.awaitChildGone()
 		})

@@ -40,6 +40,7 @@ var benchmarks = []benchmark{
 	{"trace", moreTraceRows},
 	{"log", moreLogLines},
 	{"crowd", crowdedDashboard},
+	{"probe", probeCost},
 }
 
 func main() {

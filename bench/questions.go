@@ -138,7 +138,7 @@ type asker struct {
 	runs   map[setup]*watchedRun
 }
 
-// A watchedRun is one run under watch --profile.
+// A watchedRun is one run under watch.
 type watchedRun struct {
 	scenario string // its path
 	measured reading

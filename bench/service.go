@@ -108,9 +108,9 @@ func (u setup) variables(port string) []string {
 	return []string{"PORT=" + port, "PG_POOL=" + strconv.Itoa(u.connections), "MIX=" + u.mix, "LOGIN=" + login, "REPORT=" + report}
 }
 
-// watch measures a run under watch --profile, which saves it as a scenario.
+// watch measures a run under watch, which saves it as a scenario.
 func (s *service) watch(u setup, scenario string) (reading, *report.Report, error) {
-	measured, out, err := s.run(u, s.lab.tuneloop, "watch", "--json", "--profile", "--force", "--out", scenario, "--")
+	measured, out, err := s.run(u, s.lab.tuneloop, "watch", "--json", "--force", "--out", scenario, "--")
 	if err != nil {
 		return reading{}, nil, err
 	}

@@ -102,6 +102,9 @@ type Task struct {
 	// Background marks work that no client waits for, such as a timer's. It is copied to
 	// each Result, so that an observer can keep it out of the service's latency.
 	Background bool
+	// Staggered gives each run of background work to one process of a cluster, in turn.
+	// Otherwise they all do it at once.
+	Staggered bool
 }
 
 // Placement is where a task's work runs.

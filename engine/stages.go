@@ -57,9 +57,15 @@ type Call struct {
 	// Parallel starts it together with the call before. The request goes on when
 	// all of those are done, as after Promise.all.
 	Parallel bool
+	// Yield lets the loop turn once its CPU time is done, as between two pieces of a stream.
+	// A call that waits does so anyway.
+	Yield bool
 	// Release gives back the slots that the request keeps, once this call and those
 	// before it are done. Of calls that start together, only the last may have it.
 	Release bool
+	// After, on a Parallel call, puts off its start until the call that many places before
+	// it is done. So calls that overlap can each have work and further calls of their own.
+	After int32
 }
 
 // Total adds up the calls' costs.
@@ -69,6 +75,24 @@ func (c Calls) Total() (cpu, wait time.Duration) {
 		wait += call.Wait
 	}
 	return cpu, wait
+}
+
+// Shortest is the least time that the calls can take, with nothing in their way.
+func (c Calls) Shortest() (last time.Duration) {
+	var ends []time.Duration // of the calls that run together
+	var began time.Duration
+	for _, call := range c {
+		if !call.Parallel {
+			began, ends = last, ends[:0]
+		}
+		start := began
+		if call.After > 0 && int(call.After) <= len(ends) {
+			start = ends[len(ends)-int(call.After)]
+		}
+		ends = append(ends, start+call.CPU+call.Wait)
+		last = max(last, start+call.CPU+call.Wait)
+	}
+	return last
 }
 
 // A Resource is a connection pool, or any other semaphore. It serves waiting calls

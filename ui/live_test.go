@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"context"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/trace"
 )
 
 // A steerable is a lookalike whose knobs act as far as its scenario's reach.
@@ -61,10 +61,10 @@ func watchSteerable(t *testing.T, w, h int) user {
 	return u
 }
 
-func (s *steerable) Predict(_ context.Context, use func(*scenario.Scenario) error) error {
+func (s *steerable) Predict() (*scenario.Scenario, *trace.Trace, error) {
 	model := s.model.Clone()
 	model.Reach = nil
-	return use(model)
+	return model, nil, nil
 }
 
 func TestARealProcessHasTheModelsKnobsAndQueue(t *testing.T) {

@@ -2,35 +2,33 @@ package ui
 
 import (
 	"context"
-	"errors"
 
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/trace"
 )
-
-var errUnprofiled = errors.New("predicting a knob takes watch --profile, which sees what each request waits for; without it, turn the knob and see")
 
 // A realFeed is that of a real process, whose frames have its settings but not its traffic.
 type realFeed interface {
-	// Predict calls use with a model of the process, which lasts until that returns.
-	Predict(ctx context.Context, use func(*scenario.Scenario) error) error
+	// Predict makes a model of the process.
+	Predict() (*scenario.Scenario, *trace.Trace, error)
 	// Expect notes what the model predicts of the change that was just made.
 	Expect(*stats.Figures)
 }
 
-// predict works in the background on the scenario for what is on the screen.
-func predict[T any](m *model, work func(context.Context, *scenario.Scenario) (T, error)) *background[T] {
+// predict works in the background on the scenario for what is on the screen. Its trace is nil unless it is in no file.
+func predict[T any](m *model, work func(context.Context, *scenario.Scenario, *trace.Trace) (T, error)) *background[T] {
 	process, isReal := m.feed.(realFeed)
 	if !isReal {
 		s := m.frame.ToPredict()
-		return inBackground(func(ctx context.Context) (T, error) { return work(ctx, s) })
+		return inBackground(func(ctx context.Context) (T, error) { return work(ctx, s, nil) })
 	}
 	return inBackground(func(ctx context.Context) (value T, err error) {
-		err = process.Predict(ctx, func(s *scenario.Scenario) error {
-			value, err = work(ctx, s)
-			return err
-		})
-		return value, err
+		s, rows, err := process.Predict()
+		if err != nil {
+			return value, err
+		}
+		return work(ctx, s, rows)
 	})
 }
 

@@ -44,7 +44,7 @@ func (m *model) pickNextTask(by int) {
 // pickTask zooms on the waterfall if it is not in sight.
 func (m *model) pickTask(name string) {
 	if !m.hasPanel(causesPanel) {
-		m.say(canvas.Dim, "Requests' stages were not measured. Under watch, that takes --profile.")
+		m.say(canvas.Dim, "This recording does not have the requests' stages.")
 		return
 	}
 	m.task.name, m.task.picked = name, true

@@ -10,6 +10,7 @@ import (
 	"github.com/tuneloop/tuneloop/internal/advise/tune"
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/trace"
 	"github.com/tuneloop/tuneloop/ui/internal/canvas"
 	"github.com/tuneloop/tuneloop/ui/internal/panel"
 )
@@ -34,10 +35,8 @@ func (p *tunePage) follow(m *model) {
 	progress.Store(&tune.Progress{Stage: "starting"})
 	options := tune.Options{Reach: f.Scenario.Reach, Threads: spareThreads(f), Progress: func(now tune.Progress) { progress.Store(&now) }}
 	p.progress = progress
-	if f.Watched != nil && !f.Watched.Profiled {
-		options.Reach = scenario.Reach{} // the model cannot tell what any knob would do
-	}
-	p.background = predict(m, func(ctx context.Context, s *scenario.Scenario) (*tune.Result, error) {
+	p.background = predict(m, func(ctx context.Context, s *scenario.Scenario, rows *trace.Trace) (*tune.Result, error) {
+		options.Trace = rows
 		return tune.Tune(ctx, s, options)
 	})
 }
@@ -71,9 +70,6 @@ func (p *tunePage) draw(box canvas.Canvas, m *model) {
 func modelNotes(f *feed.Frame, result *tune.Result) (notes []string) {
 	if f.Watched == nil || result == nil {
 		return nil
-	}
-	if !f.Watched.Profiled {
-		notes = append(notes, "No knob was tried: "+errUnprofiled.Error()+".")
 	}
 	if f.Scenario.SLO == (scenario.SLO{}) {
 		notes = append(notes, "The limits are a guess; the SLO knobs set your own.")

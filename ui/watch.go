@@ -52,8 +52,8 @@ func watchPanels() panelSet {
 			"Calls that wait for a connection, a worker or their turn at chunks, by priority. Zoom on it for the main thread's JavaScript heap too, which takes its place in a process with no such queue."),
 		knobsPanel: runPanels()[knobsPanel],
 		routesPanel: taskPanel("Routes", panel.Routes,
-			"With --profile, latency includes an estimate of the wait in the socket, and loop is a request's mean time on the loop. Without it, latency leaves that wait out, and can be too low by as much as the lag."),
-		eventsPanel: framePanel("Stalls", stallsOrEvents, "Each time that the loop was held; with --profile, by which route and function."),
+			"Latency is what the client saw, with the wait in the socket, and loop is a request's mean time on the loop."),
+		eventsPanel: framePanel("Stalls", stallsOrEvents, "Each time that the loop was held, and by which route and function."),
 		causesPanel: runPanels()[causesPanel],
 		outputPanel: {
 			Topic: panel.Topic{Term: "Output", Meaning: "The last lines of the command's stdout and stderr."},

@@ -11,6 +11,7 @@ import (
 	"github.com/tuneloop/tuneloop/internal/advise/tune"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/trace"
 	"github.com/tuneloop/tuneloop/ui/internal/canvas"
 	"github.com/tuneloop/tuneloop/ui/internal/panel"
 )
@@ -42,20 +43,18 @@ func (p *whatIfPage) follow(m *model) {
 	p.stop()
 	threads, watched := spareThreads(f), f.Watched
 	p.scenario, p.key = f.Scenario, k.Key
-	p.background = predict(m, func(ctx context.Context, s *scenario.Scenario) (curve, error) {
+	p.background = predict(m, func(ctx context.Context, s *scenario.Scenario, rows *trace.Trace) (curve, error) {
 		var err error
 		switch {
 		case k.Inert:
 			err = errors.New(k.WhyMoot())
-		case watched != nil && !watched.Profiled:
-			err = errUnprofiled
 		case watched != nil:
 			err = unknownCap(s, k.Key)
 		}
 		if err != nil {
 			return curve{}, err
 		}
-		predictions, err := tune.WhatIf(ctx, s, k.Key, whatIfRows, threads)
+		predictions, err := tune.WhatIf(ctx, s, rows, k.Key, whatIfRows, threads)
 		return curve{predictions, s.Caveat}, err
 	})
 }

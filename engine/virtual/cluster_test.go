@@ -157,6 +157,16 @@ func TestBackgroundWorkRunsInEveryProcess(t *testing.T) {
 	}
 }
 
+func TestStaggeredWorkRunsInOneProcessAtATime(t *testing.T) {
+	b := newBench(engine.Inline, 50*ms)
+	b.Cluster.Processes, b.Tasks[0].Background, b.Tasks[0].Staggered = 2, true, true
+	b.at(10*ms, ms)
+	b.at(20*ms, ms)
+	if got := b.finish(t); got != "2@11 1@50 3@51" && got != "3@21 1@50 2@51" {
+		t.Error(got)
+	}
+}
+
 func TestAStepEndsWhenItsProcessIsKilled(t *testing.T) {
 	b := newBench(engine.Pool)
 	b.Liveness = engine.LivenessSettings{Every: 20 * ms, Timeout: 5 * ms, Failures: 1, Restart: 50 * ms}

@@ -89,6 +89,13 @@ func TestStagesEndWhenAndWhy(t *testing.T) {
 		{"stages run in order, each in its place", func(b *bench) {
 			b.calls(0, wait(query, 5), work(render, 3), work(chunks, 4), work(resize, 10), work(hash, 7), wait(fetch, 1))
 		}, "1@30", 1, "cpu 24, io 6"},
+		{"a call that is beside others can wait for one of them", func(b *bench) {
+			b.calls(0, wait(fetch, 5), also(wait(fetch, 20)), engine.Call{Stage: render, CPU: 10 * ms, Parallel: true, After: 2}, work(render, 1))
+		}, "1@21", 1, "cpu 1, io 20"},
+		{"the loop turns between the pieces of a stream", func(b *bench) {
+			b.calls(0, engine.Call{Stage: render, CPU: 5 * ms, Yield: true}, engine.Call{Stage: render, CPU: 5 * ms, Yield: true}, work(render, 5))
+			b.block(ms, 2*ms)
+		}, "2@7 1@17", 1, "cpu 15, loop 2 (1: 2)"},
 		{"each reply waits for the loop", func(b *bench) {
 			b.calls(0, wait(query, 5), wait(query, 5))
 			b.block(ms, 10*ms)

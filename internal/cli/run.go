@@ -16,6 +16,7 @@ import (
 	"github.com/tuneloop/tuneloop/internal/model/knob"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/simulate/runner"
+	"github.com/tuneloop/tuneloop/internal/simulate/trial"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -124,6 +125,9 @@ func (a *app) run(ctx context.Context, s *scenario.Scenario, options runner.Opti
 	rep := r.Report()
 	bar.show(1, "trying cures")
 	advice.Add(ctx, rep, s, options)
+	if rep.Range = trial.Spread(ctx, s, runner.Options{Until: options.Until, Trace: options.Trace}); rep.Range.IsWide() {
+		rep.Notes = append(rep.Notes, fmt.Sprintf("The measured CPU times may be off by %s, so %s.", format.Percent(s.Uncertainty), rep.Range.Describe()))
+	}
 	bar.clear()
 	if ctx.Err() != nil {
 		rep.Notes = append(rep.Notes, "The run was interrupted; requests still open count as unfinished.")

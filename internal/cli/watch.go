@@ -6,21 +6,28 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/format"
+	"github.com/tuneloop/tuneloop/internal/model/knob"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
+	"github.com/tuneloop/tuneloop/internal/observe/launch"
+	"github.com/tuneloop/tuneloop/internal/observe/launch/child"
 	"github.com/tuneloop/tuneloop/internal/observe/watch"
-	"github.com/tuneloop/tuneloop/internal/observe/watch/child"
 	"github.com/tuneloop/tuneloop/internal/output/htmlreport"
 	"github.com/tuneloop/tuneloop/ui"
 )
 
 // lastFrames is how long a view has to notice by itself that the command has ended.
 const lastFrames = time.Second
+
+// watchMemory is where Go's collector starts to work harder, since tuneloop shares the service's machine.
+const watchMemory = 200 << 20
 
 // An exitStatus is a watched command's, to be passed on with nothing said.
 type exitStatus struct {
@@ -35,19 +42,20 @@ func (a *app) watchCommand() *cobra.Command {
 		Use:   "watch [flags] -- COMMAND [ARG...]",
 		Short: "Show the dashboard for a real Node process",
 		Long: `Run a command with a probe in its Node process, and show that process's lag,
-threads, memory and HTTP routes. Its code needs no change, and the knobs resize its
-connection pools. With the module from export --live, they turn its workers and
-chunks too. Signals reach it, its exit status is passed on, and quitting ends it.`,
+threads, memory and HTTP routes, with what each route waits for and which function
+holds the loop. Its code needs no change, and the knobs resize its connection pools.
+With the module from export --live, they turn its workers and chunks too. Signals
+reach it, its exit status is passed on, and quitting ends it.`,
 		Example: `  tuneloop watch -- node server.js
-  tuneloop watch --profile --out mine.toml -- npm start
-  tuneloop watch --json -- node job.js > report.json`,
+  tuneloop watch --out mine.toml -- npm start
+  tuneloop watch --json --warmup 10s --duration 1m -- node server.js > report.json`,
 	}
 	cmd.Flags().SetInterspersed(false) // the command's flags are its own, even without --
 	view := a.takesView(cmd)
 	cmd.Flags().BoolVar(&view.headless, "json", false, "show no dashboard, and print a report as JSON when the command ends")
-	profile := cmd.Flags().Bool("profile", false, "measure where each route's time goes and name what blocks, which slows a busy process")
+	profile := cmd.Flags().Bool("profile", false, "follow every request and sample twice as often, however much that slows the process")
 	cpuProfile := view.files.add(cmd, "cpuprofile", "at the end, write V8's profile to `FILE`, for DevTools or speedscope; implies --profile")
-	readOnly := cmd.Flags().Bool("read-only", false, "only watch: no knob acts on the process")
+	options := takesWatching(cmd)
 	page := takesPage(cmd, view.files)
 	out := view.files.add(cmd, "out", "at the end, save the requests as the scenario `NAME.toml` and its trace NAME.csv")
 
@@ -59,25 +67,31 @@ chunks too. Signals reach it, its exit status is passed on, and quitting ends it
 			return err
 		}
 		a.warnOfStrayFlags(cmd, args)
-		options := watch.Options{Command: args, Profile: *profile || *cpuProfile != "", ReadOnly: *readOnly, Advise: !view.headless}
+		options.Advise, options.KeepProfile = !view.headless, *cpuProfile != ""
+		how := launch.Options{Command: args, Profile: *profile || options.KeepProfile, ReadOnly: options.ReadOnly}
 		if view.headless {
-			options.Stdin, options.Output = os.Stdin, a.stderr
+			how.Stdin, how.Output = os.Stdin, a.stderr
 		}
 		if err := view.check("watch --json prints a report without one"); err != nil {
 			return err
 		}
-		if err := watch.CheckCommand(args); err != nil {
+		command, err := launch.New(how)
+		if err != nil {
 			return suggestCommand(err, args)
 		}
+		session, err := watch.New(command, *options)
+		if err != nil {
+			return err
+		}
 		// A file that cannot be begun must not cost the user a start and a kill of their service.
-		if err := view.open(watch.NameOf(args)); err != nil {
+		if err := view.open(command.Name()); err != nil {
 			return err
 		}
 		signals := make(chan os.Signal, len(child.Signals))
 		signal.Notify(signals, child.Signals...)
 		defer signal.Stop(signals)
-		session, err := watch.Start(options)
-		if errors.Is(err, child.ErrCommand) {
+		debug.SetMemoryLimit(watchMemory)
+		if err := session.Start(); errors.Is(err, child.ErrCommand) {
 			return suggestCommand(err, args)
 		} else if err != nil {
 			return failed(err)
@@ -86,7 +100,7 @@ chunks too. Signals reach it, its exit status is passed on, and quitting ends it
 		ctx, endView := context.WithCancel(context.WithoutCancel(cmd.Context()))
 		defer endView()
 		go func() {
-			forward(signals, session)
+			forward(signals, command)
 			time.AfterFunc(lastFrames, endView)
 		}()
 
@@ -97,20 +111,30 @@ chunks too. Signals reach it, its exit status is passed on, and quitting ends it
 			return err
 		}
 		if !view.headless {
-			a.repeatLastWords(session)
+			a.repeatLastWords(command)
 		}
 		rep := session.Report()
 		err = failed(errors.Join(err, a.printAs(view.headless, rep, rep.Text), a.saveWatched(session, *out, view.files.force),
 			view.files.write(*page, htmlreport.Of(rep, timeline).Encode), a.saveCPUProfile(session, *cpuProfile, view.files)))
-		if session.Status() == 0 {
+		if command.Status() == 0 {
 			return err
 		}
-		return exitStatus{session.Status(), err}
+		return exitStatus{command.Status(), err}
 	}
 	return cmd
 }
 
-func forward(signals <-chan os.Signal, to *watch.Session) {
+func takesWatching(cmd *cobra.Command) *watch.Options {
+	options, flags := new(watch.Options), cmd.Flags()
+	flags.BoolVar(&options.ReadOnly, "read-only", false, "only watch: no knob acts on the process")
+	flags.StringArrayVar(&options.Set, "set", nil, "set a target or a knob that acts, as `KEY=VALUE`; repeatable")
+	flags.Var(knobFlag{knob.Duration(&options.Warmup, 0, scenario.MaxRun), "duration"}, "warmup", "leave this much out of every figure, from when the service listens")
+	flags.Var(knobFlag{knob.Duration(&options.Duration, time.Millisecond, scenario.MaxRun), "duration"}, "duration", "end after this much measuring")
+	flags.Lookup("warmup").DefValue, flags.Lookup("duration").DefValue = "", ""
+	return options
+}
+
+func forward(signals <-chan os.Signal, to *launch.Command) {
 	for {
 		select {
 		case sig := <-signals:
@@ -122,9 +146,9 @@ func forward(signals <-chan os.Signal, to *watch.Session) {
 }
 
 // repeatLastWords shows why a command failed, now that its panel is gone.
-func (a *app) repeatLastWords(session *watch.Session) {
-	if session.Status() != 0 {
-		for _, line := range session.Output() {
+func (a *app) repeatLastWords(command *launch.Command) {
+	if command.Status() != 0 {
+		for _, line := range command.Output() {
 			_, _ = fmt.Fprintln(a.stderr, line)
 		}
 	}

@@ -109,7 +109,9 @@ func countCalls(calls engine.Calls, stage int) (total, atOnce int) {
 		if !call.Parallel {
 			together = 0
 		}
-		together++
+		if call.After == 0 {
+			together++
+		}
 		if call.Stage == stage {
 			total, atOnce = total+1, max(atOnce, together)
 		}

@@ -15,8 +15,8 @@ function withFiles() {
 const server = http.createServer((request, response) => {
   try {
     (request.url === '/promises' ? withPromises : withFiles)();
-  } catch (error) {
-    response.end(error.name);
+  } catch {
+    response.end('caught');
   }
 });
 server.listen(0, '127.0.0.1', async () => {

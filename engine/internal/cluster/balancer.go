@@ -7,6 +7,7 @@ type balancer struct {
 	serving []*process
 	turn    int              // the index of the one that is next
 	idle    fifo[connection] // the clients' open connections, under Sticky
+	runs    map[int]int      // how many each staggered task has had
 }
 
 // A connection lasts as long as the process that accepted it.
@@ -30,6 +31,18 @@ func (b *balancer) first() *process {
 		return nil
 	}
 	return b.serving[0]
+}
+
+// nextFor is the process whose turn it is to run a staggered task, or nil if none is serving.
+func (b *balancer) nextFor(task int) *process {
+	if len(b.serving) == 0 {
+		return nil
+	}
+	if b.runs == nil {
+		b.runs = map[int]int{}
+	}
+	b.runs[task]++
+	return b.serving[b.runs[task]%len(b.serving)]
 }
 
 // choose returns nil if no process is serving.

@@ -85,9 +85,14 @@ func (k *call) send(at time.Duration) {
 		k.refuse(engine.Miss{Reason: engine.ReasonQueueFull, Queue: engine.QueueLoop}, "too many requests are open")
 		return
 	}
-	k.process = c.balancer.first()
-	if k.hasClient() {
+	staggered := c.settings.Tasks[k.Task].Staggered
+	switch {
+	case k.hasClient():
 		k.process = c.balancer.choose(c.settings.Cluster.Balance)
+	case staggered:
+		k.process = c.balancer.nextFor(k.Task)
+	default:
+		k.process = c.balancer.first()
 	}
 	if k.process == nil {
 		k.refuse(engine.Miss{Reason: engine.ReasonNoProcess}, "no process is serving")
@@ -97,7 +102,7 @@ func (k *call) send(at time.Duration) {
 		c.schedule(&k.timer, at+timeout)
 	}
 	k.process.receive(k.attempt())
-	if !k.hasClient() { // timers run in every process, so more of those do not make them rarer
+	if !k.hasClient() && !staggered { // timers run in every process, so more of those do not make them rarer
 		for _, other := range c.balancer.serving {
 			if other != k.process {
 				other.receive(k.attempt())

@@ -12,6 +12,11 @@ type ioLimiter struct {
 }
 
 func (l *ioLimiter) submit(op *operation) {
+	if op.wait == 0 && op.r.calls[op.call].Yield {
+		op.enter(ready)
+		l.s.loop.Expect(op.next("next piece", (*operation).conclude), l.s.now())
+		return
+	}
 	if op.wait == 0 {
 		op.conclude()
 		return

@@ -34,11 +34,13 @@ type requestState struct {
 	then    func(*request)
 	calls   []engine.Call
 	begun   int           // calls
+	first   int           // of the present calls
 	running int           // operations
 	held    time.Duration // its longest hold on the loop
 
 	admitted   bool // it counts towards its task's concurrency
 	started    bool // some of its own work began
+	chained    bool // some of its calls have had to wait for others beside them
 	unanswered bool
 	stopped    bool // it makes no more calls, and retries none
 	deferred   bool // it was answered with "later"
@@ -113,25 +115,56 @@ func (r *request) proceed() {
 	if len(r.kept) > 0 && r.calls[r.begun-1].Release {
 		r.releaseKept()
 	}
-	first := r.begun
-	r.running = r.together()
-	r.begun += r.running
-	if r.running == 1 {
-		r.main.prepare(first)
+	r.first = r.begun
+	r.begun += r.together()
+	if r.begun == r.first+1 {
+		r.running = 1
+		r.main.prepare(r.first)
 		r.main.begin()
 		return
 	}
-	for i := first; i < r.begun; i++ {
-		op := r.s.operations.get()
-		op.r, op.ledger = r, r.main.ledger
-		if op.trail != nil {
-			op.trail.restart(&op.ledger)
+	for i := r.first; i < r.begun; i++ {
+		if r.predecessor(i) < 0 {
+			r.fork(i, &r.main)
+		} else {
+			r.chained = true
 		}
-		op.prepare(i)
-		r.forks = append(r.forks, op)
 	}
 	for _, op := range r.forks {
 		op.begin()
+	}
+}
+
+// predecessor is the one of the present calls that another must wait for, or -1.
+func (r *request) predecessor(call int) int {
+	if earlier := call - int(r.calls[call].After); r.first <= earlier && earlier < call {
+		return earlier
+	}
+	return -1
+}
+
+// fork readies one of several calls, to carry on the account of another operation.
+func (r *request) fork(call int, from *operation) *operation {
+	op := r.s.operations.get()
+	op.r, op.ledger = r, from.ledger
+	if op.trail != nil {
+		op.trail.restart(&op.ledger)
+		if from != &r.main {
+			op.trail.rejoin(from.trail)
+		}
+	}
+	op.prepare(call)
+	r.forks = append(r.forks, op)
+	r.running++
+	return op
+}
+
+// startSuccessors begins the calls that have waited for one, as an await would.
+func (r *request) startSuccessors(done *operation) {
+	for i := done.call + 1; i < r.begun; i++ {
+		if r.predecessor(i) == done.call {
+			r.s.loop.QueueMicrotask(r.fork(i, done).next("await", (*operation).begin))
+		}
 	}
 }
 
@@ -162,6 +195,9 @@ func (r *request) operationDone(op *operation, e ending) {
 		r.stop(op, e)
 	}
 	r.running--
+	if r.chained && !r.stopped {
+		r.startSuccessors(op)
+	}
 	switch {
 	case r.running > 0:
 	case r.stopped || r.begun == len(r.calls):

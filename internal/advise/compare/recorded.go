@@ -20,7 +20,7 @@ func recordedNotes(runs []Run) (notes []string) {
 	}
 	watched := func(r *report.Report) bool { return r.Clock == feed.Watch }
 	if slices.ContainsFunc(runs, func(run Run) bool { return watched(run.Report) }) {
-		notes = append(notes, "A watched server's clients also waited in their sockets, for as long as the lag. Its latency has an estimate of that with --profile, and otherwise leaves it out.")
+		notes = append(notes, "A watched server's clients also waited in their sockets, for as long as the lag. Its latency has that wait, unless an earlier release recorded it without --profile.")
 	}
 	if differIn(watched) {
 		notes = append(notes, "Some of these runs are of a real process, and some of the model.")

@@ -44,14 +44,7 @@ func shortest(r engine.Request) time.Duration {
 	if r.Calls == nil {
 		return r.CPU + r.Wait
 	}
-	var before, together time.Duration
-	for _, call := range *r.Calls {
-		if !call.Parallel {
-			before, together = before+together, 0
-		}
-		together = max(together, call.CPU+call.Wait)
-	}
-	return before + together
+	return r.Calls.Shortest()
 }
 
 // tooSlow says so if the SLO is below the floor, and is otherwise "".

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/model/trace"
 )
 
 const (
@@ -28,12 +29,13 @@ type Prediction struct {
 
 // WhatIf predicts the values around a knob's present one, in order, going each way for as
 // long as that helps. It returns at most n predictions, of which no neighbours are alike.
-func WhatIf(ctx context.Context, s *scenario.Scenario, key string, n, threads int) ([]Prediction, error) {
+// The scenario's trace is opened, unless it is given.
+func WhatIf(ctx context.Context, s *scenario.Scenario, t *trace.Trace, key string, n, threads int) ([]Prediction, error) {
 	k, err := s.Knob(key)
 	if err != nil {
 		return nil, err
 	}
-	l, err := newLab(ctx, s, nil, threads)
+	l, err := newLab(ctx, s, t, threads)
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,7 @@ import (
 func TestWhatIfGoesBothWaysAndRepeatsNoRow(t *testing.T) {
 	s := read(t, service, "task.report.share=0.1 pool.size=4")
 	for key, present := range map[string]int{"pool.size": 4, "loop.chunk_size": 100} {
-		rows, err := WhatIf(t.Context(), s, key, 8, 2)
+		rows, err := WhatIf(t.Context(), s, nil, key, 8, 2)
 		if err != nil {
 			t.Fatal(err)
 		}

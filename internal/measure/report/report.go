@@ -21,10 +21,18 @@ type Report struct {
 	Advice   []Advice       `json:"advice"`
 	Notes    []string       `json:"notes"` // what a reader must know to trust the figures
 	Settings map[string]any `json:"settings"`
+	Range    *Range         `json:"range,omitempty"`   // if its scenario was measured
+	Probe    *Probe         `json:"probe,omitempty"`   // in a watched process
 	Process  *Usage         `json:"process,omitempty"` // a watched one's
 	// A profiled process has these, longest first.
 	Stalls   []Stall   `json:"stalls,omitempty"`
 	Hotspots []Hotspot `json:"hotspots,omitempty"`
+}
+
+// Probe is what watching cost a process, and how much it saw.
+type Probe struct {
+	CPUShare float64 `json:"cpu_share"` // of the process's CPU time
+	Followed float64 `json:"followed"`  // the share of requests that it followed through their callbacks
 }
 
 // Usage is what a process took of the machine.

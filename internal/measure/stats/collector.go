@@ -82,11 +82,9 @@ func newCollector(tasks int, newSeries func(overall bool) series) *Collector {
 
 // Reset readies c for another run with as many tasks, keeping its memory.
 func (c *Collector) Reset() {
-	c.lag.reset()
-	c.nodeDelay.reset()
+	c.ResetLag()
 	c.all.latency.reset()
 	c.pauses.reset()
-	c.processLags = nil
 	c.all.totals, c.eventCounts, c.deadlock, c.lastStart = totals{}, eventCounts{}, "", 0
 	for i := range c.causes {
 		c.causes[i].reset()
@@ -197,6 +195,18 @@ func (c *Collector) Requests() Counts { return c.all.counts() }
 // Figures summarises the run up to end, its last snapshot, but for the Spectrum.
 func (c *Collector) Figures(end engine.Snapshot, targets Targets) Figures {
 	return c.figures(&Mark{}, &end, targets, c.lag.since(0))
+}
+
+// FiguresBetween is Figures with the rates and shares of only part of the run.
+func (c *Collector) FiguresBetween(from, to engine.Snapshot, targets Targets) Figures {
+	return c.figures(&Mark{snapshot: from}, &to, targets, c.lag.since(0))
+}
+
+// ResetLag forgets the samples of lag so far.
+func (c *Collector) ResetLag() {
+	c.lag.reset()
+	c.nodeDelay.reset()
+	c.processLags = nil
 }
 
 // Spectrum is the latency of the whole run. It takes as long as a thousand simulated requests.

@@ -40,3 +40,12 @@ func (s *Scenario) makeRoomFor(key string) {
 		s.Tasks = append(s.Tasks, task)
 	}
 }
+
+// WithCPUScale is a copy of s in which all CPU time is multiplied.
+func (s *Scenario) WithCPUScale(factor float64) *Scenario {
+	scaled := s.Clone()
+	for i := range scaled.Tasks {
+		scaled.Tasks[i].CPUScale *= factor
+	}
+	return scaled
+}

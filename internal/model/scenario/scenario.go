@@ -49,26 +49,28 @@ func UsableCores() int { return usableCores }
 // A Scenario is one service under one load. Once shared it is never changed:
 // whoever wants another setting makes a Clone.
 type Scenario struct {
-	Name      string
-	About     string
-	Caveat    string
-	Seed      int
-	Machine   Machine
-	Load      Load
-	Mix       workload.Mix
-	Aging     time.Duration
-	Loop      engine.LoopSettings
-	Pool      engine.PoolSettings // MinSize may be followsSize
-	IO        engine.IOSettings
-	GC        engine.GCSettings
-	Cluster   engine.ClusterSettings
-	Client    engine.ClientSettings
-	Liveness  engine.LivenessSettings
-	SLO       SLO
-	Costs     engine.Costs
-	Resources []engine.Resource
-	Tasks     []Task
-	Steps     []Step // in time order
+	Name   string
+	About  string
+	Caveat string
+	// Uncertainty is the share by which its CPU times may be off, if they were measured.
+	Uncertainty float64
+	Seed        int
+	Machine     Machine
+	Load        Load
+	Mix         workload.Mix
+	Aging       time.Duration
+	Loop        engine.LoopSettings
+	Pool        engine.PoolSettings // MinSize may be followsSize
+	IO          engine.IOSettings
+	GC          engine.GCSettings
+	Cluster     engine.ClusterSettings
+	Client      engine.ClientSettings
+	Liveness    engine.LivenessSettings
+	SLO         SLO
+	Costs       engine.Costs
+	Resources   []engine.Resource
+	Tasks       []Task
+	Steps       []Step // in time order
 
 	Dir   string // that Load.Trace is relative to
 	Reach Reach  // set if these are the settings of a real process
@@ -263,7 +265,11 @@ func (s *Scenario) Settings() engine.Settings {
 func (s *Scenario) Traffic() workload.Spec {
 	spec := workload.Spec{Arrivals: s.Load.Arrivals, Rate: s.Load.Rate, BurstSize: s.Load.BurstSize, Clients: s.Load.Clients, Mix: s.Mix, Scale: s.Load.Scale}
 	for _, t := range s.Tasks {
-		spec.Tasks = append(spec.Tasks, t.traffic())
+		task := t.traffic()
+		if t.Background && t.Staggered {
+			task.Every /= time.Duration(max(s.Cluster.Processes, 1))
+		}
+		spec.Tasks = append(spec.Tasks, task)
 	}
 	return spec
 }

@@ -52,6 +52,7 @@ func (s *Scenario) serviceKnobs() []Knob {
 		row("name", "", knob.Text(&s.Name, 200), "What the dashboard and reports call the scenario; by default its file's name.").notOnScreen(),
 		row("about", "", knob.Text(&s.About, 500), "A sentence on what to watch, shown when the dashboard opens.").notOnScreen(),
 		row("caveat", "", knob.Text(&s.Caveat, 1000), "Why its figures should not be trusted, which every report repeats. watch and import write one if the model is far from what they saw.").notOnScreen(),
+		row("uncertainty", "", knob.Real(&s.Uncertainty, 0.01, 0.9), "The share by which its CPU times may be off. run then gives a range for each p99. watch writes one from how far they varied.").notOnScreen(),
 		row("seed", "", knob.Count(&s.Seed, 0, 1<<53-1), "The same seed gives the same requests."),
 	), group(GroupMachine,
 		row("machine.cores", "cores", knob.Count(&s.Machine.Cores, 0, 1024), "Cores that the virtual clock models; 0 is this machine's."),

@@ -24,6 +24,7 @@ type Task struct {
 	Concurrency int
 	Connection  Connection
 	Background  bool
+	Staggered   bool
 	Priority    Priority
 	SLO         time.Duration
 }
@@ -205,7 +206,7 @@ func (t *Task) Period() time.Duration {
 func (t *Task) equal(other *Task) bool {
 	return t.Stage == other.Stage && slices.Equal(t.Stages, other.Stages) &&
 		t.Share == other.Share && t.Every == other.Every && t.Concurrency == other.Concurrency &&
-		t.Connection == other.Connection && t.Background == other.Background && t.Priority == other.Priority && t.SLO == other.SLO
+		t.Connection == other.Connection && t.Background == other.Background && t.Staggered == other.Staggered && t.Priority == other.Priority && t.SLO == other.SLO
 }
 
 func (t *Task) settings() engine.Task {
@@ -213,7 +214,7 @@ func (t *Task) settings() engine.Task {
 	for work := range t.Work() {
 		stages = append(stages, work.TaskStage)
 	}
-	return engine.Task{Name: t.Name, Stages: &stages, Concurrency: t.Concurrency, NewConnection: t.Connection == NewConnection, Background: t.Background}
+	return engine.Task{Name: t.Name, Stages: &stages, Concurrency: t.Concurrency, NewConnection: t.Connection == NewConnection, Background: t.Background, Staggered: t.Staggered}
 }
 
 func (t *Task) traffic() workload.Task {

@@ -55,6 +55,7 @@ func (s *Scenario) taskKnobs(t *Task) []Knob {
 		row("connection", "connection", knob.Choice(&t.Connection, KeptConnection, NewConnection), "Whether each request opens a connection. The loop accepts one in a turn, and reads it in the next.").
 			cures(Rewriting, "kept", raise(WaitsForLoop, "new-connections")),
 		row("background", "", knob.Flag(&t.Background), "No client waits for it, as for a timer's work, so the overall requests and latency leave it out.").notOnScreen(),
+		row("staggered", "", knob.Flag(&t.Staggered), "The processes of a cluster take turns at this background work, and do not all run it at once. Each keeps its period.").notOnScreen(),
 		row("slo_p99", "SLO p99", knob.Duration(&t.SLO, 0, 24*hour), "The target for its latency at p99; 0 is none."),
 	))
 }

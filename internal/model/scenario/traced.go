@@ -24,13 +24,17 @@ type TracedTask struct {
 	Stages []Traced
 }
 
-// survey notes on each task what the trace decides for it.
 func (l *loader) survey() {
 	if l.Survey == nil || l.s.Load.Trace == "" {
 		return
 	}
-	for i, traced := range l.Survey(l.s) {
-		task := &l.s.Tasks[i]
+	l.s.NoteTraced(l.Survey(l.s))
+}
+
+// NoteTraced notes what its trace decides for each task of s, which is not yet shared.
+func (s *Scenario) NoteTraced(tasks []TracedTask) {
+	for i, traced := range tasks {
+		task := &s.Tasks[i]
 		task.Traced = traced.Traced
 		for j, stage := range traced.Stages {
 			task.Stages[j].Traced = stage

@@ -18,8 +18,9 @@ import (
 
 // A cell of the calls column is like "auth=0/2 query=0/4.5&query=0/5.1 render=3". A
 // call is STAGE=CPU_MS/WAIT_MS, a space separates those in a row, and "&" joins
-// those at once. A call that ends a transaction has "!" after it. No spreadsheet takes
-// that for a date or a formula.
+// those at once. One of those that waits for the call N places before it has "@N" after
+// it. Then comes "~" if the loop turns after it, and "!" if it ends a transaction. No
+// spreadsheet takes that for a date or a formula.
 
 var errCallForm = errors.New("write each as STAGE=CPU_MS/WAIT_MS, like query=0.2/4.5, with a space between those in a row and & between those at once")
 
@@ -45,6 +46,12 @@ func FormatCalls(calls engine.Calls, task *scenario.Task) string {
 			cell = append(cell, '/')
 			appendMillis(call.Wait)
 		}
+		if call.After > 0 {
+			cell = strconv.AppendInt(append(cell, '@'), int64(call.After), 10)
+		}
+		if call.Yield {
+			cell = append(cell, '~')
+		}
 		if call.Release {
 			cell = append(cell, '!')
 		}
@@ -60,7 +67,7 @@ func parseCalls(cell string, task *scenario.Task) (*engine.Calls, error) {
 	}
 	calls := make(engine.Calls, 0, min(strings.Count(cell, "="), scenario.MaxCalls))
 	for together := range strings.FieldsSeq(cell) {
-		parallel := false
+		first := len(calls)
 		for text := range strings.SplitSeq(together, "&") {
 			call, err := parseCall(text, task)
 			if err != nil {
@@ -69,7 +76,10 @@ func parseCalls(cell string, task *scenario.Task) (*engine.Calls, error) {
 			if len(calls) == scenario.MaxCalls {
 				return nil, fmt.Errorf("too many; a request may have up to %d", scenario.MaxCalls)
 			}
-			call.Parallel, parallel = parallel, true
+			if int(call.After) > len(calls)-first {
+				return nil, fmt.Errorf("%s waits for a call that is not joined to it by &", input.Quote(text))
+			}
+			call.Parallel = len(calls) > first
 			calls = append(calls, call)
 		}
 	}
@@ -79,11 +89,17 @@ func parseCalls(cell string, task *scenario.Task) (*engine.Calls, error) {
 func parseCall(text string, task *scenario.Task) (call engine.Call, err error) {
 	id, costs, _ := strings.Cut(text, "=")
 	costs, call.Release = strings.CutSuffix(costs, "!")
+	costs, call.Yield = strings.CutSuffix(costs, "~")
+	costs, after, follows := strings.Cut(costs, "@")
 	cpu, wait, waits := strings.Cut(costs, "/")
 	var ok bool
 	call.CPU, ok = parseCost(cpu)
 	if ok && waits {
 		call.Wait, ok = parseCost(wait)
+	}
+	if ok && follows {
+		places, err := strconv.ParseUint(after, 10, 16)
+		call.After, ok = int32(places), err == nil && places > 0
 	}
 	if !ok {
 		return call, fmt.Errorf("%s is not allowed; %w", input.Quote(text), errCallForm)

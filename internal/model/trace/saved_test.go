@@ -22,11 +22,11 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// The fixtures are as watch --profile --out and import saved them. They are never
+// The fixtures are as watch --out and import saved them. They are never
 // rewritten, and must open for good. What was opened is written out again, and compared
 // with what a plain TOML or CSV reader finds in the file.
 func TestSavedScenariosOpenWholeWithTheirTraces(t *testing.T) {
-	for _, name := range []string{"v1-watch", "v1-import"} {
+	for _, name := range []string{"v1-watch", "v1-import", "v1-pieces"} {
 		t.Run(name, func(t *testing.T) {
 			s, _, err := scenario.ReadFile("testdata/" + name + ".toml")
 			check(t, err)

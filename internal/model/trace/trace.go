@@ -66,6 +66,27 @@ func scan(s *scenario.Scenario, hold bool) (*Trace, error) {
 	return t, nil
 }
 
+// Of is a trace of rows that are in time order, and in no file. It notes on the tasks of s
+// what the rows decide for each.
+func Of(s *scenario.Scenario, rows []workload.Row) *Trace {
+	t := &Trace{Len: len(rows), start: rows[0].At, End: rows[len(rows)-1].At, tasks: s.Tasks, held: rows}
+	totals := newTotals(s.Tasks)
+	for _, row := range rows {
+		totals[row.Task].add(row)
+	}
+	t.traced = survey(totals, t.End)
+	s.NoteTraced(t.traced)
+	return t
+}
+
+// Until is when a run at that scale has had so many of the rows that are held, or 0 if there are no more than that.
+func (t *Trace) Until(rows int, scale float64) time.Duration {
+	if len(t.held) <= rows {
+		return 0
+	}
+	return time.Duration(float64(t.held[rows].At) / scale)
+}
+
 // IsBatch reports whether the trace is too brief to have a rate. t may be nil.
 func (t *Trace) IsBatch() bool { return t != nil && t.End-t.start < time.Second }
 

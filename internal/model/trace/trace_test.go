@@ -93,6 +93,7 @@ func TestErrorsSayWhereAndWhy(t *testing.T) {
 		"at_ms,task,pirority\n1,a,low":       ":1: pirority: unknown column; did you mean priority?",
 		"at_ms,task,stages\n1,page,1=2":      ":1: stages: unknown column; did you mean calls?",
 		"at_ms,task,calls\n1,page,qeury=1":   `:2: calls: the task "page" has no stage "qeury"; did you mean "query"?`,
+		"at_ms,task,calls\n1,page,1=1 1=1@1": `:2: calls: "1=1@1" waits for a call that is not joined to it by &`,
 		"at_ms,task,calls\n1,a,1=1":          `:2: calls: the task "a" has no [[task.stage]]`,
 		"at_ms,task,calls\n1,page,query=-1":  `:2: calls: "query=-1" is not allowed; ` + errCallForm.Error(),
 		"at_ms,task,calls\n1,page," + strings.Repeat("1=1 ", 10_001): ":2: calls: too many; a request may have up to 10000",
@@ -129,12 +130,12 @@ func FuzzParser(f *testing.F) {
 
 func TestCallsReadBackAsTheyAreWritten(t *testing.T) {
 	const µs = time.Microsecond
-	want := engine.Calls{{Wait: 4500 * µs}, {CPU: 20 * µs, Wait: 3000 * µs, Parallel: true}, {Stage: 1, CPU: 3200 * µs, Release: true}, {Stage: 2}}
+	want := engine.Calls{{Wait: 4500 * µs}, {CPU: 20 * µs, Wait: 3000 * µs, Parallel: true, After: 1}, {Stage: 1, CPU: 3200 * µs, Yield: true, Release: true}, {Stage: 2}}
 	written := FormatCalls(want, &scenarioFor("").Tasks[3])
-	if written != "query=0/4.5&query=0.02/3 2=3.2! 3=0" {
+	if written != "query=0/4.5&query=0.02/3@1 2=3.2~! 3=0" {
 		t.Errorf("the cell is %q", written)
 	}
-	for _, cell := range []string{written, "  QUERY=0/4.5 & 1=0.02/3   2=3.2/0! 3=0"} {
+	for _, cell := range []string{written, "  QUERY=0/4.5 & 1=0.02/3@1   2=3.2/0~! 3=0"} {
 		rows, problem := read(t, "at_ms,task,calls,status\n0,page,"+cell+",200")
 		if problem != "" || !slices.Equal(*rows[0].Calls, want) {
 			t.Errorf("%q gives %+v %s", cell, rows, problem)

@@ -24,7 +24,7 @@ func (l *Log) analysis() *analysis {
 	a := &analysis{timing: l.Timing, stepTable: l.stepTable}
 	a.requests = a.sorted(l.requests, l.loopOfEach())
 	for _, name := range l.routes.assign(a.requests) {
-		a.tasks = append(a.tasks, Task{Name: name})
+		a.tasks = append(a.tasks, Task{Name: name, opensConnections: l.routes.opensConnections(name)})
 	}
 	for _, r := range a.requests {
 		a.tasks[r.route].Requests++

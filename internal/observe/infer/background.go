@@ -8,8 +8,12 @@ import (
 	"github.com/tuneloop/tuneloop/engine"
 )
 
-// Background is the route of work that belongs to no request.
-const Background = "background"
+const (
+	// Background is the route of work that belongs to no request, and so does not grow with the traffic.
+	Background = "background"
+	// Leftover is that of the work which requests leave behind them, and which does.
+	Leftover = "background after requests"
+)
 
 // longBackground names the tasks that are split from Background, the longest first.
 var longBackground = [...]string{Background + " long", Background + " long 2", Background + " long 3"}
@@ -17,18 +21,20 @@ var longBackground = [...]string{Background + " long", Background + " long 2", B
 const (
 	// longRatio is how many times longer than the rest long work is, in the mean.
 	longRatio = 3
-	// fewestPeriods is how many gaps must be alike for that to be no accident.
-	fewestPeriods = 2
+	// fewestRuns is how many times background work must come to be taken to go on coming.
+	fewestRuns = 3
 )
 
 // splitBackground gives long background work tasks of its own, and finds the periods.
 // In one mean with the slivers, a timer that stalls the loop would vanish.
 func (a *analysis) splitBackground() {
+	for i, t := range a.tasks {
+		a.tasks[i].background = t.Name == Background || t.Name == Leftover
+	}
 	rest := slices.IndexFunc(a.tasks, func(t Task) bool { return t.Name == Background })
 	if rest < 0 {
 		return
 	}
-	a.tasks[rest].background = true
 	for _, name := range longBackground {
 		least, found := leastLong(a.durations(rest))
 		if !found {
@@ -45,7 +51,7 @@ func (a *analysis) splitBackground() {
 		a.tasks = append(a.tasks, long)
 	}
 	for i := range a.tasks {
-		if a.tasks[i].background {
+		if a.tasks[i].background && a.tasks[i].Name != Leftover {
 			a.tasks[i].every = a.period(i)
 		}
 	}
@@ -80,14 +86,15 @@ func leastLong(took []micros) (least micros, found bool) {
 	return least, found
 }
 
-// period is the time from one of a route's runs to the next on the same loop, or 0 if
-// they do not keep to one from start to end.
+// period is the time from one of a route's runs to the next on the same loop: the usual one
+// if they keep to it, and otherwise the mean. It is 0 if they are too few to tell.
 func (a *analysis) period(route int) time.Duration {
+	if a.tasks[route].Requests < fewestRuns {
+		return 0
+	}
 	var gaps []time.Duration
 	var watched time.Duration
-	loops := 0
 	for loop := range a.loops() {
-		loops++
 		watched += loop[len(loop)-1].end - loop[0].start()
 		var last *request
 		for i := range loop {
@@ -99,47 +106,13 @@ func (a *analysis) period(route int) time.Duration {
 			}
 		}
 	}
-	if len(gaps) < fewestPeriods {
-		return 0
-	}
+	every := watched / time.Duration(a.tasks[route].Requests)
 	slices.Sort(gaps)
-	usual := gaps[len(gaps)/2].Round(time.Millisecond)
-	if usual < engine.LagInterval || usual > maxDuration {
-		return 0
+	// The mean is off by the parts of a period before the first run and after the last.
+	if n := len(gaps); n > 0 && gaps[n*3/4]-gaps[n/4] <= gaps[n/2]/8 && (gaps[n/2]-every).Abs() <= every/3 {
+		every = gaps[n/2]
 	}
-	onTime := 0
-	for _, gap := range gaps {
-		if (gap - usual).Abs() <= usual/8 {
-			onTime++
-		}
-	}
-	// Each loop was watched for part of a period before its first run, and after its last.
-	due := int(watched/usual) - loops
-	if 4*onTime < 3*max(len(gaps), due) {
-		return 0
-	}
-	return usual
-}
-
-// thinBackground leaves one process's share of each background task's work, since the
-// scenario runs every such row in every process. The rows are in time order.
-func (m *Model) thinBackground(rows []row) []row {
-	ahead := make([]time.Duration, len(m.Tasks)) // the scenario's work so far, less the service's
-	return slices.DeleteFunc(rows, func(r row) bool {
-		t, work := &m.Tasks[r.task], r.took.duration()
-		if !t.background {
-			return false
-		}
-		// Half a run of slack keeps runs that differ a little in length to every nth.
-		drop := ahead[r.task] > work/2
-		ahead[r.task] -= work
-		if drop {
-			t.Requests--
-		} else {
-			ahead[r.task] += time.Duration(m.cluster.Processes) * work
-		}
-		return drop
-	})
+	return min(max(every.Round(time.Millisecond), time.Millisecond), maxDuration)
 }
 
 // recurrence is a sentence about a background task's period, or "".
@@ -147,5 +120,5 @@ func (t *Task) recurrence() string {
 	if t.every == 0 {
 		return ""
 	}
-	return fmt.Sprintf(" It came every %v, and without the trace it keeps to that.", t.every)
+	return fmt.Sprintf(" It came about every %v, and keeps to that at any load.scale.", t.every)
 }

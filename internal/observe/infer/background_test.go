@@ -9,6 +9,7 @@ import (
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/engine/virtual"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/model/trace"
 	"github.com/tuneloop/tuneloop/workload"
@@ -35,7 +36,7 @@ func withStalls(t *testing.T, stalls ...time.Duration) *Log {
 func savedBothWays(t *testing.T, log *Log) (traced, untraced *scenario.Scenario) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "saved.toml")
-	if err := model(t, log, Options{Watched: true, Profile: &Profile{Threads: 4, Cores: 2}}).Save(path, false); err != nil {
+	if err := model(t, log, Options{Profile: &Profile{Threads: 4, Machine: report.Machine{Cores: 2}}}).Save(path, false); err != nil {
 		t.Fatal(err)
 	}
 	load := func() *scenario.Scenario {
@@ -57,11 +58,11 @@ func TestATimerThatStallsTheLoopStillDoesWithoutTheTrace(t *testing.T) {
 	if timer := s.Tasks[2]; timer.Every != 2*time.Second || timer.CPU != 200*ms || !timer.Background || s.Tasks[0].CPU > 3*ms || s.Tasks[1].CPU > 3*ms {
 		t.Errorf("the tasks are %+v", s.Tasks)
 	}
-	if every := traced.Traffic().Tasks[2].Every; every != 0 {
-		t.Errorf("the timer comes every %v, as well as in the trace", every)
+	if every := traced.Traffic().Tasks[2].Every; every != 2*time.Second || traced.Tasks[2].Traced.CPU {
+		t.Errorf("beside the trace the timer comes every %v; in it, it would grow with load.scale", every)
 	}
 
-	seen := (&Model{Tasks: make([]Task, len(s.Tasks))}).newLatencies()
+	seen := (&Model{Tasks: make([]Task, len(s.Tasks))}).newLatencies(nil)
 	e := virtual.New(engine.Config{Settings: s.Settings(), Source: workload.New(s.Traffic(), 1, time.Minute), Observer: seen}, virtual.Machine{Cores: 2})
 	e.RunUntil(time.Minute)
 	e.Stop()
@@ -70,16 +71,22 @@ func TestATimerThatStallsTheLoopStillDoesWithoutTheTrace(t *testing.T) {
 	}
 }
 
-func TestStallsWithNoPeriodComeByShare(t *testing.T) {
+func TestStallsWithNoPeriodKeepTheirRateAtAnyTraffic(t *testing.T) {
 	for name, stalls := range map[string][]time.Duration{
-		"one":       {1500},
 		"irregular": {1000, 1700, 5000, 6500, 11000},
 		"a burst":   {1000, 1500, 2000, 2500},
 	} {
-		_, s := savedBothWays(t, withStalls(t, stalls...))
-		if long := s.Tasks[2]; long.Every != 0 || long.Share != float64(len(stalls)) || long.CPU != 200*ms {
+		s, _ := savedBothWays(t, withStalls(t, stalls...))
+		if long, mean := s.Tasks[2], 12*time.Second/time.Duration(len(stalls)); (long.Every-mean).Abs() > 20*ms || long.CPU != 200*ms {
 			t.Errorf("%s: the task is %+v", name, long)
 		}
+	}
+}
+
+func TestALoneStallStaysInTheTrace(t *testing.T) {
+	s, _ := savedBothWays(t, withStalls(t, 1500))
+	if long := s.Tasks[2]; long.Every != 0 || long.Share != 1 || long.CPU != 200*ms {
+		t.Errorf("the task is %+v", long)
 	}
 }
 

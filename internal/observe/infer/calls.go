@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/observe/routes"
 )
@@ -45,10 +46,15 @@ type step struct {
 	queued     micros // for a slot, just before from
 	unsure     micros // how much of took may have been the loop's lag
 	stage      stageID
-	parallel   bool // with the step before
-	yields     bool // the loop turns after it
-	releases   bool // any slot that the request keeps
-	keeps      bool // its slot, for the next call to its resource
+	link
+	yields   bool // the loop turns after it
+	releases bool // any slot that the request keeps
+	keeps    bool // its slot, for the next call to its resource
+}
+
+// call is the step as the engine takes it, but for its stage and its costs.
+func (s *step) call() engine.Call {
+	return engine.Call{Parallel: s.parallel, After: int32(s.after), Yield: s.yields, Release: s.releases}
 }
 
 // A stageID is a request's own time in one of three places, or a resource.
@@ -165,35 +171,35 @@ func findTransactions(timed []timedCall) {
 	}
 }
 
-// layOut lays calls out as the model runs them: in groups that start
-// together, with the request's own time around those. Where calls to a resource
-// follow one another within a group, they become one longer call.
+// layOut makes steps of calls, and of the request's own time while none was under way.
 func layOut(timed []timedCall, took time.Duration) []step {
+	intervals := make([]interval, len(timed))
+	for i, e := range timed {
+		intervals[i] = interval{e.asked, e.end}
+	}
 	steps := make([]step, 0, 2*len(timed)+1)
-	var now time.Duration
+	var began, now time.Duration // the present group of calls, and its end so far
 	own := func(stage stageID, until time.Duration) {
 		if until > now {
 			steps, now = append(steps, step{from: toMicros(now), took: toMicros(until - now), stage: stage}), until
 		}
+		began = now
 	}
-	for stage := before; len(timed) > 0; stage = between {
-		own(stage, timed[0].asked)
-		group, end := timed[:1], timed[0].end
-		for timed = timed[1:]; len(timed) > 0 && timed[0].asked < end-tick; timed = timed[1:] {
-			next := timed[0]
-			end = max(end, next.end)
-			if i := slices.IndexFunc(group, func(e timedCall) bool { return e.stage == next.stage && e.end-tick <= next.asked }); i >= 0 {
-				group[i].end, group[i].queued = max(group[i].end, next.end), group[i].queued+next.queued
-				group[i].keeps = next.keeps
-			} else {
-				group = append(group, next) // over calls that have been read
-			}
+	for i, link := range linkSteps(intervals, tick) {
+		e := timed[i]
+		switch {
+		case i == 0:
+			own(before, e.asked)
+		case !link.parallel:
+			own(between, e.asked)
 		}
-		for i, e := range group {
-			from := min(now+e.queued, max(now, e.end))
-			steps = append(steps, step{from: toMicros(from), took: toMicros(e.end - from), queued: toMicros(from - now), stage: e.stage, parallel: i > 0, keeps: e.keeps})
+		start := began
+		if link.after > 0 {
+			start = timed[i-int(link.after)].end
 		}
-		now = max(now, end)
+		from := min(start+e.queued, max(start, e.end))
+		steps = append(steps, step{from: toMicros(from), took: toMicros(e.end - from), queued: toMicros(from - start), stage: e.stage, link: link, keeps: e.keeps})
+		now = max(now, e.end)
 	}
 	own(after, took)
 	return steps

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/simulate/runner"
 )
@@ -28,21 +29,18 @@ func timersIn(t *testing.T, processes int) *Log {
 	return log
 }
 
-func TestAClustersBackgroundWorkIsReplayedOnce(t *testing.T) {
-	for name, tc := range map[string]struct {
-		timers int
-		every  time.Duration
-	}{
-		"in every process": {4, time.Second},
-		"in a leader":      {1, 0},
-	} {
-		m := model(t, timersIn(t, tc.timers), Options{Watched: true, Cluster: engine.ClusterSettings{Processes: 4}, Profile: &Profile{Threads: 4, Cores: 4}})
-		s := m.scenario()
-		m.restateMeans(s)
-		if runs, timer := taskNamed(t, m, Background).Requests, s.Task(Background); runs != 4*tc.timers || timer.Every != tc.every || m.Requests != 64 {
-			t.Errorf("%s: each process has %d runs, every %v, beside %d requests in all", name, runs, timer.Every, m.Requests)
+func TestAClustersBackgroundWorkKeepsItsTotalAndIsNotInLockstep(t *testing.T) {
+	for name, timers := range map[string]int{"in every process": 4, "in a leader": 1} {
+		m := model(t, timersIn(t, timers), Options{Cluster: engine.ClusterSettings{Processes: 4}, Profile: &Profile{Threads: 4, Machine: report.Machine{Cores: 2}}})
+		s, rows := m.InMemory()
+		r, err := runner.Run(t.Context(), s, runner.Options{Clock: runner.Virtual, Trace: rows})
+		if err != nil {
+			t.Fatal(err)
 		}
-		wantNote(t, m, "an even share of what the 4 did")
+		// At once, four runs would share the two cores.
+		if timer := r.Tasks[Background]; max(timer.Requests.Offered-16*timers, 16*timers-timer.Requests.Offered) > 2 || timer.Latency.Max.Duration() > 110*ms {
+			t.Errorf("%s: %d runs take up to %v", name, timer.Requests.Offered, timer.Latency.Max)
+		}
 	}
 }
 
@@ -63,7 +61,7 @@ func TestSheddingDoesNotCureATimer(t *testing.T) {
 
 func TestLagThatWasNotKeptIsNotCompared(t *testing.T) {
 	none := func(func(time.Time, time.Duration) bool) {}
-	m := model(t, withStalls(t, 1500, 3500, 5500), Options{Watched: true, Profile: &Profile{Threads: 4, Cores: 2}, Lag: none})
+	m := model(t, withStalls(t, 1500, 3500, 5500), Options{Profile: &Profile{Threads: 4, Machine: report.Machine{Cores: 2}}, Lag: none})
 	if m.Lag != (Fit{}) {
 		t.Errorf("the fit is %+v", m.Lag)
 	}

@@ -26,38 +26,15 @@ type Fit struct {
 
 // fit replays requests on the virtual clock, and returns how many. lag may be nil.
 func (m *Model) fit(lag iter.Seq2[time.Time, time.Duration]) int {
-	lull := longestLull
-	if lag != nil {
-		lull = fitSpan // lag is weighted by time, so the lulls count
-	}
-	rows := m.fitRows(lull)
-	s, next := m.initial(), 0
-	traffic := workload.Replay(s.Traffic(), uint64(s.Seed), engine.Never, func() (workload.Row, bool) {
-		if next == len(rows) {
-			return workload.Row{}, false
-		}
-		r := rows[next]
-		next++
-		if calls := m.calls(r); calls != nil {
-			return workload.Row{At: r.at, Task: int(r.task), Calls: &calls}, true
-		}
-		return workload.Row{At: r.at, Task: int(r.task), CPU: r.cpu.duration(), Wait: r.wait.duration(), HasCPU: true, HasWait: true}, true
-	})
-	observed, modelled := m.newLatencies(), m.newLatencies()
+	rows := m.fitRows()
+	observed, modelled := m.newLatencies(rows), m.replay(rows, 1)
 	var end time.Duration
 	for _, r := range rows {
-		observed.add(int(r.task), r.took.duration())
+		if !r.missed {
+			observed.add(int(r.task), r.took.duration())
+		}
 		end = max(end, r.at+r.took.duration())
 	}
-	machine := virtual.Machine{Cores: s.Cores()}
-	if m.profile != nil {
-		machine.Cores = m.profile.Cores
-	}
-	e := virtual.New(engine.Config{Settings: s.Settings(), Source: traffic, Observer: modelled}, machine)
-	m.replayTurns(e, s)
-	e.RunUntil(fitSpan + maxDuration)
-	e.Stop()
-
 	m.Fit = Fit{observed.all.Dist(), modelled.all.Dist()}
 	sampled := false
 	if lag != nil {
@@ -77,8 +54,38 @@ func (m *Model) fit(lag iter.Seq2[time.Time, time.Duration]) int {
 	return len(rows)
 }
 
-// fitRows is the trace's first requests, with no lull longer than the given one.
-func (m *Model) fitRows(lull time.Duration) []row {
+// replay runs rows under the settings that they met, with their CPU times multiplied.
+func (m *Model) replay(rows []row, cpuScale float64) *latencies {
+	s, next := m.initial().WithCPUScale(cpuScale), 0
+	traffic := workload.Replay(s.Traffic(), uint64(s.Seed), engine.Never, func() (workload.Row, bool) {
+		if next == len(rows) {
+			return workload.Row{}, false
+		}
+		next++
+		return m.traced(rows[next-1]), true
+	})
+	modelled := m.newLatencies(rows)
+	e := virtual.New(engine.Config{Settings: s.Settings(), Source: traffic, Observer: modelled, SkipCauses: true}, virtual.Machine{Cores: s.Cores(), Quota: s.Machine.Quota})
+	m.replayTurns(e, s)
+	e.RunUntil(fitSpan + maxDuration)
+	e.Stop()
+	return modelled
+}
+
+// traced is a row as a trace gives it.
+func (m *Model) traced(r row) workload.Row {
+	if calls := m.calls(r); calls != nil {
+		return workload.Row{At: r.at, Task: int(r.task), Calls: &calls}
+	}
+	return workload.Row{At: r.at, Task: int(r.task), CPU: r.cpu.duration(), Wait: r.wait.duration(), HasCPU: true, HasWait: true}
+}
+
+// fitRows is the trace's first requests, without a log's long lulls.
+func (m *Model) fitRows() []row {
+	lull := longestLull
+	if m.watched() {
+		lull = fitSpan // lag is weighted by time, so the lulls count
+	}
 	var rows []row
 	var skipped, idleFrom time.Duration
 	for _, r := range m.rows {
@@ -98,10 +105,11 @@ type latencies struct {
 	all, lag *stats.Histogram
 	of       []Task // all leaves out their background work
 	tasks    []*stats.Histogram
+	rows     []row // by a request's ID less one
 }
 
-func (m *Model) newLatencies() *latencies {
-	l := &latencies{all: stats.NewHistogram(), lag: stats.NewHistogram(), of: m.Tasks}
+func (m *Model) newLatencies(rows []row) *latencies {
+	l := &latencies{all: stats.NewHistogram(), lag: stats.NewHistogram(), of: m.Tasks, rows: rows}
 	for range m.Tasks {
 		l.tasks = append(l.tasks, stats.NewHistogram())
 	}
@@ -115,7 +123,13 @@ func (l *latencies) add(task int, d time.Duration) {
 	l.tasks[task].Add(d)
 }
 
-func (l *latencies) Ended(r engine.Result)      { l.add(r.Task, r.At-r.Due) }
+// Ended leaves out the requests that missed, in the model or in the service.
+func (l *latencies) Ended(r engine.Result) {
+	if r.Outcome == engine.Completed && (r.ID > uint64(len(l.rows)) || !l.rows[r.ID-1].missed) {
+		l.add(r.Task, r.At-r.Due)
+	}
+}
+
 func (l *latencies) Lag(_, lag time.Duration)   { l.lag.Add(lag) }
 func (*latencies) NodeDelay(_, _ time.Duration) {}
 func (*latencies) Event(engine.Event)           {}

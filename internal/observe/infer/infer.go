@@ -19,13 +19,9 @@ const (
 
 // infer decides for each route whether it holds the loop. Each step leaves alone
 // what a firmer one has decided.
-func (a *analysis) infer(watched bool) {
-	a.useMeasurements()
+func (a *analysis) infer() {
 	if a.timing == Exact {
 		a.floor = a.leastOverlapped()
-		if watched {
-			a.useStalls()
-		}
 		a.judgeByOverlap()
 	} else {
 		a.floor = a.quantiles(0.05)

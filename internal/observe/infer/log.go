@@ -30,11 +30,11 @@ type Request struct {
 	Status   int    // of the response; 0 if it is not known
 	Start    time.Time
 	Duration time.Duration
-	// Loop is how long it held the loop, if that was Measured; but see Options.Watched.
-	Loop     time.Duration
-	Measured bool
 	Calls    []Call // in any order; Add sorts them
 	Steps    []Step // all that it did, if a probe saw that; see Options.Profile
+	// Missed says that a probe saw it end in some other way than by completing.
+	Missed        bool
+	NewConnection bool
 }
 
 // Timing is how well the times of a Log's requests are known.
@@ -65,14 +65,14 @@ type Log struct {
 }
 
 type request struct {
-	end      time.Duration // since the epoch
-	took     micros
-	loop     micros // measured, or else inferred with the rest of the model
-	route    uint32
-	steps    uint32 // its number in the stepTable, or 0
-	process  uint16
-	measured bool
-	answer   answer
+	end     time.Duration // since the epoch
+	took    micros
+	loop    micros // worked out with the rest of the model
+	route   uint32
+	steps   uint32 // its number in the stepTable, or 0
+	process uint16
+	missed  bool
+	answer  answer
 }
 
 func (r *request) duration() time.Duration { return r.took.duration() }
@@ -112,7 +112,7 @@ func (l *Log) Add(r Request) error {
 		l.cut++
 	}
 	l.requests = append(l.requests, request{
-		end: end, took: toMicros(r.Duration), loop: toMicros(r.Loop), measured: r.Measured, answer: answerOf(r.Status),
+		end: end, took: toMicros(r.Duration), missed: r.Missed, answer: answerOf(r.Status),
 		route: l.routes.count(&r), process: l.process(r.Process), steps: l.addSteps(&r),
 	})
 	return nil

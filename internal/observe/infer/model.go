@@ -18,14 +18,15 @@ type Options struct {
 	Source  string   // where the requests came from, to follow "from": "access.log"
 	CPU, IO []string // routes that the user says hold the loop, or only wait
 	Notes   []string // sentences for the reader, before the model's own
-	// Watched says that the requests are from a probe, not a log. One that was not
-	// Measured has its share of the loop's stalls as its Loop. The scenario has an
-	// SLO, and does not only suggest one.
-	Watched bool
 	// Cluster is the one that served the requests, if that is known. Otherwise they show it.
 	Cluster engine.ClusterSettings
 	// Profile says that every request has its Steps, and so nothing is left to infer.
+	// The scenario then has an SLO, and does not only suggest one.
 	Profile *Profile
+	// WarmFrom is the end of a cold start, which the fit has and the scenario does not.
+	WarmFrom time.Time
+	// Uncertainty is the share by which the measured CPU times may be off.
+	Uncertainty float64
 	// Lag is the loop's, as it was watched, for the fit.
 	Lag iter.Seq2[time.Time, time.Duration]
 	// Turns are the settings under which the requests ran, in time order, for the fit.
@@ -47,14 +48,15 @@ type Model struct {
 	Caveat    string       `json:"caveat,omitempty"` // why it should not be trusted
 
 	stepTable
-	source   string
-	watched  bool
-	profile  *Profile
-	turns    []Turn
-	settings scenario.Values
-	origin   time.Time // of the rows' times
-	rows     []row     // in time order
-	cluster  engine.ClusterSettings
+	source      string
+	uncertainty float64
+	profile     *Profile
+	turns       []Turn
+	settings    scenario.Values
+	origin      time.Time // of the rows' times
+	rows        []row     // in time order
+	leftOut     []row     // of the trace, though the fit had them
+	cluster     engine.ClusterSettings
 }
 
 // A Task is what became of one route.
@@ -74,8 +76,9 @@ type Task struct {
 	holds time.Duration // the longest that one of its requests may hold the loop
 	timed bool          // each of its requests has its own time on the loop
 
-	background bool          // it is the work of no request
-	every      time.Duration // the period of such work, if it has one
+	opensConnections bool
+	background       bool          // it is the work of no request
+	every            time.Duration // the period of such work, if it has one
 }
 
 // The ends of the range of Task.holds.
@@ -107,6 +110,7 @@ type row struct {
 	steps           uint32
 	task            uint16
 	quick           bool // it skipped its route's work
+	missed          bool // it did not complete, so its latency is not compared
 }
 
 // Model works out the service behind the requests. It empties the log, so that a long
@@ -133,14 +137,13 @@ func (l *Log) Model(options Options) (*Model, error) {
 		a.setAsideQuickAnswers()
 		a.sizeResources(resources)
 		a.stage()
-		a.infer(options.Watched)
+		a.infer()
 		rows = a.rows()
 		a.listStages(a.spanStages(resources))
 	}
-	m := &Model{Tasks: a.rejoin(rows), Resources: resources, stepTable: a.stepTable, watched: options.Watched, source: options.Source, profile: options.Profile}
+	m := &Model{Tasks: a.rejoin(rows), Resources: resources, stepTable: a.stepTable, uncertainty: options.Uncertainty, source: options.Source, profile: options.Profile}
 	m.turns, m.settings, m.cluster = options.Turns, options.Settings, cluster
 	m.origin = epoch.Add(startAtZero(rows))
-	rows = m.thinBackground(rows)
 	m.rows, m.Requests = rows, len(rows)
 	m.total(rows)
 	for _, t := range m.Tasks {
@@ -156,7 +159,26 @@ func (l *Log) Model(options Options) (*Model, error) {
 	fitted := m.fit(options.Lag)
 	m.Notes = append([]string{}, slices.Concat(options.Notes, m.clusterNotes(a.sizes()), m.durationNotes(cut), m.limits(a.timing, fitted))...)
 	m.Caveat = m.caveat()
+	if m.watched() {
+		m.leaveOut(options.WarmFrom.Sub(m.origin))
+	}
 	return m, nil
+}
+
+// watched reports whether the requests are from a probe, and not a log.
+func (m *Model) watched() bool { return m.profile != nil }
+
+// leaveOut takes out of the trace the requests before an instant, and the background work
+// that comes on a period.
+func (m *Model) leaveOut(until time.Duration) {
+	isOut := func(r row) bool { return r.at < until || m.Tasks[r.task].every > 0 }
+	for _, r := range m.rows {
+		if isOut(r) {
+			m.leftOut = append(m.leftOut, r)
+		}
+	}
+	m.rows = slices.DeleteFunc(m.rows, isOut)
+	startAtZero(m.rows)
 }
 
 // total fills in each task's means.

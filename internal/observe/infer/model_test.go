@@ -77,16 +77,6 @@ func TestTheTraceLeavesOutTimeBehindOthers(t *testing.T) {
 	}
 }
 
-func TestMeasuredTimeOnTheLoopIsKept(t *testing.T) {
-	log := new(Log)
-	add(t, log, Request{Route: "page", Start: at(0), Duration: 50 * ms, Loop: 10 * ms, Measured: true})
-	add(t, log, Request{Route: "page", Start: at(time.Second), Duration: 70 * ms, Loop: 20 * ms, Measured: true})
-	got := model(t, log, Options{}).Tasks[0]
-	if got.Basis != Measured || got.Run != "inline" || got.CPU != stats.Millis(15*ms) || got.Wait != stats.Millis(45*ms) {
-		t.Errorf("got %+v, want 15ms measured on the loop and a wait of 45ms", got)
-	}
-}
-
 func TestWholeSecondsInventNoStall(t *testing.T) {
 	for _, timing := range []Timing{StartSecond, EndSecond} {
 		log := &Log{Timing: timing}

@@ -210,39 +210,16 @@ func (a *analysis) unstallWaits() {
 	if a.stepCount == 0 {
 		return
 	}
-	type kind struct {
-		route uint32
-		stage stageID
-	}
-	type stalled struct {
-		*step
-		kind
-		atLeast micros
-	}
-	var late []stalled
-	unhindered := map[kind][]micros{}
+	waits := func(r *request, s *step) bool { return !a.isWork(r, s) }
 	for loop := range a.loops() {
 		spells := a.busySpells(loop)
 		for r, s := range a.allSteps(loop) {
-			if a.isWork(r, s) {
-				continue
-			}
-			in, k := s.within(r), kind{r.route, s.stage}
+			in := s.within(r)
 			i := sort.Search(len(spells), func(i int) bool { return spells[i].to+brief >= in.to })
-			if i < len(spells) && spells[i].from+blur < in.to {
-				late = append(late, stalled{s, k, toMicros(spells[i].from - in.from)})
-			} else {
-				unhindered[k] = append(unhindered[k], s.took)
+			if waits(r, s) && i < len(spells) && spells[i].from+blur < in.to {
+				s.unsure = toMicros(in.to - max(in.from, spells[i].from))
 			}
 		}
 	}
-	typical := map[kind]micros{}
-	for k, durations := range unhindered {
-		typical[k] = toMicros(quantile(durations, 0.5))
-	}
-	for _, s := range late {
-		if usual, known := typical[s.kind]; known {
-			s.took = min(s.took, max(s.atLeast, usual))
-		}
-	}
+	a.settleWaits(waits)
 }

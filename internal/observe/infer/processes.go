@@ -119,7 +119,7 @@ func (m *Model) configureCluster(s *scenario.Scenario) {
 		return
 	}
 	s.Cluster = m.cluster
-	if !m.watched && m.cluster.Machines == engine.SharedMachine {
+	if !m.watched() && m.cluster.Machines == engine.SharedMachine {
 		s.SetCores(m.Processes)
 	}
 }
@@ -129,10 +129,7 @@ func (m *Model) clusterNotes(sizes []int) (notes []string) {
 	const uneven = 1.5 // times an even share
 	switch {
 	case m.Processes == 1:
-	case m.watched:
-		if slices.ContainsFunc(m.Tasks, func(t Task) bool { return t.background }) {
-			notes = append(notes, fmt.Sprintf("The scenario runs background work in each of its processes at the same instant. The trace has an even share of what the %d did between them.", m.Processes))
-		}
+	case m.watched():
 	case m.cluster.Machines == engine.OwnMachines:
 		notes = append(notes, fmt.Sprintf("The requests were served by %d processes, on more than one host. The scenario gives each a machine, and takes them in turn: check cluster.balance and [machine], and run it with --clock virtual.", m.Processes))
 	default:

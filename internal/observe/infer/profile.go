@@ -7,6 +7,7 @@ import (
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/format"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 )
 
@@ -18,23 +19,26 @@ type Profile struct {
 	Pools   []engine.Resource
 	Workers int // that requests ran on
 	Threads int // libuv's
-	Cores   int
+	Machine report.Machine
 	GC      engine.GCSettings
-	Items   map[string]int // in a mean call of Chunks, by route
-	Doubts  []string       // clauses that say why no model of it can be trusted
+	// Overhead is the loop's mean time for a request that is in none of its steps, such as tidying up.
+	Overhead time.Duration
+	Items    map[string]int // in a mean call of Chunks, by route
+	Doubts   []string       // clauses that say why no model of it can be trusted
 }
 
 // A Step is a stretch of a request, as a probe measured it.
 type Step struct {
 	Activity
-	Took  time.Duration
-	Items int // that Chunks went through
+	// From and To say which steps overlapped. A call's From is the end of the work that made it.
+	From, To time.Duration
+	Took     time.Duration
 	// Unsure is how much of Took may have been lag. When a reply finds the loop busy,
 	// nothing tells at what instant it came.
 	Unsure   time.Duration
-	Parallel bool // it began with the step before
-	Yields   bool // the loop turns after it
-	Releases bool // the request's transactions end with it
+	Items    int32 // that Chunks went through
+	Yields   bool  // the loop turns after it
+	Releases bool  // the request's transactions end with it
 }
 
 // An Activity is what a request is doing. Each is saved as a stage.
@@ -112,8 +116,14 @@ func (p *Profile) configure(s *scenario.Scenario) {
 	if p.Workers > 0 {
 		s.Pool.Size = p.Workers
 	}
-	// The steps include these.
-	s.Costs.Request, s.Costs.Query = engine.Warmth{}, engine.Warmth{}
+	if p.Machine.Cores != scenario.UsableCores() {
+		s.SetCores(p.Machine.Cores)
+	}
+	s.Machine.Quota = p.Machine.Quota
+	// The steps and the overhead include all of Node's own costs.
+	overhead := p.Overhead.Round(time.Microsecond)
+	s.Costs.Request = engine.Warmth{Warm: overhead, Cold: overhead}
+	s.Costs.Query, s.Costs.Accept = engine.Warmth{}, engine.Warmth{}
 }
 
 // addMeasuredSteps returns the number of the steps in the stepTable.
@@ -123,7 +133,11 @@ func (l *Log) addMeasuredSteps(steps []Step) uint32 {
 	for lastCall >= 0 && !isCall(steps[lastCall]) {
 		lastCall--
 	}
-	kept := make([]step, len(steps))
+	intervals := make([]interval, len(steps))
+	for i, s := range steps {
+		intervals[i] = interval{s.From, s.To}
+	}
+	kept, links := make([]step, len(steps)), linkSteps(intervals, 0)
 	for i, s := range steps {
 		stage := between
 		switch {
@@ -134,7 +148,10 @@ func (l *Log) addMeasuredSteps(steps []Step) uint32 {
 		case i > lastCall:
 			stage = after
 		}
-		kept[i] = step{took: toMicros(s.Took), unsure: toMicros(s.Unsure), stage: stage, parallel: s.Parallel, yields: s.Yields, releases: s.Releases}
+		kept[i] = step{took: toMicros(s.Took), unsure: toMicros(s.Unsure), stage: stage, link: links[i], yields: s.Yields, releases: s.Releases}
+		if links[i].parallel && kept[i-1].releases { // only the last of those that run together may
+			kept[i-1].releases, kept[i].releases = false, true
+		}
 	}
 	return l.keepSteps(kept...)
 }
@@ -166,7 +183,7 @@ func (a *analysis) useProfile(activities []Activity) []row {
 		})
 		stages = append(stages, stage)
 	}
-	a.settleWaits()
+	a.settleWaits(func(_ *request, s *step) bool { return !stages[s.stage].activity.OnLoop() })
 	a.splitBackground()
 
 	staged := make([]bool, len(a.tasks))
@@ -176,13 +193,13 @@ func (a *analysis) useProfile(activities []Activity) []row {
 	rows, usages := make([]row, len(a.requests)), make([]routeTotals, len(a.tasks))
 	for i := range a.requests {
 		r := &a.requests[i]
-		onLoop, elsewhere := split(a.stepsOf(r.steps), stages)
+		onLoop, elsewhere := a.split(r.steps, func(s *step) bool { return stages[s.stage].activity.OnLoop() })
 		if !staged[r.route] {
 			r.steps = 0
 		}
 		r.loop = onLoop
 		usages[r.route].add(r)
-		rows[i] = row{at: r.start(), cpu: onLoop, wait: elsewhere, took: r.took, task: uint16(r.route), steps: r.steps}
+		rows[i] = row{at: r.start(), cpu: onLoop, wait: elsewhere, took: r.took, task: uint16(r.route), steps: r.steps, missed: r.missed}
 	}
 	for i, u := range usages {
 		holds := throughout
@@ -195,52 +212,4 @@ func (a *analysis) useProfile(activities []Activity) []row {
 	}
 	a.listStages(func(_ int, id stageID) Stage { return stages[id] })
 	return rows
-}
-
-// split adds up a request's steps, counting the longest of those at once.
-func split(steps []step, stages []Stage) (onLoop, elsewhere micros) {
-	var longest micros
-	for _, s := range steps {
-		if !s.parallel {
-			elsewhere, longest = elsewhere+longest, 0
-		}
-		if stages[s.stage].activity.OnLoop() {
-			onLoop += s.took
-		} else {
-			longest = max(longest, s.took)
-		}
-	}
-	return onLoop, elsewhere + longest
-}
-
-// settleWaits takes the lag out of each step that is unsure, going by the same step
-// of its route's other requests.
-func (a *analysis) settleWaits() {
-	type place struct {
-		route uint32
-		stage stageID
-		nth   uint8
-	}
-	each := func(visit func(place, *step)) {
-		for i := range a.requests {
-			var seen [scenario.MaxStages]uint8
-			steps := a.stepsOf(a.requests[i].steps)
-			for j := range steps {
-				if s := &steps[j]; s.stage >= firstResource {
-					visit(place{a.requests[i].route, s.stage, seen[s.stage]}, s)
-					seen[s.stage] = min(seen[s.stage]+1, DistinctCalls)
-				}
-			}
-		}
-	}
-	waits := map[place]*Waits{}
-	each(func(p place, s *step) {
-		if waits[p] == nil {
-			waits[p] = new(Waits)
-		}
-		waits[p].Add(s.took.duration(), s.unsure.duration())
-	})
-	each(func(p place, s *step) {
-		s.took, s.unsure = toMicros(waits[p].Likely(s.took.duration(), s.unsure.duration())), 0
-	})
 }

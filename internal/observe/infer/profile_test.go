@@ -7,12 +7,13 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/model/trace"
 )
 
 func profiled() Options {
-	return Options{Watched: true, Profile: &Profile{Pools: []engine.Resource{{Name: "pg", Size: 2}}, Threads: 4, Cores: 2}}
+	return Options{Profile: &Profile{Pools: []engine.Resource{{Name: "pg", Size: 2}}, Threads: 4, Machine: report.Machine{Cores: 2}}}
 }
 
 // pages are 20 requests that query for 5 ms. The first seemed to take 50 ms more.

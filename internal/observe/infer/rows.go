@@ -29,7 +29,7 @@ func (a *analysis) rows() []row {
 			rows[i].cpu = min(own, toMicros(t.holds))
 		}
 		if r.steps != 0 {
-			rows[i].wait = a.waitOf(&r)
+			_, rows[i].wait = a.split(r.steps, func(s *step) bool { return a.isWork(&r, s) })
 		} else if t.timed || t.holds < throughout {
 			rows[i].wait = own - min(own, rows[i].cpu)
 		}

@@ -23,6 +23,7 @@ import (
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/model/trace"
 	"github.com/tuneloop/tuneloop/internal/safefile"
+	"github.com/tuneloop/tuneloop/workload"
 )
 
 // lagTarget is the lag that a saved scenario suggests as its target.
@@ -76,7 +77,7 @@ func (m *Model) saveTrace(path string, overwrite bool) error {
 func (m *Model) writeTrace(to io.Writer) error {
 	w := csv.NewWriter(bufio.NewWriterSize(to, 1<<16))
 	cells, tasks := []string{"at_ms", "task", "cpu_ms", "wait_ms"}, m.scenario().Tasks
-	staged := m.stepCount > 0
+	staged := slices.ContainsFunc(m.rows, func(r row) bool { return m.calls(r) != nil })
 	if staged {
 		cells = append(cells, "calls")
 	}
@@ -107,7 +108,7 @@ func millis(d time.Duration) string {
 // scenario is the model without its trace or its targets.
 func (m *Model) scenario() *scenario.Scenario {
 	s := scenario.New()
-	s.Caveat = m.Caveat
+	s.Caveat, s.Uncertainty = m.Caveat, m.uncertainty
 	m.configureCluster(s)
 	if m.profile != nil {
 		m.profile.configure(s)
@@ -117,7 +118,10 @@ func (m *Model) scenario() *scenario.Scenario {
 	}
 	for _, t := range m.Tasks {
 		task := scenario.NewTask(t.Name)
-		task.Background = t.background
+		task.Background, task.Staggered = t.background, t.background
+		if t.opensConnections {
+			task.Connection = scenario.NewConnection
+		}
 		if task.Background {
 			task.Movable = 0
 			task.Priority = scenario.Priority(engine.Critical) // no timer can be shed
@@ -146,13 +150,22 @@ func (m *Model) restateMeans(s *scenario.Scenario) {
 		costs[i] = make([]cost, max(1, len(s.Tasks[i].Stages)))
 	}
 	rows := make([]int64, len(s.Tasks))
-	for _, r := range m.rows {
+	count := func(r row) {
 		rows[r.task]++
 		if r.steps == 0 {
 			costs[r.task][0].add(r.cpu.duration(), r.wait.duration())
 		}
 		for _, call := range m.calls(r) {
 			costs[r.task][call.Stage].add(call.CPU, call.Wait)
+		}
+	}
+	for _, r := range m.rows {
+		count(r)
+	}
+	traced := slices.Clone(rows)
+	for _, r := range m.leftOut {
+		if traced[r.task] == 0 { // so nothing else tells what the task costs
+			count(r)
 		}
 	}
 	var shares float64
@@ -163,7 +176,7 @@ func (m *Model) restateMeans(s *scenario.Scenario) {
 		}
 		task.Every = m.Tasks[i].every
 		if task.Every == 0 {
-			task.Share = float64(rows[i])
+			task.Share = float64(traced[i])
 			shares += task.Share
 		}
 	}
@@ -171,38 +184,63 @@ func (m *Model) restateMeans(s *scenario.Scenario) {
 	s.Load.Rate = math.Round(100*shares/span.Seconds()) / 100
 }
 
-func (m *Model) encode(tracePath string) []byte {
+// InMemory is the scenario that Save would write, less any guess at its targets, and its trace.
+func (m *Model) InMemory() (*scenario.Scenario, *trace.Trace) {
+	s := m.whole("watched.csv")
+	rows := make([]workload.Row, len(m.rows))
+	for i, r := range m.rows {
+		rows[i] = m.traced(r)
+	}
+	return s, trace.Of(s, rows)
+}
+
+// whole is the scenario with its trace.
+func (m *Model) whole(tracePath string) *scenario.Scenario {
 	s := m.scenario()
 	s.Dir, s.Load.Trace = filepath.Split(tracePath)
-	for work := range s.Work() {
-		work.Traced = scenario.Traced{CPU: true, Wait: true, Calls: work.Task.Stages != nil}
-	}
 	m.restateMeans(s)
+	for work := range s.Work() {
+		if work.Task.Every == 0 && work.Task.Share > 0 {
+			work.Traced = scenario.Traced{CPU: true, Wait: true, Calls: work.Task.Stages != nil}
+		}
+	}
+	s.Load.Drain = min(max(s.Load.Drain, roundUp(m.unqueued().Max.Duration())), maxDuration)
+	return s
+}
+
+// unqueued is the latency that the requests would have with no queueing at all.
+func (m *Model) unqueued() stats.Dist {
 	own := stats.NewHistogram()
 	for _, r := range m.rows {
-		if !s.Tasks[r.task].Background {
+		if !m.Tasks[r.task].background {
 			own.Add(r.cpu.duration() + r.wait.duration())
 		}
 	}
-	unqueued := own.Dist()
-	s.Load.Drain = min(max(s.Load.Drain, roundUp(unqueued.Max.Duration())), maxDuration)
+	return own.Dist()
+}
 
+// GuessTargets gives some that the requests could meet, for a user who has set none.
+func (m *Model) GuessTargets() scenario.SLO {
+	return scenario.SLO{LagP99: lagTarget, LatencyP99: min(roundUp(max(2*m.unqueued().P99.Duration(), lagTarget)), maxDuration)}
+}
+
+func (m *Model) encode(tracePath string) []byte {
+	s := m.whole(tracePath)
 	comments := scenario.Comments{Top: wrap(m.headline() + " Each request's own CPU time and wait are in the trace, which decides. A task's cpu and wait are only their means, and editing them changes no run of it."), Tasks: map[string][]string{}}
 	for _, note := range m.Notes {
 		comments.Top = append(append(comments.Top, ""), wrap(note)...)
 	}
 	for _, t := range m.Tasks {
-		comments.Tasks[t.Name] = wrap(t.seen() + " " + t.verdict(m.watched) + t.recurrence())
+		comments.Tasks[t.Name] = wrap(t.seen() + " " + t.verdict() + t.recurrence())
 	}
 	if s.SLO != (scenario.SLO{}) {
 		return s.Encode(filepath.Dir(tracePath), comments)
 	}
-	target := min(roundUp(max(2*unqueued.P99.Duration(), lagTarget)), maxDuration)
-	slo := sloHint
-	if m.watched {
+	guess, slo := m.GuessTargets(), sloHint
+	if m.watched() {
 		slo = sloTable
 	}
-	return fmt.Appendf(s.Encode(filepath.Dir(tracePath), comments), slo, unqueued.P99, lagTarget, target)
+	return fmt.Appendf(s.Encode(filepath.Dir(tracePath), comments), slo, m.unqueued().P99, guess.LagP99, guess.LatencyP99)
 }
 
 const sloTable = `

@@ -146,7 +146,7 @@ func (a *analysis) listStages(describe func(route int, id stageID) Stage) {
 			if seen&(1<<s.stage) == 0 {
 				t.requests, t.places, seen = t.requests+1, t.places+float64(place)/float64(len(steps)), seen|1<<s.stage
 			}
-			if !s.parallel {
+			if !s.parallel || s.after > 0 {
 				inGroup = 0
 			}
 			if inGroup&(1<<s.stage) == 0 {
@@ -181,32 +181,18 @@ func (a *analysis) listStages(describe func(route int, id stageID) Stage) {
 	}
 }
 
-// waitOf is how long a request's steps wait, counting the longest of those at once.
-func (a *analysis) waitOf(r *request) (wait micros) {
-	var longest micros
-	for _, s := range a.stepsOf(r.steps) {
-		if !s.parallel {
-			wait, longest = wait+longest, 0
-		}
-		if !a.isWork(r, &s) {
-			longest = max(longest, s.took)
-		}
-	}
-	return wait + longest
-}
-
 // calls is a row's steps as the engine takes them, or nil if it has none.
 func (m *Model) calls(r row) engine.Calls {
 	var calls engine.Calls
 	stages := m.Tasks[r.task].Stages
 	for _, s := range m.stepsOf(r.steps) {
 		i := slices.IndexFunc(stages, func(stage Stage) bool { return stage.id == s.stage })
-		call := engine.Call{Stage: i, Wait: s.took.duration(), Parallel: s.parallel, Release: s.releases || stages[i].keeps && !s.keeps}
+		call := s.call()
+		call.Stage, call.Release = i, s.releases || stages[i].keeps && !s.keeps
 		if stages[i].computes() {
-			call.CPU, call.Wait = call.Wait, 0
-		}
-		if s.yields {
-			call.Wait = time.Microsecond // the shortest, which ends in the next turn
+			call.CPU = s.took.duration()
+		} else {
+			call.Wait = s.took.duration()
 		}
 		calls = append(calls, call)
 	}

@@ -1,5 +1,7 @@
 package infer
 
+import "github.com/tuneloop/tuneloop/engine"
+
 // requestsPerPage keeps a stepTable from copying all its steps whenever it grows.
 const requestsPerPage = 1024
 
@@ -7,6 +9,7 @@ const requestsPerPage = 1024
 type stepTable struct {
 	pages     []stepPage
 	stepCount int
+	scratch   engine.Calls
 }
 
 type stepPage struct {

@@ -30,6 +30,7 @@ type candidate struct {
 	name     string
 	id       uint32
 	requests int
+	opening  int  // how many of those opened a connection
 	found    bool // some of its answers were not 404
 	named    bool // its name is no URL, and is not folded
 }
@@ -48,6 +49,9 @@ func (t *routeTable) count(r *Request) uint32 {
 		c = t.admit(cmp.Or(routes.TaskName(name), routes.Other))
 	}
 	c.requests++
+	if r.NewConnection {
+		c.opening++
+	}
 	c.found = c.found || found
 	c.named = c.named || r.Named
 	return c.id
@@ -100,6 +104,7 @@ func (t *routeTable) fold() map[uint32]uint32 {
 	for _, c := range slices.Backward(earlier) {
 		folded := t.admit(cmp.Or(names[c.name], c.name))
 		folded.requests += c.requests
+		folded.opening += c.opening
 		numbers[c.id] = folded.id
 	}
 	return numbers
@@ -125,4 +130,11 @@ func (t *routeTable) assign(requests []request) []string {
 		requests[i].route = task
 	}
 	return names
+}
+
+// opensConnections reports whether most of a route's requests came on a new one. A first
+// request always does, so it takes a few.
+func (t *routeTable) opensConnections(name string) bool {
+	c := t.byName[name]
+	return c != nil && c.opening >= enough && 4*c.opening > 3*c.requests
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/tuneloop/tuneloop/internal/format"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/observe/routes"
@@ -23,26 +25,33 @@ const checkAdvice = "Check the unit, each route's run, and whether several proce
 func (m *Model) table() string {
 	table := [][]string{{"route", "run", "basis", "requests", "cpu", "wait", "seen p50", "model", "seen p99", "model"}}
 	for _, t := range m.Tasks {
-		run := t.Run
-		if m.profile != nil && t.Stages != nil {
-			run = format.Count(len(t.Stages), "stage")
-		}
-		table = append(table, append([]string{t.Name, run, string(t.Basis), strconv.Itoa(t.Requests), figure(t.CPU), figure(t.Wait)}, t.Fit.cells()...))
+		table = append(table, append([]string{t.Name, t.Run, string(t.Basis), strconv.Itoa(t.Requests), figure(t.CPU), figure(t.Wait)}, t.Fit.cells()...))
 	}
 	table = append(table, append([]string{"all", "", "", strconv.Itoa(m.Requests), "", ""}, m.Fit.cells()...))
-	if m.Lag != (Fit{}) {
-		table = append(table, append([]string{"lag under traffic", "", "", "", "", ""}, m.Lag.cells()...))
-	}
 	return format.Table(table, 3)
+}
+
+// checkTable is narrower than table, since all of a watched process's routes were measured.
+func (m *Model) checkTable() string {
+	const widest = 36
+	table := [][]string{{"route", "requests", "cpu", "wait", "seen p50", "model", "seen p99", "model"}}
+	for _, t := range m.Tasks {
+		table = append(table, append([]string{ansi.Truncate(t.Name, widest, "…"), strconv.Itoa(t.Requests), figure(t.CPU), figure(t.Wait)}, t.Fit.cells()...))
+	}
+	table = append(table, append([]string{"all", strconv.Itoa(m.Requests), "", ""}, m.Fit.cells()...))
+	if m.Lag != (Fit{}) {
+		table = append(table, append([]string{"lag under traffic", "", "", ""}, m.Lag.cells()...))
+	}
+	return format.Table(table, 1)
 }
 
 // Check is the fit alone, and whether it is good enough, for a terminal.
 func (m *Model) Check() string {
-	verdict := format.Paragraph("", "Replayed, the scenario agrees with what was measured.")
+	verdict := format.Paragraph("", "Replayed at the same traffic, the scenario agrees with what was measured.")
 	if m.Caveat != "" {
 		verdict = format.Paragraph("Warning: ", m.Caveat)
 	}
-	return m.table() + "\n" + verdict
+	return m.checkTable() + "\n" + verdict + format.Paragraph("", m.outlook())
 }
 
 // Text is the model and its fit, for a terminal.
@@ -52,7 +61,7 @@ func (m *Model) Text() string {
 	weighty := slices.DeleteFunc(slices.Clone(m.Tasks), func(t Task) bool { return t.Basis == Brief })
 	slices.SortStableFunc(weighty, func(a, b Task) int { return cmp.Compare(b.weight(), a.weight()) })
 	for _, t := range weighty[:min(len(weighty), mostExplained)] {
-		text.WriteString(format.Paragraph("- ", t.Name+": "+t.verdict(m.watched)))
+		text.WriteString(format.Paragraph("- ", t.Name+": "+t.verdict()))
 	}
 	for _, note := range m.Notes {
 		text.WriteString(format.Paragraph("Note: ", note))
@@ -87,9 +96,9 @@ func (m *Model) headline() string {
 	return text + "."
 }
 
-func (t *Task) verdict(watched bool) string { return t.placement(watched) + t.outline() }
+func (t *Task) verdict() string { return t.placement() + t.outline() }
 
-func (t *Task) placement(watched bool) string {
+func (t *Task) placement() string {
 	does, remedy := "holds the loop", "import with --io"
 	if t.holds == never {
 		does, remedy = "leaves the loop free", "import with --cpu"
@@ -101,9 +110,6 @@ func (t *Task) placement(watched bool) string {
 		does = "mostly waits"
 	case t.timed && t.Wait > t.CPU:
 		does = "mostly waits, but also holds the loop"
-	}
-	if watched {
-		remedy = "watch with --profile"
 	}
 	switch t.Basis {
 	case Guessed:
@@ -120,7 +126,7 @@ func (t *Task) placement(watched bool) string {
 // durationNotes tell of each way in which the trace differs from the durations in a log.
 // cut is how many were too long for one.
 func (m *Model) durationNotes(cut int) (notes []string) {
-	if m.watched {
+	if m.watched() {
 		return nil
 	}
 	var timedOut []string
@@ -150,7 +156,7 @@ func (m *Model) durationNotes(cut int) (notes []string) {
 // limits lists what limits the model. fitted is how many requests the fit covers.
 func (m *Model) limits(timing Timing, fitted int) []string {
 	var notes []string
-	if !m.watched && slices.ContainsFunc(m.Tasks, func(t Task) bool { return t.Basis != Measured }) {
+	if !m.watched() && slices.ContainsFunc(m.Tasks, func(t Task) bool { return t.Basis != Measured }) {
 		notes = append(notes, "A logged duration is not CPU time: unless measured, cpu and wait are estimates. Correct a route with import's --cpu ROUTE or --io ROUTE.")
 	}
 	if timing != Exact {

@@ -72,7 +72,7 @@ func TestServicesAreRecoveredFromTheirLogs(t *testing.T) {
 						got := taskNamed(t, m, h.name)
 						cpu, wait := means(results, i)
 						if !near(got.CPU, cpu, tc.cpu) || tc.wait > 0 && !near(got.Wait, wait, tc.wait) {
-							t.Errorf("%s has cpu %v and wait %v, want %v and %v: %s", h.name, got.CPU, got.Wait, cpu, wait, got.verdict(false))
+							t.Errorf("%s has cpu %v and wait %v, want %v and %v: %s", h.name, got.CPU, got.Wait, cpu, wait, got.verdict())
 						}
 					}
 					// A server's log lacks the time in the socket, and so cannot be held to this.

@@ -3,6 +3,8 @@ package infer
 import (
 	"slices"
 	"time"
+
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
 )
 
 const (
@@ -61,4 +63,36 @@ func (w *Waits) Likely(took, unsure time.Duration) time.Duration {
 		return w.sorted[(from+to)/2]
 	}
 	return min(max(w.sorted[len(w.sorted)/2], least), took)
+}
+
+// settleWaits takes the lag out of each step that is unsure, going by the same step
+// of its route's other requests.
+func (a *analysis) settleWaits(waits func(*request, *step) bool) {
+	type place struct {
+		route uint32
+		stage stageID
+		nth   uint8
+	}
+	each := func(visit func(place, *step)) {
+		for i := range a.requests {
+			var seen [scenario.MaxStages]uint8
+			steps := a.stepsOf(a.requests[i].steps)
+			for j := range steps {
+				if s := &steps[j]; waits(&a.requests[i], s) {
+					visit(place{a.requests[i].route, s.stage, seen[s.stage]}, s)
+					seen[s.stage] = min(seen[s.stage]+1, DistinctCalls)
+				}
+			}
+		}
+	}
+	known := map[place]*Waits{}
+	each(func(p place, s *step) {
+		if known[p] == nil {
+			known[p] = new(Waits)
+		}
+		known[p].Add(s.took.duration(), s.unsure.duration())
+	})
+	each(func(p place, s *step) {
+		s.took, s.unsure = toMicros(known[p].Likely(s.took.duration(), s.unsure.duration())), 0
+	})
 }

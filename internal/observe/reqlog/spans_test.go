@@ -98,7 +98,7 @@ func TestSpansBecomeCalls(t *testing.T) {
 	}{
 		"in a row":       {[]string{spanLine("1", "r", 3, "db", 5, 20), spanLine("2", "r", 3, "db", 30, 90)}, "before=5 db=0/15 between=10 db=0/60 after=10"},
 		"at once":        {[]string{spanLine("1", "r", 3, "db", 0, 20), spanLine("2", "r", 3, "redis", 0, 90)}, "db=0/20&redis=0/90 after=10"},
-		"a chain beside": {[]string{spanLine("1", "r", 3, "db", 0, 20), spanLine("2", "r", 3, "db", 20, 50), spanLine("3", "r", 3, "redis", 0, 100)}, "db=0/50&redis=0/100"},
+		"a chain beside": {[]string{spanLine("1", "r", 3, "db", 0, 20), spanLine("2", "r", 3, "db", 20, 50), spanLine("3", "r", 3, "redis", 0, 100)}, "db=0/20&redis=0/100&db=0/30@2"},
 		"in a handler":   {[]string{spanLine("h", "r", 1, "handler", 0, 100), spanLine("1", "h", 3, "db", 0, 100)}, "db=0/100"},
 		"in a framework": {[]string{spanLine("h", "r", 2, "/inner", 0, 100), spanLine("1", "h", 3, "db", 0, 100)}, "db=0/100"},
 		"in a call":      {[]string{spanLine("1", "r", 3, "db", 0, 100), spanLine("2", "1", 3, "socket", 10, 90)}, "db=0/100"},

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/measure/report"
+	"github.com/tuneloop/tuneloop/internal/testenv/check"
 )
 
 var (
@@ -34,38 +35,38 @@ func TestAStallNamesItsRouteAndItsFunctionAsWritten(t *testing.T) {
 		"a map in memory":   "node --require ./culprits/loader.cjs culprits/server.ts",
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := start(t, Options{Profile: true}, command)
+			s := start(t, Options{KeepProfile: true}, command)
 			s.get("/report")
-			equal(t, "the report's function", s.stallOf("GET /report").Function, renderReport)
+			check.Equal(t, "the report's function", s.stallOf("GET /report").Function, renderReport)
 			s.get("/login")
 			login := s.stallOf("GET /login")
-			equal(t, "the login's function", login.Name, "pbkdf2Sync")
-			equal(t, "its caller", login.Caller, checkPassword)
+			check.Equal(t, "the login's function", login.Name, "pbkdf2Sync")
+			check.Equal(t, "its caller", login.Caller, checkPassword)
 
 			tops := map[string]string{}
 			for _, h := range report.TopHotspots(s.Report().Hotspots, 1, 10) {
 				tops[h.Task] = h.Name
 			}
 			delete(tops, "")
-			equal(t, "top functions", tops, map[string]string{"GET /report": "renderReport", "GET /login": "pbkdf2Sync"})
+			check.Equal(t, "top functions", tops, map[string]string{"GET /report": "renderReport", "GET /login": "pbkdf2Sync"})
 
 			file, _, err := s.CPUProfile()
-			must(t, err)
-			equal(t, "the profile is JSON", json.Valid(file), true)
-			contains(t, string(file), `"functionName":"pbkdf2Sync"`)
+			check.Must(t, err)
+			check.Equal(t, "the profile is JSON", json.Valid(file), true)
+			check.Contains(t, string(file), `"functionName":"pbkdf2Sync"`)
 		})
 	}
 }
 
 func TestABlockThatNeverEndsIsNamed(t *testing.T) {
-	s := start(t, Options{Profile: true}, "node culprits/dist/server.cjs")
+	s := start(t, Options{}, "node culprits/dist/server.cjs")
 	s.send("/endless")
 	s.await("the caption", func(f *feed.Frame) bool {
 		return strings.HasPrefix(f.Caption, "■ GET /endless has held") && strings.Contains(f.Caption, "in renderReport testdata/culprits/server.ts:6")
 	})
-	s.Signal(os.Kill)
+	s.command.Signal(os.Kill)
 	s.ends(128 + int(syscall.SIGKILL))
-	equal(t, "function", s.stallOf("GET /endless").Function, renderReport)
+	check.Equal(t, "function", s.stallOf("GET /endless").Function, renderReport)
 }
 
 // With an inspector session open, Node prints that it is waiting for a debugger.
@@ -76,42 +77,42 @@ func TestASampledProcessEndsAsItWouldHave(t *testing.T) {
 		"process.kill(process.pid)": 128 + int(syscall.SIGTERM),
 	} {
 		t.Run(script, func(t *testing.T) {
-			s := start(t, Options{Profile: true}, "node -e '"+script+"; 0'")
+			s := start(t, Options{}, "node -e '"+script+"; 0'")
 			s.ends(status)
-			equal(t, "output", s.output(), "")
+			check.Equal(t, "output", s.output(), "")
 		})
 	}
 }
 
 func TestASampledProcessOutlivesItsWatcher(t *testing.T) {
-	s := start(t, Options{Profile: true}, "env TRAP=1 node server.mjs")
+	s := start(t, Options{}, "env TRAP=1 node server.mjs")
 	s.get("/")
 	s.counts(1)
 	s.hangUp()
 	s.get("/?wait=300", "/?work=60")
-	must(t, syscall.Kill(s.pid("server"), syscall.SIGTERM))
+	check.Must(t, syscall.Kill(s.number("server"), syscall.SIGTERM))
 	s.ends(5)
-	equal(t, "last words", s.Output()[1:], []string{"caught 15", "shut down in good order"})
+	check.Equal(t, "last words", s.command.Output()[1:], []string{"caught 15", "shut down in good order"})
 }
 
 func TestTheReportHasACureThatWasTried(t *testing.T) {
-	s := start(t, Options{Profile: true}, "node server.mjs")
+	s := start(t, Options{}, "node server.mjs")
 	for range 5 {
 		s.get("/report?work=150", "/wait?wait=300")
 	}
-	s.Signal(syscall.SIGTERM)
+	s.command.Signal(syscall.SIGTERM)
 	s.ends(128 + int(syscall.SIGTERM))
-	contains(t, s.Report().Text(), "Replayed on the model", "--set 'task.GET /report.")
+	check.Contains(t, s.Report().Text(), "Replayed on the model", "--set 'task.GET /report.")
 }
 
 func TestNodesOwnProfilerIsLeftAlone(t *testing.T) {
-	s := start(t, Options{Profile: true}, "node --cpu-prof --cpu-prof-dir="+t.TempDir()+" -e 'setTimeout(() => {}, 200)'")
+	s := start(t, Options{}, "node --cpu-prof --cpu-prof-dir="+t.TempDir()+" -e 'setTimeout(() => {}, 200)'")
 	s.ends(0)
-	equal(t, "output", s.output(), "")
-	contains(t, s.Report().Text(), "No function is named")
+	check.Equal(t, "output", s.output(), "")
+	check.Contains(t, s.Report().Text(), "No function is named")
 }
 
 func TestHeavyScavengingGetsItsFlag(t *testing.T) {
-	s := start(t, Options{Profile: true}, "node --no-allocation-site-pretenuring -e 'setInterval(() => (globalThis.kept = Array.from({ length: 60000 }, (_, i) => [{ i }])), 10)'")
+	s := start(t, Options{}, "node --no-allocation-site-pretenuring -e 'setInterval(() => (globalThis.kept = Array.from({ length: 60000 }, (_, i) => [{ i }])), 10)'")
 	s.await("the advice", func(*feed.Frame) bool { return strings.Contains(s.Report().Text(), "--max-semi-space-size=") })
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/testenv"
+	"github.com/tuneloop/tuneloop/internal/testenv/check"
 )
 
 func needsNode20(t *testing.T) {
@@ -27,8 +28,8 @@ func TestAFrameworksRoutesKeepTheirNames(t *testing.T) {
 			}
 			s := start(t, Options{}, "node frameworks.cjs "+framework)
 			s.get("/shops/north/products/kettle", "/shops/south/products/whisk?a=/b", "/shops/east/products/broken?a=/b", "/shops/west/products/pan?limited=1", "/missing")
-			equal(t, "routes", s.counts(5), map[string]int{"GET /shops/:shop/products/:slug": 4, "other": 1})
-			equal(t, "outcomes", s.Report().Requests, stats.Counts{Offered: 5, Completed: 3, Failed: 1, Rejected: 1})
+			check.Equal(t, "routes", s.counts(5), map[string]int{"GET /shops/:shop/products/:slug": 4, "other": 1})
+			check.Equal(t, "outcomes", s.Report().Requests, stats.Counts{Offered: 5, Completed: 3, Failed: 1, Rejected: 1})
 		})
 	}
 }
@@ -53,7 +54,7 @@ func TestAnExpressRouteKeepsItsMount(t *testing.T) {
 		s.get(path)
 		want["GET "+route]++
 	}
-	equal(t, "routes", s.counts(len(paths)), want)
+	check.Equal(t, "routes", s.counts(len(paths)), want)
 }
 
 func TestHTTP2RequestsAreCounted(t *testing.T) {
@@ -62,9 +63,9 @@ func TestHTTP2RequestsAreCounted(t *testing.T) {
 			if api == "fastify" {
 				needsNode20(t)
 			}
-			s := start(t, Options{Profile: true}, "node http2.cjs "+api)
-			equal(t, "routes", s.counts(3), map[string]int{"GET /users/:id": 2, "GET /never": 1})
-			equal(t, "outcomes", s.Report().Requests, stats.Counts{Offered: 3, Completed: 1, Rejected: 1, Unfinished: 1})
+			s := start(t, Options{}, "node http2.cjs "+api)
+			check.Equal(t, "routes", s.counts(3), map[string]int{"GET /users/:id": 2, "GET /never": 1})
+			check.Equal(t, "outcomes", s.Report().Requests, stats.Counts{Offered: 3, Completed: 1, Rejected: 1, Unfinished: 1})
 		})
 	}
 }

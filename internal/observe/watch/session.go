@@ -1,126 +1,131 @@
-// Package watch runs a command with a probe in its Node processes, and is the
-// feed of what the probe sees.
-//
-// The probe, in js/, has a heartbeat on the application's loop and a thread of
-// its own, the sentinel, which reports over a local socket even while that loop
-// is blocked. Of a command's Node processes one is followed, with any others
-// that serve the same program. Each one's messages make an account, and the
-// accounts a cluster.
+// Package watch is the feed of a real service. It reads the probes of a source into an
+// account, sends them the settings, and tries cures on the model of their traffic.
 package watch
 
 import (
-	"errors"
-	"fmt"
-	"io"
 	"net"
-	"os"
-	"os/exec"
 	"sync"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/tuneloop/tuneloop/internal/feed"
-	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
-	"github.com/tuneloop/tuneloop/internal/observe/watch/child"
+	"github.com/tuneloop/tuneloop/internal/observe/account"
+	"github.com/tuneloop/tuneloop/internal/observe/kernel"
+	"github.com/tuneloop/tuneloop/internal/observe/probe"
 )
 
-// Options say what to watch.
-type Options struct {
-	Command  []string
-	Profile  bool      // measure each request's time on the loop
-	ReadOnly bool      // no knob acts on the process
-	Advise   bool      // frames have advice that was tried on the model, if it is profiled
-	Stdin    *os.File  // nil for none
-	Output   io.Writer // for stdout and stderr; if nil, frames have their last lines
+// A Source brings probes into some processes. Its methods are safe for concurrent use.
+type Source interface {
+	// Name is fit to be shared.
+	Name() string
+	Start(probe.Peers) error
+	// Accept waits for the next probe, and fails once there will be no more. The ID of its process may be 0.
+	Accept() (conn net.Conn, pid int, err error)
+	// Obstacles say why the probe is not in some process, each with its remedy.
+	Obstacles() []string
+	// Output is the last lines that the processes wrote.
+	Output() []string
+
+	// Ending reports whether the source has ended, or has been asked to.
+	Ending() bool
+	Done() <-chan struct{}
+	// Close ends it, and waits for Done.
+	Close() error
 }
 
-// A Session is a running command, and the account of what its probes report.
-type Session struct {
-	*child.Process
+// Options say how to watch. All are optional.
+type Options struct {
+	ReadOnly    bool // no knob acts on the process
+	Advise      bool // frames have advice that was tried on the model
+	KeepProfile bool // for CPUProfile
+	// Warmup is left out of every figure, and the session ends after Duration more.
+	Warmup, Duration time.Duration
+	// Set has targets, and knobs that are turned as soon as they can act, as KEY=VALUE.
+	Set []string
+}
 
+// A Session is the account of what a source's probes report.
+type Session struct {
+	source      Source
 	options     Options
 	placeholder *scenario.Scenario // with no knobs
-	probe       *probe
-	output      tail
+	arrivals    kernel.Arrivals
 	started     time.Time
 	paused      *feed.Frame
-	readers     sync.WaitGroup
+	workers     sync.WaitGroup
+	done        chan struct{} // closed once the last message has been read
+	finalAdvice func() triedAdvice
 
-	tried    sync.Once // sets these two
-	cures    []report.Advice
-	curesErr error
-	searcher sync.WaitGroup // of obstacles
-	closing  chan struct{}  // closed once no process is left
-
-	modelling sync.Mutex // held while a model is written to the probe's folder
-
-	mu         sync.Mutex
-	scenario   *scenario.Scenario // for frames
-	peers      map[net.Conn]*peer // nil once no more are taken
-	followed   *peer
-	account    *account
-	accepted   int   // how many processes have connected
-	servers    int   // how many have listened
-	leftOut    int   // how many requests other programs have answered
-	garbled    int   // how many messages were refused
-	whyGarbled error // the last of those was
-	ending     bool  // the command has been asked to end
-
-	obstacles obstacles
-	adviser   adviser
-	requestedSettings
+	mu       sync.Mutex
+	book     *account.Book
+	scenario *scenario.Scenario      // for frames
+	links    map[*account.Peer]*link // nil once no more are taken
+	garbled  error                   // why the last message that was refused was
+	adviser  adviser
+	request  request
 }
 
-// CheckCommand refuses a command whose program is not there.
-func CheckCommand(command []string) error { return child.Find(command[0]) }
-
-// Start runs the command until it ends or the session is closed.
-func Start(options Options) (*Session, error) {
-	probe, err := installProbe(options)
-	if err != nil {
-		return nil, fmt.Errorf("installing the probe: %w", err)
+// New refuses any setting that no process could take.
+func New(source Source, options Options) (*Session, error) {
+	s := &Session{
+		source: source, options: options, placeholder: placeholder(source.Name()), done: make(chan struct{}),
+		links: map[*account.Peer]*link{}, request: request{turned: scenario.Values{}, sent: map[string]any{}},
 	}
-	s := newSession(options)
-	s.probe = probe
-	cmd := exec.Command(options.Command[0], options.Command[1:]...)
-	probe.preload(cmd)
-	if options.Stdin != nil {
-		cmd.Stdin = options.Stdin
+	s.book = account.NewBook(account.Options{Warmup: options.Warmup, KeepProfile: options.KeepProfile, Arrivals: s.arrivals.At})
+	s.scenario, s.finalAdvice = s.placeholder, sync.OnceValue(s.tryFinalCures)
+	if err := s.preset(options.Set); err != nil {
+		return nil, err
 	}
-	output := options.Output
-	if output == nil {
-		output = &s.output
-	}
-	s.readers.Go(s.accept)
-	s.searcher.Add(1) // first, since the command may end at once
-	if s.Process, err = child.Start(cmd, output, probes{s}, probe.dir); err != nil {
-		s.searcher.Done()
-		return nil, errors.Join(err, probes{s}.Close())
-	}
-	go func() {
-		defer s.searcher.Done()
-		s.searchForObstacles()
-	}()
+	s.showSettings()
 	return s, nil
 }
 
-func newSession(options Options) *Session {
-	s := &Session{
-		options: options, placeholder: placeholder(options.Command), started: time.Now(),
-		peers: map[net.Conn]*peer{}, account: newAccount(&message{}), closing: make(chan struct{}),
-		requestedSettings: requestedSettings{turned: scenario.Values{}, sent: map[string]any{}},
-	}
-	s.scenario = s.placeholder
-	s.showSettings()
-	return s
-}
-
-func placeholder(command []string) *scenario.Scenario {
+func placeholder(name string) *scenario.Scenario {
 	s := scenario.New()
-	s.Name = ansi.Truncate(plain(NameOf(command)), 60, "…")
+	s.Name = ansi.Truncate(name, 60, "…")
 	s.About = "A real process. s saves its traffic and settings, ready for tune and export."
 	s.Tasks = []scenario.Task{scenario.NewTask("other")}
 	return s
+}
+
+// Start starts the source, and reads it until it ends or the session is closed.
+func (s *Session) Start() error {
+	s.started = time.Now()
+	if err := s.source.Start(peers{s}); err != nil {
+		return err
+	}
+	s.workers.Go(s.accept)
+	s.workers.Go(s.tend)
+	go func() {
+		<-s.source.Done()
+		s.hangUp()
+		s.workers.Wait()
+		close(s.done)
+	}()
+	return nil
+}
+
+// Close implements [feed.Feed]. It ends the source.
+func (s *Session) Close() error {
+	err := s.source.Close()
+	<-s.done
+	return err
+}
+
+func (s *Session) isDone() bool {
+	select {
+	case <-s.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// CPUProfile is [account.Book.CPUProfile].
+func (s *Session) CPUProfile() (file []byte, cutAt time.Duration, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.book.CPUProfile()
 }

@@ -3,16 +3,10 @@
 package watch
 
 import (
-	"cmp"
 	"fmt"
-	"io"
-	"net"
-	"net/http"
 	"os"
-	"regexp"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -24,98 +18,9 @@ import (
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
-	"github.com/tuneloop/tuneloop/internal/observe/infer"
 	"github.com/tuneloop/tuneloop/internal/testenv"
+	"github.com/tuneloop/tuneloop/internal/testenv/check"
 )
-
-// A subject is a real Node program under watch.
-type subject struct {
-	t *testing.T
-	*Session
-}
-
-// start runs the command in testdata.
-func start(t *testing.T, options Options, command string) subject {
-	modules := testenv.NodeModules(t)
-	t.Parallel()
-	options.Command = []string{"sh", "-c", `cd testdata; export NODE_PATH="$1"; exec ` + command, "sh", modules}
-	s, err := Start(options)
-	must(t, err)
-	t.Cleanup(func() {
-		s.Signal(os.Kill)
-		must(t, s.Close())
-	})
-	return subject{t, s}
-}
-
-func (s subject) output() string { return strings.Join(s.Output(), "\n") }
-
-func (s subject) await(what string, condition func(*feed.Frame) bool) {
-	s.t.Helper()
-	if !testenv.Eventually(func() bool { return condition(s.Frame()) }) {
-		s.t.Fatalf("waited in vain for %s. Output:\n%s", what, s.output())
-	}
-}
-
-// says waits for output that matches, and returns the pattern's last group.
-func (s subject) says(pattern string) string {
-	s.t.Helper()
-	var match []string
-	s.await(pattern, func(*feed.Frame) bool {
-		match = regexp.MustCompile(pattern).FindStringSubmatch(s.output())
-		return match != nil
-	})
-	return match[len(match)-1]
-}
-
-func (s subject) pid(label string) int {
-	pid, err := strconv.Atoi(s.says(label + ` (\d+)`))
-	must(s.t, err)
-	return pid
-}
-
-func (s subject) get(paths ...string) {
-	s.t.Helper()
-	for _, path := range paths {
-		reply, err := http.Get(s.says(`http://\S+`) + path)
-		must(s.t, err)
-		_, err = io.Copy(io.Discard, reply.Body)
-		must(s.t, cmp.Or(err, reply.Body.Close()))
-	}
-}
-
-// send does not wait for an answer. The function that it returns hangs up.
-func (s subject) send(path string) (hangUp func()) {
-	conn, err := net.Dial("tcp", s.says(`http://(\S+)`))
-	must(s.t, err)
-	_, err = fmt.Fprintf(conn, "GET %s HTTP/1.1\r\nHost: localhost\r\n\r\n", path)
-	must(s.t, err)
-	hangUp = func() { _ = conn.Close() }
-	s.t.Cleanup(hangUp)
-	return hangUp
-}
-
-// ends waits for the command to end by itself.
-func (s subject) ends(status int) {
-	s.t.Helper()
-	s.await("the end", func(f *feed.Frame) bool { return f.Ended })
-	must(s.t, s.Close())
-	if s.Status() != status {
-		s.t.Errorf("status %d, want %d. Output:\n%s", s.Status(), status, s.output())
-	}
-}
-
-// counts are the requests of each route, once there are that many in all.
-func (s subject) counts(total int) map[string]int {
-	s.t.Helper()
-	s.await("the requests", func(*feed.Frame) bool { return s.Report().Requests.Offered >= total })
-	counts := map[string]int{}
-	for route, g := range s.Report().Tasks {
-		counts[route] = g.Requests.Offered
-	}
-	delete(counts, infer.Background)
-	return counts
-}
 
 func running(pid int) bool {
 	status, err := (&process.Process{Pid: int32(pid)}).Status()
@@ -139,18 +44,14 @@ func TestABlockThatNodesOwnP99MissesIsReported(t *testing.T) {
 
 // The block never ends, so nothing here can have waited for it.
 func TestABlockIsShownWhileItHappens(t *testing.T) {
-	for want, options := range map[string]Options{"since GET /freeze/:id began": {}, "GET /freeze/:id has held the loop": {Profile: true}} {
-		t.Run(want, func(t *testing.T) {
-			s := start(t, options, "node server.mjs")
-			s.send("/freeze/12?token=secret")
-			s.await("the block", func(f *feed.Frame) bool {
-				return f.Snapshot.Loop.Lag > time.Second && strings.Contains(f.Caption, want)
-			})
-			must(t, s.Close())
-			if rep := s.Report(); s.Status() != 0 || rep.Lag.Max.Duration() < time.Second {
-				t.Errorf("status %d, lag %+v", s.Status(), rep.Lag)
-			}
-		})
+	s := start(t, Options{}, "node server.mjs")
+	s.send("/freeze/12?token=secret")
+	s.await("the block", func(f *feed.Frame) bool {
+		return f.Snapshot.Loop.Lag > time.Second && strings.Contains(f.Caption, "GET /freeze/:id has held the loop")
+	})
+	check.Must(t, s.Close())
+	if rep := s.Report(); s.command.Status() != 0 || rep.Lag.Max.Duration() < time.Second {
+		t.Errorf("status %d, lag %+v", s.command.Status(), rep.Lag)
 	}
 }
 
@@ -160,8 +61,10 @@ func TestRequestsAreCountedByRoute(t *testing.T) {
 	hangUp := s.send("/never")
 	s.await("an open request", func(f *feed.Frame) bool { return f.Watched.Open == 1 })
 	hangUp()
-	equal(t, "routes", s.counts(6), map[string]int{"GET /users/:id": 2, "GET /status": 2, "GET /never": 1, "other": 1})
-	equal(t, "outcomes", s.Report().Requests, stats.Counts{Offered: 6, Completed: 3, Rejected: 1, Failed: 1, Unfinished: 1})
+	s.await("its client to leave", func(f *feed.Frame) bool { return f.Watched.Open == 0 })
+	check.Must(t, s.Close())
+	check.Equal(t, "routes", s.counts(6), map[string]int{"GET /users/:id": 2, "GET /status": 2, "GET /never": 1, "other": 1})
+	check.Equal(t, "outcomes", s.Report().Requests, stats.Counts{Offered: 6, Completed: 3, Rejected: 1, Failed: 1, Unfinished: 1})
 }
 
 func TestEachWorkerHasALane(t *testing.T) {
@@ -181,12 +84,12 @@ func TestTheApplicationIsFoundBehindItsLauncher(t *testing.T) {
 			testenv.Need(t, strings.Fields(command)[0])
 			s := start(t, Options{}, command)
 			s.get("/")
-			equal(t, "routes", s.counts(1), map[string]int{"GET /": 1})
-			pid := s.pid("server")
-			equal(t, "followed", s.Frame().Watched.PID, pid)
-			must(t, s.Close())
-			if running(pid) || s.Status() != 0 {
-				t.Errorf("running: %v, status %d", running(pid), s.Status())
+			check.Equal(t, "routes", s.counts(1), map[string]int{"GET /": 1})
+			pid := s.number("server")
+			check.Equal(t, "followed", s.Frame().Watched.PID, pid)
+			check.Must(t, s.Close())
+			if running(pid) || s.command.Status() != 0 {
+				t.Errorf("running: %v, status %d", running(pid), s.command.Status())
 			}
 		})
 	}
@@ -217,11 +120,11 @@ func TestSignalsReachTheApplication(t *testing.T) {
 			s.get("/")
 			s.counts(1)
 			for _, sig := range signals {
-				s.Signal(sig)
+				s.command.Signal(sig)
 				s.says(fmt.Sprintf(`caught %d\b`, sig))
 			}
 			s.await("the end", func(f *feed.Frame) bool { return f.Ended })
-			contains(t, s.output(), "shut down in good order")
+			check.Contains(t, s.output(), "shut down in good order")
 		})
 	}
 }
@@ -234,12 +137,12 @@ func TestTheApplicationHearsOfTheEndOnce(t *testing.T) {
 			s.get("/")
 			s.counts(1)
 			group, err := syscall.Getpgid(s.Frame().Watched.PID)
-			must(t, err)
-			must(t, s.Close())
-			if alive := syscall.Kill(-group, 0) == nil; alive || s.Status() != 0 {
-				t.Errorf("running: %v, status %d", alive, s.Status())
+			check.Must(t, err)
+			check.Must(t, s.Close())
+			if alive := syscall.Kill(-group, 0) == nil; alive || s.command.Status() != 0 {
+				t.Errorf("running: %v, status %d", alive, s.command.Status())
 			}
-			contains(t, s.output(), "drained")
+			check.Contains(t, s.output(), "drained")
 		})
 	}
 }
@@ -249,12 +152,12 @@ func TestQuittingAtOnceKeepsTheLastAnswer(t *testing.T) {
 	s.get("/")
 	s.counts(1)
 	s.get("/?wait=250")
-	must(t, s.Close())
-	equal(t, "requests", s.Report().Requests, stats.Counts{Offered: 2, Completed: 2})
+	check.Must(t, s.Close())
+	check.Equal(t, "requests", s.Report().Requests, stats.Counts{Offered: 2, Completed: 2})
 }
 
 func TestAProfileDoesNotShowInWhatTheApplicationLogs(t *testing.T) {
-	s := start(t, Options{Profile: true}, "node server.mjs")
+	s := start(t, Options{}, "node server.mjs")
 	s.get("/inspect?token=secret")
 	if text := s.says(`(?s)inspected(.*)to the end`); strings.Contains(text, "secret") || strings.Contains(text, "tuneloop") {
 		t.Errorf("a promise and an immediate print as %s", text)
@@ -265,35 +168,35 @@ func TestAStoppedProcessHasNotStalled(t *testing.T) {
 	s := start(t, Options{}, "node server.mjs")
 	s.get("/")
 	s.counts(1)
-	must(t, syscall.Kill(s.pid("server"), syscall.SIGSTOP))
+	check.Must(t, syscall.Kill(s.number("server"), syscall.SIGSTOP))
 	time.Sleep(3 * time.Second) // the length of the stop is the input, and nothing is awaited
-	must(t, syscall.Kill(s.pid("server"), syscall.SIGCONT))
+	check.Must(t, syscall.Kill(s.number("server"), syscall.SIGCONT))
 	s.get("/")
 	s.counts(2)
 	if lag := s.Report().Lag.Max.Duration(); lag > 2*time.Second {
 		t.Errorf("a lag of %v", lag)
 	}
-	contains(t, s.Report().Text(), "stood still")
+	check.Contains(t, s.Report().Text(), "stood still")
 }
 
 func TestASecondInterruptKills(t *testing.T) {
 	s := start(t, Options{}, "env TRAP=1 node server.mjs")
 	s.send("/freeze")
 	s.await("the block", func(f *feed.Frame) bool { return strings.Contains(f.Caption, "/freeze") })
-	s.Signal(os.Interrupt)
-	s.Signal(os.Interrupt)
+	s.command.Signal(os.Interrupt)
+	s.command.Signal(os.Interrupt)
 	s.ends(137)
 }
 
 func TestNothingIsLeftBehind(t *testing.T) {
 	s := start(t, Options{}, "node leaves.cjs")
-	s.await("the detached server", func(f *feed.Frame) bool { return f.Watched.PID == s.pid("server") })
-	s.Signal(syscall.SIGUSR2)
+	s.await("the detached server", func(f *feed.Frame) bool { return f.Watched.PID == s.number("server") })
+	s.command.Signal(syscall.SIGUSR2)
 	s.ends(0)
 	for _, label := range []string{"server", "stubborn"} {
-		s.await("the end of "+label, func(*feed.Frame) bool { return !running(s.pid(label)) })
+		s.await("the end of "+label, func(*feed.Frame) bool { return !running(s.number(label)) })
 	}
-	if _, err := os.Stat(s.probe.dir); err == nil {
+	if _, err := os.Stat(s.folder()); err == nil {
 		t.Error("the probe's folder is still there")
 	}
 }
@@ -301,12 +204,12 @@ func TestNothingIsLeftBehind(t *testing.T) {
 // executor is the ID of the shell that would clean up if this process were killed.
 func (s subject) executor() int {
 	all, err := process.Processes()
-	must(s.t, err)
+	check.Must(s.t, err)
 	for _, p := range all {
 		if parent, _ := p.Ppid(); int(parent) != os.Getpid() {
 			continue
 		}
-		if args, _ := p.CmdlineSlice(); slices.Contains(args, s.probe.dir) {
+		if args, _ := p.CmdlineSlice(); slices.Contains(args, s.folder()) {
 			return int(p.Pid)
 		}
 	}
@@ -315,28 +218,27 @@ func (s subject) executor() int {
 }
 
 func TestTheProbeOpensNoPort(t *testing.T) {
-	s := start(t, Options{Profile: true}, "node server.mjs")
-	port, pid := s.says(`http://\S+:(\d+)`), s.pid("server")
+	s := start(t, Options{}, "node server.mjs")
+	port, pid := s.says(`http://\S+:(\d+)`), s.number("server")
 	s.await("the probe", func(f *feed.Frame) bool { return f.Watched.PID == pid })
 	for pid, want := range map[int][]string{pid: {port}, s.executor(): nil} {
 		sockets, err := psnet.ConnectionsPid("inet", int32(pid))
-		must(t, err)
+		check.Must(t, err)
 		var ports []string
 		for _, socket := range sockets {
 			ports = append(ports, fmt.Sprint(socket.Laddr.Port))
 		}
-		equal(t, "ports", ports, want)
+		check.Equal(t, "ports", ports, want)
 	}
-	equal(t, "the probe's network", s.probe.Addr().Network(), "unix")
 }
 
 func TestTheApplicationOutlivesItsProbe(t *testing.T) {
-	s := start(t, Options{Profile: true}, "env TRAP=1 node server.mjs")
+	s := start(t, Options{}, "env TRAP=1 node server.mjs")
 	s.get("/")
 	s.counts(1)
 	s.hangUp()
 	s.get("/?wait=300", "/")
-	s.Signal(syscall.SIGTERM)
+	s.command.Signal(syscall.SIGTERM)
 	s.ends(5)
 }
 
@@ -346,25 +248,12 @@ func TestAProbeThatFailsSaysSoAndSparesTheApplication(t *testing.T) {
 		"while it runs": "setTimeout(() => process.exit(3), 500)",
 		"as it exits":   "process.exit(3)",
 	} {
-		for _, profile := range []bool{false, true} {
-			t.Run(fmt.Sprint(name, ", profiled: ", profile), func(t *testing.T) {
-				s := start(t, Options{Profile: profile}, "node -e '"+breakProbe+"; "+ending+"'")
-				s.ends(3)
-				s.says("(The probe has failed.*): Error: no post")
-			})
-		}
+		t.Run(name, func(t *testing.T) {
+			s := start(t, Options{}, "node -e '"+breakProbe+"; "+ending+"'")
+			s.ends(3)
+			s.says("(The probe has failed.*): Error: no post")
+		})
 	}
-}
-
-func TestAMessageThatIsRefusedLeavesItsCause(t *testing.T) {
-	s := start(t, Options{}, "node server.mjs")
-	conn, err := net.Dial("unix", s.probe.Addr().String())
-	must(t, err)
-	_, err = io.WriteString(conn, `{"pid":7,"now":-1}`+"\n")
-	must(t, cmp.Or(err, conn.Close()))
-	s.await("the cause", func(*feed.Frame) bool {
-		return strings.Contains(strings.Join(s.Report().Notes, ""), "-1 is not a time")
-	})
 }
 
 func TestTheProbeBearsWithAnUnusualProcess(t *testing.T) {
@@ -376,12 +265,12 @@ func TestTheProbeBearsWithAnUnusualProcess(t *testing.T) {
 		`env NODE_OPTIONS="$NODE_OPTIONS --require ./preload.cjs" node unusual.cjs preloadedOnce`,
 	} {
 		t.Run(command, func(t *testing.T) {
-			s := start(t, Options{Profile: true}, command)
+			s := start(t, Options{}, command)
 			s.counts(1)
-			s.Signal(syscall.SIGUSR2)
+			s.command.Signal(syscall.SIGUSR2)
 			s.ends(0)
-			equal(t, "output", s.output(), "done")
-			equal(t, "requests", s.Report().Requests, stats.Counts{Offered: 2, Completed: 2})
+			check.Equal(t, "output", s.output(), "done")
+			check.Equal(t, "requests", s.Report().Requests, stats.Counts{Offered: 2, Completed: 2})
 		})
 	}
 }
@@ -389,6 +278,6 @@ func TestTheProbeBearsWithAnUnusualProcess(t *testing.T) {
 func TestACommandWithoutNodeIsExplained(t *testing.T) {
 	s := start(t, Options{}, "echo hello")
 	s.ends(0)
-	equal(t, "output", s.Frame().Watched.Output, []string{"hello"})
-	equal(t, "notes", s.Report().Notes, []string{silent})
+	check.Equal(t, "output", s.Frame().Watched.Output, []string{"hello"})
+	check.Contains(t, s.Report().Notes[0], "No Node process has reported")
 }

@@ -1,36 +1,92 @@
 package watch
 
 import (
-	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
-	"net"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/tuneloop/tuneloop/internal/format"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/observe/account"
+	"github.com/tuneloop/tuneloop/internal/observe/probe"
 )
 
-// lateChange is longer than a change takes to reach a loop that is turning.
-const lateChange = 500 * time.Millisecond
+var errReadOnly = errors.New("knobs cannot act under --read-only")
 
-// requestedSettings is what the user has asked of the command's processes. Each is sent all of
-// it, as it connects and at every change, so a message that is late or lost does no harm.
-type requestedSettings struct {
+// A request is what the user has asked of the processes. Each is sent all of it, as it
+// connects and at every change, so a message that is late or lost does no harm.
+type request struct {
 	change  int             // how many there have been
-	turned  scenario.Values // the knobs that have been
+	turned  scenario.Values // the knobs and targets that the user has set
 	sent    map[string]any  // those of them that are the probe's, as it takes them
 	refusal string          // of the latest change, by some process
 	awaited bool            // the latest change has yet to reach every server that there was
 }
 
-// A settingsMessage is one line to the probe.
-type settingsMessage struct {
-	Change   int            `json:"change"`
-	Settings map[string]any `json:"settings"`
+func (r *request) add(k scenario.Knob) {
+	r.turned[k.Key] = k.String()
+	if !account.IsTarget(k.Key) {
+		r.sent[k.Key] = account.ProbeValue(k)
+	}
+}
+
+// hear takes in a process's answer to the changes so far.
+func (r *request) hear(earlier, answer *probe.Live) {
+	if answer.Applied != r.change || earlier.Applied == r.change {
+		return
+	}
+	for _, key := range slices.Sorted(maps.Keys(answer.Refused)) {
+		if _, sent := r.sent[key]; sent {
+			r.refusal = "The process refused " + key + ": " + ansi.Truncate(format.Text(answer.Refused[key]), 200, "…") + "."
+			delete(r.sent, key)
+			delete(r.turned, key)
+		}
+	}
+}
+
+// preset takes the settings that are given before there is any process.
+func (s *Session) preset(texts []string) error {
+	for _, text := range texts {
+		knobs, err := s.knobsSetBy(text)
+		if err != nil {
+			return fmt.Errorf("--set %w", err)
+		}
+		for _, k := range knobs {
+			s.request.add(k)
+		}
+	}
+	s.request.change = min(len(s.request.sent), 1)
+	return nil
+}
+
+// knobsSetBy is one knob, or a priority mix's weights.
+func (s *Session) knobsSetBy(text string) ([]scenario.Knob, error) {
+	setting, err := scenario.ParseSetting(text)
+	if err != nil {
+		return nil, err
+	}
+	blank := s.placeholder.Clone()
+	blank.Take(scenario.Values{setting.Key: ""}) // which adds any pool or route that the key names
+	set, err := blank.With(setting)
+	if err != nil {
+		return nil, err
+	}
+	k, _ := set.Knob(setting.Key) // With has found it
+	switch {
+	case account.IsTarget(k.Key):
+	case !account.CanTurn(k.Key):
+		return nil, fmt.Errorf("%s: it cannot act on a real process; set a target such as slo.latency_p99, a pool's size such as resource.pg.size, or a knob of the module from export --live", k.Key)
+	case s.options.ReadOnly:
+		return nil, fmt.Errorf("%s: %w", k.Key, errReadOnly)
+	case k.Key == scenario.PriorityMix:
+		return slices.DeleteFunc(set.Knobs(), func(weight scenario.Knob) bool { return !strings.HasPrefix(weight.Key, k.Key+".") }), nil
+	}
+	return []scenario.Knob{k}, nil
 }
 
 // Set implements [feed.Feed]. It does not wait for the process, and until that has
@@ -38,18 +94,19 @@ type settingsMessage struct {
 func (s *Session) Set(to *scenario.Scenario) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	from := s.scenario
 	switch {
 	case s.options.ReadOnly:
-		return errors.New("knobs cannot act under --read-only")
-	case !s.scenario.SameShape(to):
+		return errReadOnly
+	case !from.SameShape(to):
 		return errors.New("the process has just shown other knobs; try again")
 	}
 	var changed []scenario.Knob
-	was := s.scenario.Knobs()
+	was := from.Knobs()
 	for i, k := range to.Knobs() {
 		switch {
 		case k.String() == was[i].String():
-		case k.Key == "pool.min_size" && to.Pool.Size != s.scenario.Pool.Size: // the module moves it with the size
+		case k.Key == "pool.min_size" && to.Pool.Size != from.Pool.Size: // the module moves it with the size
 		case was[i].Inert:
 			return errors.New(was[i].WhyMoot())
 		case k.Key != scenario.PriorityMix: // its weights follow
@@ -57,21 +114,16 @@ func (s *Session) Set(to *scenario.Scenario) error {
 		}
 	}
 	for _, k := range changed {
-		s.turned[k.Key] = k.String()
-		if !isTarget(k.Key) {
-			s.sent[k.Key] = probeValue(k)
-		}
+		s.request.add(k)
 	}
-	s.change, s.refusal, s.awaited = s.change+1, "", true
-	for _, p := range s.peers {
-		p.nudge()
+	s.request.change++
+	s.request.refusal, s.request.awaited = "", true
+	for _, l := range s.links {
+		l.nudge()
 	}
 
-	from, a := s.scenario, s.account
 	s.showSettings()
-	a.changed = a.now
-	a.meter.NoteChange(a.now)
-	a.history.Change(a.now, from, to)
+	s.book.NoteChange(from, to)
 	s.adviser.forget()
 	s.paused = nil // or the picture would not show the change
 	return nil
@@ -81,77 +133,34 @@ func (s *Session) Set(to *scenario.Scenario) error {
 func (s *Session) Expect(predicted *stats.Figures) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.account.history.Expect(predicted)
-}
-
-// nudge has the present settings sent to a process.
-func (p *peer) nudge() {
-	select {
-	case p.changed <- struct{}{}:
-	default: // they are about to be
-	}
-}
-
-// write sends a process the settings whenever it is nudged, until it has gone. One that
-// does not read them holds up nothing else.
-func (s *Session) write(conn net.Conn, p *peer) {
-	encoder := json.NewEncoder(conn)
-	for range p.changed {
-		s.mu.Lock()
-		next := settingsMessage{s.change, maps.Clone(s.sent)}
-		s.mu.Unlock()
-		if next.Change > 0 && encoder.Encode(next) != nil {
-			return
-		}
-	}
-}
-
-// hear takes in a process's answer to the changes so far.
-func (s *Session) hear(p *peer, l *live) {
-	fresh := l.Applied == s.change && p.applied != s.change
-	p.applied = l.Applied
-	for _, key := range slices.Sorted(maps.Keys(l.Refused)) {
-		if _, sent := s.sent[key]; sent && fresh {
-			s.refusal = "The process refused " + key + ": " + ansi.Truncate(plain(l.Refused[key]), 200, "…") + "."
-			delete(s.sent, key)
-			delete(s.turned, key)
-		}
-	}
+	s.book.Expect(predicted)
 }
 
 // behind reports whether a process has yet to take the latest change.
-func (s *Session) behind(p *peer) bool { return p != nil && !p.gone && p.applied < s.change }
+func (s *Session) behind(p *account.Peer) bool { return p.Live().Applied < s.request.change }
 
 // pending reports whether the followed process is behind, or any other server.
 func (s *Session) pending() bool {
-	for _, p := range s.peers {
-		if (p == s.followed || p.listening) && s.behind(p) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.book.Peers(), func(p *account.Peer) bool {
+		return (p == s.book.Followed() || p.Listening()) && s.behind(p)
+	})
 }
 
-// noteArrival dates a change that had to wait from when the processes took it. Otherwise
-// it would be blamed for the block that it waited for.
-func (s *Session) noteArrival() {
-	if !s.awaited || s.pending() {
-		return
+// isInForce reports whether the followed process has had the latest change, and has a knob that acts with that key.
+func (s *Session) isInForce(key string) bool {
+	p := s.book.Followed()
+	if p == nil || s.behind(p) {
+		return false
 	}
-	s.awaited = false
-	c := s.account.cluster
-	if c.clock-c.changed > lateChange {
-		c.meter.NoteChange(c.clock)
-		c.history.Postpone(c.changed, c.clock)
-	}
+	_, acts := p.Live().Knobs[key]
+	return acts
 }
 
 // values are the followed process's settings, with those that are on their way to it.
 func (s *Session) values() scenario.Values {
-	values := s.account.live.values()
-	arrived := s.followed != nil && !s.followed.gone && !s.behind(s.followed)
-	for key, value := range s.turned {
-		if _, acts := s.account.live.Knobs[key]; !acts || !arrived {
+	values := s.book.Values()
+	for key, value := range s.request.turned {
+		if !s.isInForce(key) {
 			values[key] = value
 		}
 	}
@@ -160,12 +169,23 @@ func (s *Session) values() scenario.Values {
 
 // showSettings gives frames a new scenario, if the knobs or their values are new.
 func (s *Session) showSettings() {
+	next := s.book.Settings(s.placeholder, s.values())
+	s.book.SetTargets(next)
 	if s.options.ReadOnly {
-		return
+		next = s.placeholder.Clone()
+		next.Take(s.request.turned)
 	}
-	next := s.account.live.settings(s.placeholder, s.values())
 	if now := s.scenario; !now.SameShape(next) || !maps.Equal(now.Reach, next.Reach) || now.Diff(next) != nil {
 		s.scenario = next
 	}
-	s.account.tasks.scenario.SLO = s.scenario.SLO
+}
+
+// unusedSettings are notes on those that were asked for and have not acted.
+func (s *Session) unusedSettings() (notes []string) {
+	for _, key := range slices.Sorted(maps.Keys(s.request.sent)) {
+		if lacks := s.scenario.Reach[key]; lacks != "" {
+			notes = append(notes, key+" was set, but has not acted: "+lacks+".")
+		}
+	}
+	return notes
 }

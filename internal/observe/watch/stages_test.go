@@ -1,3 +1,5 @@
+//go:build unix
+
 package watch
 
 import (
@@ -8,10 +10,11 @@ import (
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/testenv/check"
 )
 
 // stage is one of a saved task's.
-func stage(t *testing.T, task scenario.Task, name string) scenario.Stage {
+func stage(t *testing.T, task *scenario.Task, name string) scenario.Stage {
 	i := task.StageIndex(name)
 	if i < 0 {
 		t.Helper()
@@ -21,43 +24,43 @@ func stage(t *testing.T, task scenario.Task, name string) scenario.Stage {
 }
 
 func TestAProfileTellsWorkFromWaitingAndIsSaved(t *testing.T) {
-	s := start(t, Options{Profile: true}, "node server.mjs")
+	s := start(t, Options{}, "node server.mjs")
 	s.send("/waits?wait=2000")
 	s.get("/works?wait=1&work=300", "/works?wait=1&work=300", "/health", "/waits?wait=2000")
 	s.counts(5)
-	tasks, _, _ := saved(t, s.Session)
-	if work := stage(t, tasks["GET /works"], "after"); work.CPU*time.Duration(work.Repeat) < 200*ms || work.Run != engine.Inline {
+	saved, _, _ := s.saved()
+	if work := stage(t, saved.Task("GET /works"), "after"); work.CPU*time.Duration(work.Repeat) < 200*ms || work.Run != engine.Inline {
 		t.Errorf("the work after an await is %+v", work)
 	}
-	if wait := stage(t, tasks["GET /waits"], "wait"); wait.CPU > 0 || wait.Wait < time.Second {
+	if wait := stage(t, saved.Task("GET /waits"), "wait"); wait.CPU > 0 || wait.Wait < time.Second {
 		t.Errorf("the wait while another route works is %+v", wait)
 	}
-	if health := tasks["GET /health"]; health.Run != engine.Inline || health.Wait > 0 || health.Stages != nil {
+	if health := saved.Task("GET /health"); health.Run != engine.Inline || health.Wait > 0 || health.Stages != nil {
 		t.Errorf("the route that does no I/O is %+v", health)
 	}
-	equal(t, "share", tasks["GET /works"].Share, 2)
+	check.Equal(t, "share", saved.Task("GET /works").Share, 2)
 }
 
 func TestAPoolIsSavedWithItsQueriesAndTransactions(t *testing.T) {
-	s := start(t, Options{Profile: true}, "node pooled.mjs")
+	s := start(t, Options{}, "node pooled.mjs")
 	s.get("/parallel", "/parses", "/transaction", "/parses")
 	s.counts(4)
-	tasks, text, trace := saved(t, s.Session)
-	contains(t, text, "[[resource]]\nname = \"pg\"\nsize = 2\ntimeout = \"50s\"")
+	saved, text, trace := s.saved()
+	check.Contains(t, text, "[[resource]]\nname = \"pg\"\nsize = 2\ntimeout = \"50s\"")
 	if strings.Contains(text+trace, "secret") || strings.Contains(text, "no connection pool") {
 		t.Errorf("the scenario has a query's text, or misses the pool:\n%s", text)
 	}
 
-	if driver := stage(t, tasks["GET /parses"], "pg_driver"); driver.CPU < 100*ms || driver.Movable != 0 {
+	if driver := stage(t, saved.Task("GET /parses"), "pg_driver"); driver.CPU < 100*ms || driver.Movable != 0 {
 		t.Errorf("the driver's parsing is %+v", driver)
 	}
-	if query := stage(t, tasks["GET /parallel"], "pg"); query.Parallel != 3 || query.Use != "pg" || query.Keep {
+	if query := stage(t, saved.Task("GET /parallel"), "pg"); query.Parallel != 3 || query.Use != "pg" || query.Keep {
 		t.Errorf("three queries at once are %+v", query)
 	}
-	if kept := stage(t, tasks["GET /transaction"], "pg_transaction"); !kept.Keep || kept.Use != "pg" || kept.Repeat != 2 {
+	if kept := stage(t, saved.Task("GET /transaction"), "pg_transaction"); !kept.Keep || kept.Use != "pg" || kept.Repeat != 2 {
 		t.Errorf("a transaction is %+v", kept)
 	}
-	contains(t, trace, "! ")
+	check.Contains(t, trace, "! ")
 
 	// The third query waited for one of the first two.
 	pool := s.Report().Resources["pg"]
@@ -67,15 +70,15 @@ func TestAPoolIsSavedWithItsQueriesAndTransactions(t *testing.T) {
 }
 
 func TestThreadsAndWorkOfNoRequestAreSaved(t *testing.T) {
-	s := start(t, Options{Profile: true}, "node --expose-gc pooled.mjs")
+	s := start(t, Options{}, "node --expose-gc pooled.mjs")
 	s.get("/leaves", "/worker", "/hash", "/litters", "/worker")
 	s.counts(5)
-	tasks, text, _ := saved(t, s.Session)
-	equal(t, "a worker's place", stage(t, tasks["GET /worker"], "worker").Run, engine.Pool)
-	equal(t, "a hash's place", stage(t, tasks["GET /hash"], "libuv").Run, engine.Threadpool)
+	saved, text, _ := s.saved()
+	check.Equal(t, "a worker's place", stage(t, saved.Task("GET /worker"), "worker").Run, engine.Pool)
+	check.Equal(t, "a hash's place", stage(t, saved.Task("GET /hash"), "libuv").Run, engine.Threadpool)
 	// Among enough short pieces of background work, a long one gets a task of its own.
 	var background time.Duration
-	for _, task := range tasks {
+	for _, task := range saved.Tasks {
 		if task.Background {
 			background += task.CPU * time.Duration(task.Share)
 		}
@@ -83,7 +86,7 @@ func TestThreadsAndWorkOfNoRequestAreSaved(t *testing.T) {
 	if background < 50*ms {
 		t.Errorf("what a request left running took %v:\n%s", background, text)
 	}
-	contains(t, text, "major_pause")
+	check.Contains(t, text, "major_pause")
 	rep := s.Report()
 	if rep.GC.Major == 0 || rep.Requests.Offered != 5 || rep.Tasks["GET /litters"].Breakdown.Mean[engine.PartGC] == 0 {
 		t.Errorf("of %d requests, the collector has %+v", rep.Requests.Offered, rep.GC)
@@ -91,12 +94,12 @@ func TestThreadsAndWorkOfNoRequestAreSaved(t *testing.T) {
 }
 
 func TestAPoolThatCannotBeSeenIsACaveat(t *testing.T) {
-	s := start(t, Options{Profile: true}, "node pooled.mjs")
+	s := start(t, Options{}, "node pooled.mjs")
 	for range 8 {
 		s.send("/queues")
 	}
 	s.counts(8)
 	model, err := s.Save(filepath.Join(t.TempDir(), "saved.toml"), false)
-	must(t, err)
-	contains(t, model.Caveat, "queued in a pool that tuneloop cannot see")
+	check.Must(t, err)
+	check.Contains(t, model.Caveat, "queued in a pool that tuneloop cannot see")
 }

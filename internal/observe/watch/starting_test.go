@@ -14,28 +14,17 @@ import (
 
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/testenv"
+	"github.com/tuneloop/tuneloop/internal/testenv/check"
 )
 
 // ownOptions are what testdata/starting/options.env and its npm scripts give to Node.
 const ownOptions = "--max-old-space-size=99 --require ./starting/own.cjs"
 
-// startDirectly has no shell between tuneloop and the command.
-func startDirectly(t *testing.T, command ...string) subject {
-	t.Helper()
-	s, err := Start(Options{Command: command})
-	must(t, err)
-	t.Cleanup(func() {
-		s.Signal(os.Kill)
-		must(t, s.Close())
-	})
-	return subject{t, s}
-}
-
 // needsFlag skips the test on a Node that has none of these, and returns the first that it has.
 func needsFlag(t *testing.T, flags ...string) string {
 	testenv.Need(t, "node")
 	help, err := exec.Command("node", "--help").Output()
-	must(t, err)
+	check.Must(t, err)
 	i := slices.IndexFunc(flags, func(flag string) bool { return strings.Contains(string(help), flag) })
 	if i < 0 {
 		t.Skip("this Node has no " + flags[0])
@@ -45,10 +34,10 @@ func needsFlag(t *testing.T, flags ...string) string {
 
 func (s subject) hasProbeAndOwnOptions() {
 	s.t.Helper()
-	equal(s.t, "what the application sees", s.says(`own options: (.*)\n`), ownOptions+"; in force: true; probe in arguments: false")
+	check.Equal(s.t, "what the application sees", s.says(`own options: (.*)\n`), ownOptions+"; in force: true; probe in arguments: false")
 	s.get("/")
-	equal(s.t, "routes", s.counts(1), map[string]int{"GET /": 1})
-	equal(s.t, "followed", s.Frame().Watched.PID, s.pid("server"))
+	check.Equal(s.t, "routes", s.counts(1), map[string]int{"GET /": 1})
+	check.Equal(s.t, "followed", s.Frame().Watched.PID, s.number("server"))
 }
 
 func TestTheProbeAndTheUsersOptionsBothArrive(t *testing.T) {
@@ -80,23 +69,23 @@ func TestTheProbeAndTheUsersOptionsBothArrive(t *testing.T) {
 func TestAnEnvFileKeepsItsOptionsWithNoShell(t *testing.T) {
 	needsFlag(t, "--env-file")
 	t.Chdir("testdata")
-	startDirectly(t, "node", "--env-file=starting/options.env", "server.mjs").hasProbeAndOwnOptions()
+	startDirectly(t, Options{}, "node", "--env-file=starting/options.env", "server.mjs").hasProbeAndOwnOptions()
 }
 
 func TestTheProbesFolderMayHaveAnOddName(t *testing.T) {
 	testenv.Need(t, "node")
 	dir, err := os.MkdirTemp("/tmp", `a b'"$x[1]`)
-	must(t, err)
-	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
+	check.Must(t, err)
+	t.Cleanup(func() { check.Must(t, os.RemoveAll(dir)) })
 	t.Setenv("TMPDIR", dir)
 	t.Chdir("testdata")
-	startDirectly(t, "env", "NODE_OPTIONS="+ownOptions, "node", "server.mjs").hasProbeAndOwnOptions()
+	startDirectly(t, Options{}, "env", "NODE_OPTIONS="+ownOptions, "node", "server.mjs").hasProbeAndOwnOptions()
 }
 
 func TestChildrenAndThreadsRunAsTheyWouldUnwatched(t *testing.T) {
 	s := start(t, Options{}, "node starting/children.cjs")
 	s.ends(0)
-	equal(t, "output", s.output(), "done")
+	check.Equal(t, "output", s.output(), "done")
 }
 
 func TestPm2IsRefusedAndKeepsNothingOfTheProbe(t *testing.T) {
@@ -105,14 +94,14 @@ func TestPm2IsRefusedAndKeepsNothingOfTheProbe(t *testing.T) {
 			s := start(t, Options{}, "node starting/bin/pm2 "+verb+" app")
 			s.ends(2)
 			notes := s.Report().Notes
-			contains(t, notes[0], "Use pm2-runtime")
-			equal(t, "output", s.output(), "tuneloop: "+strings.Join(notes, "\n"))
+			check.Contains(t, notes[0], "Use pm2-runtime")
+			check.Equal(t, "output", s.output(), "tuneloop: "+strings.Join(notes, "\n"))
 		})
 	}
 	t.Run("list", func(t *testing.T) {
 		s := start(t, Options{}, "node starting/bin/pm2 list")
 		s.ends(0)
-		if env := s.output(); !strings.Contains(env, "PATH=") || strings.Contains(env, s.probe.dir) {
+		if env := s.output(); !strings.Contains(env, "PATH=") || strings.Contains(env, s.folder()) {
 			t.Errorf("the daemon's environment is %s", env)
 		}
 	})
@@ -121,12 +110,12 @@ func TestPm2IsRefusedAndKeepsNothingOfTheProbe(t *testing.T) {
 func TestADaemonCanStillStartNodeAfterwards(t *testing.T) {
 	testenv.Need(t, "setsid")
 	s := start(t, Options{}, `sh -c 'setsid sh -c "echo daemon \$\$; exec sleep 600 >&- 2>&-" & wait'`)
-	daemon := s.pid("daemon")
-	t.Cleanup(func() { must(t, errors.Join(syscall.Kill(daemon, syscall.SIGKILL), os.RemoveAll(s.probe.dir))) })
-	must(t, s.Close())
+	daemon := s.number("daemon")
+	t.Cleanup(func() { check.Must(t, errors.Join(syscall.Kill(daemon, syscall.SIGKILL), os.RemoveAll(s.folder()))) })
+	check.Must(t, s.Close())
 	later := exec.Command("node", "-e", "0")
-	later.Env = append(os.Environ(), "NODE_OPTIONS="+s.probe.settings.Option)
-	must(t, later.Run())
+	later.Env = append(os.Environ(), "NODE_OPTIONS="+s.nodeOptions())
+	check.Must(t, later.Run())
 }
 
 func TestAnObstacleIsExplainedWhileTheCommandRuns(t *testing.T) {
@@ -134,7 +123,7 @@ func TestAnObstacleIsExplainedWhileTheCommandRuns(t *testing.T) {
 	explains := func(t *testing.T, command, want string) subject {
 		s := start(t, Options{}, command)
 		text := s.says(`tuneloop: (.*` + want + `.*)`)
-		equal(t, "the first note", s.Report().Notes[0], text)
+		check.Equal(t, "the first note", s.Report().Notes[0], text)
 		return s
 	}
 	t.Run("a full path", func(t *testing.T) {
@@ -151,7 +140,7 @@ func TestAnObstacleIsExplainedWhileTheCommandRuns(t *testing.T) {
 	})
 	t.Run("a container", func(t *testing.T) {
 		docker := filepath.Join(t.TempDir(), "docker")
-		must(t, os.Symlink("/bin/sh", docker))
+		check.Must(t, os.Symlink("/bin/sh", docker))
 		explains(t, docker+" -c 'sleep 600; exit'", "cannot follow docker")
 	})
 	t.Run("a failure of the probe", func(t *testing.T) {

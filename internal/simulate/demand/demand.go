@@ -88,7 +88,7 @@ func Of(s *scenario.Scenario, tasks map[string]stats.Group, span time.Duration) 
 		if task.Period() > span { // it came once, which is more than its part
 			rate = min(rate, s.Load.Scale/task.Period().Seconds())
 		}
-		if !task.Background { // that runs in every process
+		if !task.Background || task.Staggered { // or it runs in every process
 			rate /= float64(d.processes)
 		}
 		d.Loop += rate * s.Costs.Request.Warm.Seconds()

@@ -4,13 +4,13 @@ import { once } from 'node:events';
 import { closeSync, writeSync } from 'node:fs';
 
 import { database, pgPool } from './database.mjs';
-import { hungUp, live, send, turn, until } from './tuneloop.mjs';
+import { hungUp, live, pools, send, turn, until } from './tuneloop.mjs';
 
 // acquire resolves to a function that gives the connection back.
 async function resizes(name, acquire) {
   const key = `resource.${name}.size`;
   const shows = (size, running, waiting) =>
-    until(() => live.resources?.some((r) => r.name === name && r.size === size && r.running === running && r.waiting === waiting));
+    until(() => pools.some((r) => r.name === name && r.size === size && r.running === running && r.waiting === waiting));
   const served = [];
   const held = [];
   for (let i = 0; i < 8; i++) {
@@ -20,6 +20,7 @@ async function resizes(name, acquire) {
     });
   }
   await shows(2, 2, 6);
+  await until(() => key in live.knobs);
   assert.deepEqual(live.knobs, { [key]: 2 });
 
   await turn({ [key]: 5 });

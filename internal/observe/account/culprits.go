@@ -1,0 +1,221 @@
+package account
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
+	"github.com/tuneloop/tuneloop/internal/observe/probe"
+	"github.com/tuneloop/tuneloop/internal/observe/routes"
+)
+
+const (
+	// longestSample is the most time that one sample stands for, however late it came.
+	longestSample = 50 * time.Millisecond
+	// maxRecent is how many samples may wait for their stall to end: some minutes' worth.
+	maxRecent = 50_000
+	// sliceOverdue is how long a stall waits for its samples, once the loop runs again.
+	sliceOverdue = 2 * time.Second
+
+	// How many of each are in a report, and in a frame.
+	reportedStalls, shownStalls     = 20, 40
+	reportedHotspots, shownHotspots = 200, 40
+	reportedPerTask, shownPerTask   = 10, 3
+)
+
+// findings are the part of a service that says which functions had its loops.
+type findings struct {
+	whole, sinceReset siteTimes
+	stalled           siteTimes        // within stalls
+	shown             []report.Hotspot // of sinceReset
+	longest, last     []namedStall
+	file              cpuProfile // of the process in the first place
+}
+
+type namedStall struct {
+	report.Stall
+	task int
+}
+
+// withNames gives each stall its task's present name.
+func withNames(stalls []namedStall, names []string) (named []report.Stall) {
+	for _, s := range stalls {
+		s.Task = ownerName(names, s.task)
+		named = append(named, s.Stall)
+	}
+	return named
+}
+
+// culprits is what a process needs to add to those.
+type culprits struct {
+	latest  time.Duration // the last sample
+	until   time.Duration // there are no more samples to come from before this
+	recent  []sample      // those that a stall may yet need
+	glimpse []sample      // of the block that the loop is in
+	waiting []period      // the stalls that wait for their samples
+}
+
+type sample struct {
+	codeSite
+	at, length time.Duration
+	running    float64 // the share of that for which the loop had a core
+}
+
+func newFindings() *findings {
+	return &findings{whole: siteTimes{}, sinceReset: siteTimes{}, stalled: siteTimes{}}
+}
+
+// addSamples takes in any profile that a message has, and names the stalls that it can.
+func (p *process) addSamples(profile *probe.Profile) {
+	c, s := &p.culprits, p.service
+	switch {
+	case profile == nil:
+	case profile.Glimpse && p.loop.Lag > announced:
+		since := max(c.latest, p.now-p.loop.Lag)
+		if len(c.glimpse) > 0 {
+			since = c.glimpse[len(c.glimpse)-1].at
+		}
+		samples, _ := p.samplesOf(profile, since)
+		c.glimpse = keepLast(append(c.glimpse, samples...), maxRecent)
+	case !profile.Glimpse:
+		p.peer.timeline.Settle()
+		var samples []sample
+		samples, c.latest = p.samplesOf(profile, c.latest)
+		p.count(samples)
+		if p.index == 0 && s.options.KeepProfile && s.warm {
+			s.findings.file.add(profile, s.options.Warmup)
+		}
+		c.until, c.glimpse = profile.Until.Duration(), nil
+	}
+	if p.peer.hello.Sampled {
+		p.nameStalls(max(c.until, p.sampled-p.loop.Lag-sliceOverdue))
+	} else {
+		p.nameStalls(p.sampled - 2*engine.LagInterval)
+	}
+}
+
+// samplesOf are those after since that are of some site, and the time of the last of any kind.
+func (p *process) samplesOf(profile *probe.Profile, since time.Duration) (samples []sample, latest time.Duration) {
+	sites := sitesOf(profile, &p.peer.sources)
+	for _, raw := range profile.Samples {
+		at := raw.At.Duration()
+		if at <= since {
+			continue
+		}
+		if raw.Stack >= 0 && sites[raw.Stack].function.Name != "" {
+			next := sample{codeSite: sites[raw.Stack], at: at, length: min(at-since, longestSample)}
+			next.task, next.running = p.peer.timeline.At(at)
+			if ownerless(next.function) {
+				next.task = background
+			}
+			samples = append(samples, next)
+		}
+		since = at
+	}
+	return samples, since
+}
+
+func (p *process) count(samples []sample) {
+	f := p.service.findings
+	for _, s := range samples {
+		// Samples from while callbacks were not followed would make a route of all the others.
+		isTelling := s.function.Name != outside && (s.task != unknown || !p.peer.hello.CanFollow)
+		if isTelling && p.counts(s.at) {
+			f.whole.add(s.codeSite, s.within(s.length))
+			f.sinceReset.add(s.codeSite, s.within(s.length))
+		}
+	}
+	p.culprits.recent = keepLast(append(p.culprits.recent, samples...), maxRecent)
+}
+
+// within is the time for which the sample's function ran, of up to so much before it.
+func (s sample) within(most time.Duration) time.Duration {
+	return time.Duration(float64(min(s.length, most)) * s.running)
+}
+
+// nameStalls tells of the stalls that had ended by then.
+func (p *process) nameStalls(by time.Duration) {
+	c := &p.culprits
+	for ; len(c.waiting) > 0 && c.waiting[0].to <= by; c.waiting = c.waiting[1:] {
+		if p.counts(c.waiting[0].from) {
+			p.nameStall(c.waiting[0])
+		}
+	}
+	needed := p.sampled
+	if len(c.waiting) > 0 {
+		needed = c.waiting[0].from
+	}
+	c.recent = c.recent[firstAfter(c.recent, needed):]
+}
+
+func (p *process) nameStall(stall period) {
+	s, line, lag := p.service, p.peer.timeline, stall.to-stall.from
+	times := timesOf(p.culprits.recent, stall.from, stall.to)
+	if waited := line.AwaitingCore(stall.from, stall.to); waited > 0 && (len(times) > 0 || waited > lag/2) {
+		times.add(codeSite{task: background, function: report.Function{Name: awaitingCore}}, waited)
+	}
+	for site, d := range times {
+		s.findings.stalled.add(site, d)
+	}
+	names := s.tasks.names(routes.Hide)
+	named := namedStall{Stall: report.Stall{At: stats.Millis(stall.from), Lag: stats.Millis(lag)}}
+	named.Hotspot, named.task = times.culprit(names)
+	if named.Name == "" {
+		named.task, _ = line.At(stall.from + lag/2)
+		named.Task = ownerName(names, named.task)
+	}
+	if lag > s.tasks.scenario.Loop.LagThreshold {
+		s.meter.Event(engine.Event{At: stall.to, Kind: engine.EventLagAlert, Process: p.eventID(), Took: lag, Cause: causeOf(named.Stall)})
+	}
+	s.findings.keep(named)
+}
+
+func (f *findings) keep(s namedStall) {
+	f.last = keepLast(append(f.last, s), shownStalls)
+	f.longest = append(f.longest, s)
+	slices.SortStableFunc(f.longest, func(a, b namedStall) int { return cmp.Compare(b.Lag, a.Lag) })
+	f.longest = f.longest[:min(len(f.longest), reportedStalls)]
+}
+
+func causeOf(s report.Stall) string {
+	cause := "timers waited"
+	if s.Name != "" {
+		cause = "in " + s.Label() + ", " + cause
+	}
+	if s.Task != "" {
+		cause = "during " + s.Task + ", " + cause
+	}
+	return cause
+}
+
+func timesOf(samples []sample, from, to time.Duration) siteTimes {
+	times := siteTimes{}
+	for _, s := range samples[firstAfter(samples, from):firstAfter(samples, to)] {
+		times.add(s.codeSite, s.within(s.at-from))
+	}
+	return times
+}
+
+func firstAfter(samples []sample, t time.Duration) int {
+	i, _ := slices.BinarySearchFunc(samples, t+1, func(s sample, t time.Duration) int { return cmp.Compare(s.at, t) })
+	return i
+}
+
+// blocker is what the blocked loop has been running for the last second, if that is known.
+func (p *process) blocker(names []string) report.Hotspot {
+	worst, _ := timesOf(p.culprits.glimpse, max(p.now-time.Second, p.now-p.loop.Lag), p.now).culprit(names)
+	return worst
+}
+
+// closeSamples makes do with the glimpses of a block that never ended.
+func (p *process) closeSamples() {
+	c := &p.culprits
+	p.count(c.glimpse[firstAfter(c.glimpse, c.latest):])
+	c.glimpse = nil
+	p.nameStalls(engine.Never)
+}
+
+func (f *findings) reset() { f.sinceReset, f.shown, f.last = siteTimes{}, nil, nil }

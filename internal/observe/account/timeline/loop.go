@@ -1,0 +1,181 @@
+package timeline
+
+import (
+	"sort"
+	"time"
+
+	"github.com/tuneloop/tuneloop/internal/observe/probe"
+)
+
+const (
+	// surestLead is the longest that Node is taken to have worked towards a callback, as in reading
+	// its socket, unless the thread's CPU time bears it out.
+	surestLead = 500 * time.Microsecond
+	// contiguous is the longest gap between two slices that are taken as one.
+	contiguous = 50 * time.Microsecond
+)
+
+// A loop is the slices of the recent past, and the callback that is running.
+type loop struct {
+	slices    []*slice
+	callback  *callback
+	running   probe.UnitID  // whose that seems to be
+	since     time.Duration // when its slice began
+	following bool
+
+	windows      []*window // the past ones
+	present      window
+	unsettled    int // how many of the last windows are
+	totals       *probe.Beat
+	untoldPauses int
+	owed         [Leftover + 1]time.Duration // background work that is too little to tell of yet
+}
+
+// A callback is one from the loop, with the microtasks that follow it.
+type callback struct {
+	kind    probe.Kind
+	source  int64
+	ready   period        // when what woke it happened
+	takenUp time.Duration // when a thread began the call that it answers, or 0
+}
+
+// A slice is a part of one callback that had one owner.
+type slice struct {
+	period
+	callback *callback
+	owner    *unit // nil for background work
+	asked    time.Duration
+	driver   bool
+	leftover bool // it is of a unit that had ended
+	doubtful bool // it is a long lead, and the loop may have been asleep
+	hooks    float64
+
+	// These are known once its window is settled. With the probe's time they add up to its length.
+	work, paused, stolen time.Duration
+	scavenged            time.Duration // the part of paused that is [Pause.InSteps]
+}
+
+func (t *Timeline) follow(f *probe.Following) {
+	t.loop.following, t.loop.callback, t.loop.running = f.On, nil, probe.Nobody
+	if !f.On {
+		t.loop.present.unfollowed = true
+		for _, u := range t.open {
+			u.followed = false
+		}
+	}
+}
+
+func (t *Timeline) woke(f *probe.Woke) {
+	l := &t.loop
+	l.callback = &callback{kind: f.Kind, source: f.Source, ready: period{f.Ready.From, f.Ready.By}}
+	l.running, t.latest = f.Owner, nil
+	from := max(f.At-f.Lead, l.since, l.present.from)
+	l.since = min(from, f.At)
+	if f.At-from > surestLead {
+		lead := &slice{period: period{from, f.At}, callback: &callback{}, doubtful: true}
+		if f.Kind == probe.Worker || f.Kind == probe.Spawn { // Node was reading the message
+			lead.callback, lead.owner = l.callback, t.open[f.Owner]
+		}
+		t.addSlice(lead)
+		l.since = f.At
+	}
+}
+
+func (t *Timeline) ran(f *probe.Ran) {
+	l := &t.loop
+	if l.callback != nil && f.Until > l.since {
+		t.addSlice(&slice{
+			period: period{l.since, f.Until}, callback: l.callback, owner: t.open[f.Owner],
+			asked: f.Asked, driver: f.Driver, leftover: f.Owner == probe.Leftover, hooks: f.Hooks,
+		})
+		l.since = f.Until
+	}
+	l.running = f.Next
+}
+
+func (t *Timeline) addSlice(s *slice) {
+	l := &t.loop
+	if s.from < 0 {
+		return
+	}
+	t.now = max(t.now, s.to)
+	if n := len(l.present.slices); n > 0 && l.present.slices[n-1].goesOnIn(s) {
+		last := l.present.slices[n-1]
+		last.to, last.hooks = s.to, last.hooks+s.hooks
+		return
+	}
+	t.noteAnswer(s)
+	l.slices = keepAbout(append(l.slices, s), maxSlices)
+	l.present.slices = append(l.present.slices, s)
+	if u := s.owner; u != nil && len(u.slices) < maxSlicesOfUnit {
+		u.slices = append(u.slices, s)
+	} else if u != nil {
+		s.leftover = true // so its work is saved in pieces all the same
+	}
+}
+
+// goesOnIn reports whether a slice is more of the same, as when a socket is read many times in one turn.
+func (s *slice) goesOnIn(next *slice) bool {
+	alike := s.owner == next.owner && s.driver == next.driver && s.leftover == next.leftover && !s.doubtful && !next.doubtful
+	return alike && s.asked == next.asked && s.callback.isOneWith(next.callback) && next.from <= s.to+contiguous
+}
+
+func (c *callback) isOneWith(other *callback) bool {
+	return c == other || c.source == other.source && c.ready == other.ready && (c.kind == probe.Incoming || c.kind == probe.Socket)
+}
+
+// slicesIn are those that overlap a period.
+func (t *Timeline) slicesIn(p period) []*slice {
+	all := t.loop.slices
+	first := sort.Search(len(all), func(i int) bool { return all[i].to > p.from })
+	end := sort.Search(len(all), func(i int) bool { return all[i].from >= p.to })
+	return all[first:max(first, end)]
+}
+
+// share is a part of a slice's time, as far as that falls in a period.
+func (s *slice) share(of time.Duration, in period) time.Duration {
+	if overlap := s.overlap(in); overlap < s.length() {
+		return time.Duration(float64(of) * float64(overlap) / float64(s.length()))
+	}
+	return of
+}
+
+// stolenIn is how long the loop waited for a core in the slices of a period.
+func (t *Timeline) stolenIn(p period) (stolen time.Duration) {
+	for _, s := range t.slicesIn(p) {
+		stolen += s.share(s.stolen, p)
+	}
+	return stolen
+}
+
+// At says whose code had the loop up to an instant, and for what share of the time around it
+// that had a core.
+func (t *Timeline) At(at time.Duration) (task int, running float64) {
+	if found := t.slicesIn(period{at - 1, at}); len(found) > 0 {
+		s := found[0]
+		return t.taskOf(s.owner, true), 1 - float64(s.stolen)/float64(s.length())
+	}
+	w := t.windowAt(at)
+	switch {
+	case w == &t.loop.present && at >= t.loop.since:
+		task, _ = t.Holder()
+		return task, 1
+	case w == nil:
+		return t.tasks.Unknown(), 1
+	case w.unfollowed:
+		return t.tasks.Unknown(), w.running()
+	}
+	return t.tasks.Background(), w.running()
+}
+
+// Holder is the task that has the loop, if that is blocked. Where callbacks are not followed,
+// it is only the last to have begun.
+func (t *Timeline) Holder() (task int, sure bool) {
+	switch {
+	case t.loop.following:
+		return t.taskOf(t.open[t.loop.running], true), true
+	case t.latest != nil:
+		return t.taskOf(t.latest, true), false
+	}
+	return t.tasks.Unknown(), false
+}

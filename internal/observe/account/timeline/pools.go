@@ -1,0 +1,199 @@
+package timeline
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/observe/infer"
+	"github.com/tuneloop/tuneloop/internal/observe/probe"
+)
+
+const (
+	// maxSlots is the most that a scenario's resource may have, and so stands for no limit.
+	maxSlots = 10_000
+	// maxTimeout is the longest that one may have.
+	maxTimeout = 24 * time.Hour
+)
+
+// IsPoolName reports whether a probe's name for a queue is fit to be part of a key.
+var IsPoolName = regexp.MustCompile(`^[a-z][a-z0-9_]{0,30}$`).MatchString
+
+type pools struct {
+	all       []*pool          // by the probe's number, less one
+	leases    map[int64]*lease // by ID, until each ends
+	ended     []*lease         // the latest
+	pooled    map[int64]bool   // the sockets of pools' connections
+	countedAt time.Duration
+}
+
+type pool struct {
+	engine.ResourceState
+	timeout time.Duration
+}
+
+// A lease is one use of a pool's connection. Its hold begins when it got that, and
+// until then at engine.Never.
+type lease struct {
+	hold
+	pool       int
+	asked      time.Duration
+	socket     int64 // or 0, if that is not known
+	timedOut   bool
+	background bool // it is known to be no unit's
+}
+
+// A SlotWait is a wait for a pool's connection.
+type SlotWait struct {
+	Resource   int
+	At, Waited time.Duration
+}
+
+func (p *pools) configure(f *probe.Queue, now time.Duration) {
+	index := f.Number - 1
+	isTaken := slices.ContainsFunc(p.all, func(other *pool) bool { return other.Name == f.Name })
+	if index == len(p.all) && index < scenario.MaxResources && IsPoolName(f.Name) && !isTaken {
+		p.all = append(p.all, &pool{ResourceState: engine.ResourceState{Name: f.Name}})
+	}
+	if index < 0 || index >= len(p.all) {
+		return
+	}
+	p.count(now)
+	pool := p.all[index]
+	isNew := pool.Size == 0
+	pool.Size, pool.timeout = f.Size, min(f.Timeout, maxTimeout)
+	if f.Size <= 0 || f.Size > maxSlots {
+		pool.Size = maxSlots
+	}
+	if isNew {
+		pool.Offered = float64(pool.Size) * p.countedAt.Seconds()
+	}
+}
+
+// count brings the pools' totals up to an instant.
+func (p *pools) count(now time.Duration) {
+	elapsed := max(0, now-p.countedAt).Seconds()
+	p.countedAt = max(p.countedAt, now)
+	for _, pool := range p.all {
+		pool.Offered += elapsed * float64(pool.Size)
+		pool.Used += elapsed * float64(min(pool.Running, pool.Size))
+		pool.Area += elapsed * float64(pool.Len())
+	}
+}
+
+func (p *pools) successor(shift time.Duration) pools {
+	next := pools{leases: map[int64]*lease{}, pooled: p.pooled}
+	for _, old := range p.all {
+		fresh := &pool{engine.ResourceState{Name: old.Name, Size: old.Size}, old.timeout}
+		fresh.Running, fresh.Waiting = old.Running, old.Waiting
+		next.all = append(next.all, fresh)
+	}
+	for id, l := range p.leases {
+		carried := &lease{hold: hold{period: l.period}, pool: l.pool, asked: max(0, l.asked-shift), socket: l.socket}
+		if l.from != engine.Never {
+			carried.from = max(0, l.from-shift)
+		}
+		next.leases[id] = carried
+	}
+	return next
+}
+
+// forgetLeases is for when the end of any of them may have been lost.
+func (p *pools) forgetLeases(now time.Duration) {
+	p.count(now)
+	for l := range maps.Values(p.leases) {
+		l.from, l.to = min(l.from, now), now
+	}
+	clear(p.leases)
+	for _, pool := range p.all {
+		pool.Running, pool.Waiting[engine.Normal] = 0, 0
+	}
+}
+
+func (t *Timeline) ask(f *probe.Asked) {
+	p := &t.pools
+	if f.Queue < 1 || f.Queue > len(p.all) || len(p.leases) == maxOpen || p.leases[f.Lease] != nil {
+		return
+	}
+	l := &lease{hold: hold{period{engine.Never, engine.Never}, t.open[f.Unit]}, pool: f.Queue - 1, asked: f.At}
+	l.background = l.owner == nil && t.loop.following && t.loop.running == probe.Nobody
+	if l.owner != nil && len(l.owner.leases) < maxSlicesOfUnit {
+		l.owner.leases = append(l.owner.leases, l)
+	}
+	p.count(f.At)
+	p.leases[f.Lease] = l
+	p.all[l.pool].Waiting[engine.Normal]++
+}
+
+func (t *Timeline) grant(f *probe.Granted) {
+	p := &t.pools
+	l := p.leases[f.Lease]
+	if l == nil || l.from != engine.Never {
+		return
+	}
+	p.count(f.At)
+	pool := p.all[l.pool]
+	pool.Waiting[engine.Normal]--
+	pool.Peak = max(pool.Peak, pool.Len())
+	l.from, l.socket = max(f.At, l.asked), f.Socket
+	if l.asked >= 0 {
+		t.update.SlotWaits = append(t.update.SlotWaits, SlotWait{l.pool, l.from, l.from - l.asked})
+	}
+	if f.Failed {
+		l.to = l.from
+		l.timedOut = pool.timeout > 0 && l.from-l.asked >= pool.timeout-2*time.Millisecond
+		if l.timedOut {
+			pool.TimedOut++
+		}
+		p.end(f.Lease)
+		return
+	}
+	if len(p.pooled) == maxSources {
+		clear(p.pooled)
+	}
+	pool.Running++
+	p.pooled[l.socket] = true
+	t.hold(engine.ResourceQueue(l.pool), &l.hold)
+}
+
+func (t *Timeline) release(f *probe.Released) {
+	p := &t.pools
+	l := p.leases[f.Lease]
+	if l == nil || l.from == engine.Never {
+		return
+	}
+	p.count(f.At)
+	p.all[l.pool].Running--
+	l.to = max(l.from, f.At)
+	p.end(f.Lease)
+	if l.background && l.from >= 0 {
+		query := infer.Step{Activity: infer.Activity{Kind: infer.Query, Target: p.all[l.pool].Name}, Took: l.length()}
+		t.update.Background = append(t.update.Background, Work{l.from, query, Unprompted})
+	}
+}
+
+func (p *pools) end(id int64) {
+	p.ended = keepAbout(append(p.ended, p.leases[id]), maxDrawnLeases)
+	delete(p.leases, id)
+}
+
+// Resources are the pools as they are now.
+func (t *Timeline) Resources() (states []engine.ResourceState) {
+	for _, pool := range t.pools.all {
+		state := pool.ResourceState
+		state.Peak = max(state.Peak, state.Len())
+		states = append(states, state)
+	}
+	return states
+}
+
+// Pools are their settings.
+func (t *Timeline) Pools() (settings []engine.Resource) {
+	for _, pool := range t.pools.all {
+		settings = append(settings, engine.Resource{Name: pool.Name, Size: pool.Size, Timeout: pool.timeout})
+	}
+	return settings
+}

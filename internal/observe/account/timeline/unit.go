@@ -1,0 +1,210 @@
+package timeline
+
+import (
+	"maps"
+	"math"
+	"net/http"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/observe/infer"
+	"github.com/tuneloop/tuneloop/internal/observe/kernel"
+	"github.com/tuneloop/tuneloop/internal/observe/probe"
+)
+
+const (
+	// maxSlicesOfUnit keeps a unit's steps within what a scenario allows.
+	maxSlicesOfUnit = 3000
+	// longLived is how long a unit must have been open for its route to matter before it ends.
+	longLived = 250 * time.Millisecond
+)
+
+// A Route is what the probe has said of a unit's name.
+type Route struct {
+	Name   string // as it began
+	Routed probe.Routed
+}
+
+type unit struct {
+	route          Route
+	arrived, began time.Duration
+	abandoned      time.Duration // when its client left, or 0
+	ended          time.Duration
+	status         int
+	followed       bool // all its slices are known
+	newConnection  bool
+
+	task    int
+	counted bool // it has its task
+
+	slices []*slice
+	leases []*lease
+	lists  []list
+}
+
+// A Unit is a piece of work that has ended, such as a request.
+type Unit struct {
+	engine.Result // whose Due is when it came to the machine
+	Began         time.Duration
+	Status        int
+	NewConnection bool
+	// CutShort says that it never did all its work, since it timed out in a queue or was still open.
+	CutShort bool
+	// Steps are nil if it was not followed. Its CPU time and its breakdown are then unknown too.
+	Steps []infer.Step
+}
+
+func (t *Timeline) begin(f *probe.Began) {
+	if len(t.open) == maxOpen {
+		maps.DeleteFunc(t.open, func(older probe.UnitID, _ *unit) bool { return older < f.Unit-maxOpen/2 || older > f.Unit })
+	}
+	t.latest = &unit{
+		route: Route{f.Name, probe.Routed{How: probe.ByURL}}, arrived: t.arrival(f), began: f.At,
+		followed: f.Followed, newConnection: f.NewConnection,
+	}
+	t.open[f.Unit] = t.latest
+	t.now = max(t.now, f.At)
+	t.update.Begun++
+	if t.loop.following && t.loop.running <= probe.Nobody {
+		t.loop.running = f.Unit
+	}
+}
+
+// arrival is when a unit came to the machine. Failing the kernel's word, any instant between
+// the two polls is as likely as another, and one unit after another takes each in turn.
+func (t *Timeline) arrival(f *probe.Began) time.Duration {
+	by := min(f.Ready.By, f.At)
+	if f.Earliest >= by { // it was sent within this turn
+		return min(f.Earliest, f.At)
+	}
+	from := min(max(f.Ready.From, f.Earliest, 0), by)
+	if t.arrivals != nil && from < by {
+		if at, known := t.arrivals(f.Port, f.Earliest, f.At); known && (f.NewConnection || by-from > kernel.Grain) {
+			if f.NewConnection { // it may have queued for many turns to be accepted
+				from = 0
+			}
+			return min(max(at, from), by)
+		}
+	}
+	_, share := math.Modf(float64(f.Unit) * math.Phi)
+	return (from + time.Duration(share*float64(by-from))).Truncate(time.Microsecond)
+}
+
+func (t *Timeline) route(f *probe.Routed) {
+	if u := t.open[f.Unit]; u != nil {
+		u.route.Routed = *f
+		u.route.Routed.Unit = 0
+	}
+}
+
+func (t *Timeline) abandon(f *probe.Abandoned) {
+	if u := t.open[f.Unit]; u != nil {
+		u.abandoned = max(f.At, 1)
+	}
+}
+
+func (t *Timeline) end(f *probe.Ended) {
+	u := t.open[f.Unit]
+	if u == nil {
+		return
+	}
+	delete(t.open, f.Unit)
+	u.ended, u.status = max(f.At, u.began), f.Status
+	t.now = max(t.now, u.ended)
+	// With nothing else in between, its start and its end show all that it did.
+	if !t.loop.following && f.InOneTurn && t.latest == u && u.began >= t.loop.since {
+		t.addSlice(&slice{period: period{u.began, u.ended}, callback: &callback{kind: probe.Incoming}, owner: u})
+		u.followed, t.loop.since = true, u.ended
+	}
+	t.latest = nil
+	t.loop.present.ended = append(t.loop.present.ended, u)
+}
+
+// taskOf takes nil for background work.
+func (t *Timeline) taskOf(u *unit, matters bool) int {
+	switch {
+	case u == nil:
+		return t.tasks.Background()
+	case u.counted:
+		return u.task
+	}
+	return t.tasks.Peek(u.route, matters || t.now-u.began > longLived)
+}
+
+func (t *Timeline) explain(u *unit) Unit {
+	e := Unit{Began: u.began, Status: u.status, NewConnection: u.newConnection, CutShort: u.status == 0}
+	e.Task, e.Priority, e.Due, e.At, e.Outcome = u.task, engine.Normal, min(u.arrived, u.began), u.ended, u.outcome()
+	for _, l := range u.leases {
+		if l.timedOut && e.Outcome != engine.Completed {
+			e.CutShort = true
+			e.Outcome, e.Miss = engine.TimedOut, engine.Miss{Reason: engine.ReasonSlotTimeout, Queue: engine.ResourceQueue(l.pool)}
+		}
+	}
+	if visits := t.visitsOf(u); u.followed && len(visits) > 0 {
+		r := &request{u, visits}
+		calls := t.calls(r)
+		e.Steps = t.steps(r, calls)
+		e.Breakdown, e.Trail = t.breakdown(r, calls, period{e.Due, e.At})
+		e.Wait = e.Breakdown.Parts[engine.PartIO]
+		for _, step := range e.Steps {
+			if step.OnLoop() {
+				e.CPU += step.Took
+			}
+		}
+	}
+	u.slices, u.leases, u.lists = nil, nil, nil // slices and holds still point to u
+	return e
+}
+
+func (u *unit) outcome() engine.Outcome {
+	switch {
+	case u.status == 0 || u.abandoned > 0:
+		return engine.Unfinished
+	case u.status == http.StatusTooManyRequests || u.status == http.StatusServiceUnavailable:
+		return engine.Rejected
+	case u.status == http.StatusRequestTimeout || u.status == http.StatusGatewayTimeout:
+		return engine.TimedOut
+	case u.status >= http.StatusInternalServerError:
+		return engine.Failed
+	}
+	return engine.Completed
+}
+
+// A request is a unit that is being explained.
+type request struct {
+	*unit
+	visits []visit
+}
+
+// A visit is a unit's part of one callback.
+type visit struct {
+	*callback
+	period
+	asked                     time.Duration // when the unit made the call that this answers, or 0
+	driver, own               time.Duration // its work
+	paused, scavenged, stolen time.Duration
+	others                    time.Duration // the part of it in which others had the loop
+
+	call *call // that it answers
+}
+
+func (t *Timeline) visitsOf(u *unit) (visits []visit) {
+	for _, s := range u.slices {
+		if s.length() == 0 {
+			continue
+		}
+		if n := len(visits); n == 0 || !visits[n-1].isOneWith(s.callback) {
+			visits = append(visits, visit{callback: s.callback, period: period{s.from, s.from}})
+		}
+		v := &visits[len(visits)-1]
+		v.others += s.from - v.to
+		v.to, v.asked = s.to, max(v.asked, s.asked)
+		v.paused, v.scavenged, v.stolen = v.paused+s.paused, v.scavenged+s.scavenged, v.stolen+s.stolen
+		if s.driver {
+			v.driver += s.work
+		} else {
+			v.own += s.work
+		}
+	}
+	return visits
+}

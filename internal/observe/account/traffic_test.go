@@ -1,0 +1,79 @@
+package account
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tuneloop/tuneloop/internal/observe/infer"
+	"github.com/tuneloop/tuneloop/internal/observe/probe"
+	"github.com/tuneloop/tuneloop/internal/testenv/check"
+)
+
+func TestARestartLosesNoTraffic(t *testing.T) {
+	b := NewBook(Options{})
+	for i, name := range []string{"GET /before", "GET /after"} {
+		p := b.server(7+i, probe.Program{})
+		p.Idle(time.Second)
+		p.Serve(name, 10*ms)
+		p.Idle(990 * ms)
+		b.Part(p.peer)
+	}
+	b.server(9, probe.Program{}).Idle(time.Second)
+	_, trace := b.saved(t)
+	check.Equal(t, "trace", trace, "at_ms,task,cpu_ms,wait_ms\n0,GET /before,10,0\n2000,GET /after,10,0\n")
+}
+
+func TestAColdStartIsNotSaved(t *testing.T) {
+	for name, c := range map[string]struct {
+		cold  string
+		saved int
+	}{
+		"of the route that has the work": {"GET /dear", 320},
+		"of one that has next to none":   {"GET /cheap", 400},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b, p := newServer(Options{})
+			for i := range 200 {
+				work := map[string]time.Duration{"GET /dear": 4 * ms, "GET /cheap": ms / 20}
+				if i < 40 {
+					work[c.cold] *= 2
+				}
+				p.Serve("GET /dear", work["GET /dear"])
+				p.Serve("GET /cheap", work["GET /cheap"])
+				p.Idle(50 * ms)
+			}
+			_, trace := b.saved(t)
+			check.Equal(t, "saved requests", strings.Count(trace, "GET"), c.saved)
+			check.Equal(t, "the report says so", strings.Contains(b.report().Text(), "cold start"), c.saved < 400)
+		})
+	}
+}
+
+func TestPeriodicWorkIsNotInTheTrace(t *testing.T) {
+	b, p := newServer(Options{})
+	for range 10 {
+		p.Serve("GET /", 10*ms)
+		p.Idle(440 * ms)
+		p.Hold(probe.Nobody, 50*ms)
+		p.Idle(500 * ms)
+	}
+	saved, trace := b.saved(t)
+	timer := saved.Task(infer.Background)
+	if strings.Contains(trace, infer.Background) || (timer.Every-time.Second).Abs() > 50*ms || timer.CPU != 50*ms || !timer.Staggered {
+		t.Errorf("the timer is %+v, and the trace:\n%s", timer, trace)
+	}
+}
+
+func TestARequestThatWasOnlyTimedHasTheWorkOfOneLikeIt(t *testing.T) {
+	b, p := newServer(Options{})
+	for _, work := range []time.Duration{2 * ms, 40 * ms} {
+		p.Serve("GET /", work)
+		p.Idle(100 * ms)
+	}
+	p.Answer("GET /", 200, 45*ms)
+	p.settle()
+	_, trace := b.saved(t)
+	check.Equal(t, "the rows with the longer work", strings.Count(trace, "GET /,40,0"), 2)
+	check.Equal(t, "followed", b.report().Probe.Followed, 0.667)
+}

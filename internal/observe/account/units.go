@@ -1,0 +1,150 @@
+package account
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
+	"github.com/tuneloop/tuneloop/internal/observe/infer"
+)
+
+// addUpdate takes in what the timeline has learnt, unless it is from before the figures begin.
+func (p *process) addUpdate(update timeline.Update) {
+	s := p.service
+	for _, pool := range p.peer.timeline.Pools()[len(p.resources):] {
+		p.resources = append(p.resources, s.resource(pool.Name))
+	}
+	for _, wait := range update.SlotWaits {
+		s.whole.SlotWait(p.resources[wait.Resource], wait.At, wait.Waited)
+		s.meter.SlotWait(p.resources[wait.Resource], wait.At, wait.Waited)
+	}
+	for _, pause := range update.Pauses {
+		if p.counts(pause.At) {
+			p.addPause(pause)
+		}
+	}
+	for _, work := range update.Background {
+		if p.counts(work.At) {
+			p.addBackground(work)
+		}
+	}
+	for _, unit := range update.Ended {
+		if !s.warm || unit.Began >= s.options.Warmup || s.options.Warmup == 0 {
+			p.addUnit(unit)
+		}
+	}
+}
+
+// counts reports whether what began at an instant belongs in the present figures.
+func (p *process) counts(at time.Duration) bool {
+	return at >= p.began && (!p.service.warm || at >= p.service.options.Warmup)
+}
+
+func (p *process) addPause(pause timeline.Pause) {
+	s := p.service
+	event := engine.Event{At: pause.At + pause.Took, Kind: engine.EventMinorGC, Process: p.eventID(), Took: pause.Took, Cause: "a scavenge paused the loop"}
+	if pause.Major {
+		event.Kind, event.Cause = engine.EventMajorGC, "a full collection paused the loop"
+		p.heapUse.collecting += pause.Took
+	} else {
+		p.heapUse.scavenging += pause.Took
+	}
+	s.whole.Event(event)
+	s.meter.Event(event)
+	if s.warm {
+		s.requestLog.addPause(pause)
+	}
+}
+
+func (p *process) addBackground(work timeline.Work) {
+	s, took := p.service, work.Step.Took
+	if s.warm {
+		s.requestLog.add(logged{start: work.At, took: took, task: background, cause: work.Cause, place: int32(p.index), steps: []infer.Step{work.Step}})
+	}
+	if work.Cause == timeline.Overhead {
+		return
+	}
+	result := engine.Result{Request: engine.Request{Task: background, Priority: engine.Normal, Due: work.At}, At: work.At + took, Background: true}
+	if work.Step.OnLoop() {
+		result.CPU, result.Breakdown.Parts[engine.PartCPU] = took, took
+	} else {
+		result.Wait, result.Breakdown.Parts[engine.PartIO] = took, took
+	}
+	s.whole.Ended(result)
+	s.meter.Ended(result)
+}
+
+func (p *process) addUnit(unit timeline.Unit) {
+	s := p.service
+	p.renumber(&unit.Result)
+	s.whole.units++
+	unit.ID = uint64(s.whole.units)
+	known := &s.followed[unit.Task]
+	if unit.Steps != nil {
+		s.whole.unitsFollowed++
+		known.add(unit)
+	} else {
+		known.lendTo(&unit)
+	}
+	p.attempts++
+	s.whole.Ended(unit.Result)
+	s.meter.Ended(unit.Result)
+	if !s.warm {
+		return
+	}
+	// The model has the module's limits, and under others it would have to do the work.
+	wasRefused := unit.Status == http.StatusServiceUnavailable && p.peer.live.Module
+	s.requestLog.add(logged{
+		start: unit.Due, took: unit.At - unit.Due, task: unit.Task, place: int32(p.index), serving: int32(s.size()), steps: unit.Steps,
+		missed: unit.Outcome != engine.Completed, cutShort: unit.CutShort || wasRefused, newConnection: unit.NewConnection,
+	})
+}
+
+// mostExamples is how many of a route's followed units are kept.
+const mostExamples = 32
+
+// examples are the latest units of one route that were followed to their end.
+type examples struct {
+	units []timeline.Unit
+	added int
+}
+
+func (e *examples) add(unit timeline.Unit) {
+	if unit.CutShort {
+		return
+	}
+	unit.Trail = nil
+	if len(e.units) < mostExamples {
+		e.units = append(e.units, unit)
+	} else {
+		e.units[e.added%mostExamples] = unit
+	}
+	e.added++
+}
+
+// lendTo gives a unit that was only timed the work of the example that took most nearly
+// as long. With none, all that is known is that it took that time.
+func (e *examples) lendTo(unit *timeline.Unit) {
+	took := unit.At - unit.Began
+	var nearest *timeline.Unit
+	for i := range e.units {
+		other := &e.units[i]
+		if nearest == nil || (other.At-other.Began-took).Abs() < (nearest.At-nearest.Began-took).Abs() {
+			nearest = other
+		}
+	}
+	if nearest == nil {
+		unit.Steps = []infer.Step{{Activity: infer.Activity{Kind: infer.Wait}, Took: took}}
+		return
+	}
+	unit.Steps, unit.CPU, unit.Wait = nearest.Steps, nearest.CPU, nearest.Wait
+	left := took
+	for part, theirs := range nearest.Breakdown.Parts {
+		if engine.Part(part) != engine.PartLoop {
+			unit.Breakdown.Parts[part] = min(theirs, left)
+			left -= min(theirs, left)
+		}
+	}
+	unit.Breakdown.Parts[engine.PartLoop] = left + unit.Began - unit.Due
+}

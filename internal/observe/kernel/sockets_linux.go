@@ -1,0 +1,98 @@
+package kernel
+
+import (
+	"encoding/binary"
+	"time"
+	"unsafe"
+
+	"github.com/mdlayher/netlink"
+	"golang.org/x/sys/unix"
+)
+
+// These are of linux/inet_diag.h.
+type (
+	socketID struct {
+		Port, PeerPort       [2]byte // big-endian
+		Address, PeerAddress [16]byte
+		Interface            uint32
+		Cookie               [2]uint32
+	}
+	diagRequest struct {
+		Family, Protocol, Extensions, _ uint8
+		States                          uint32
+		ID                              socketID
+	}
+	diagAnswer struct {
+		Family, State, Timer, Retransmits    uint8
+		ID                                   socketID
+		Expires, Unread, Unsent, User, Inode uint32
+	}
+)
+
+const (
+	infoAttribute = 2 // INET_DIAG_INFO, which holds a unix.TCPInfo
+	// A socket is in the second state once its client has hung up.
+	connected = 1<<unix.BPF_TCP_ESTABLISHED | 1<<unix.BPF_TCP_CLOSE_WAIT
+)
+
+// sockets asks sock_diag, as ss does. Where that is forbidden, it finds none.
+type sockets struct{ conn *netlink.Conn }
+
+// unread lists a server's sockets that have something to read, accepted or not, as they are now.
+func (s *sockets) unread(port int) (found []unread, now time.Duration) {
+	now = monotonic()
+	if s.conn == nil {
+		conn, err := netlink.Dial(unix.NETLINK_SOCK_DIAG, nil)
+		if err != nil {
+			return nil, now
+		}
+		s.conn = conn
+	}
+	for _, family := range []uint8{unix.AF_INET, unix.AF_INET6} {
+		request := diagRequest{Family: family, Protocol: unix.IPPROTO_TCP, Extensions: 1 << (infoAttribute - 1), States: connected}
+		binary.BigEndian.PutUint16(request.ID.Port[:], uint16(port))
+		data, _ := binary.Append(nil, binary.NativeEndian, request) // its size is fixed
+		header := netlink.Header{Type: unix.SOCK_DIAG_BY_FAMILY, Flags: netlink.Request | netlink.Dump}
+		answers, _ := s.conn.Execute(netlink.Message{Header: header, Data: data}) // a machine may lack a family
+		for _, answer := range answers {
+			if socket, ok := parseUnread(answer.Data); ok {
+				found = append(found, socket)
+			}
+		}
+	}
+	// Had this thread lost its core meanwhile, the ages would count from an unknown instant.
+	if took := monotonic() - now; took > 2*Grain {
+		return nil, now
+	}
+	return found, now
+}
+
+func parseUnread(data []byte) (socket unread, ok bool) {
+	var answer diagAnswer
+	size, err := binary.Decode(data, binary.NativeEndian, &answer)
+	if err != nil || answer.Unread == 0 {
+		return unread{}, false
+	}
+	attributes, _ := netlink.UnmarshalAttributes(data[size:])
+	const offset = int(unsafe.Offsetof(unix.TCPInfo{}.Last_data_recv))
+	for _, attribute := range attributes {
+		if attribute.Type == infoAttribute && len(attribute.Data) >= offset+4 {
+			age := time.Duration(binary.NativeEndian.Uint32(attribute.Data[offset:])) * time.Millisecond
+			return unread{int(binary.BigEndian.Uint16(answer.ID.PeerPort[:])), age}, true
+		}
+	}
+	return unread{}, false
+}
+
+func (s *sockets) close() {
+	if s.conn != nil {
+		_ = s.conn.Close()
+	}
+}
+
+// monotonic is the clock of Node's process.hrtime.
+func monotonic() time.Duration {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // every Linux has this clock
+	return time.Duration(now.Nano())
+}

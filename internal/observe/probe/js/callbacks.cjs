@@ -1,0 +1,359 @@
+// Cuts the loop's busy time into slices, and says whose each was and what woke the loop for it.
+//
+// Node calls a hook around each callback, but not around the microtasks that follow. Whose
+// those are shows when one makes a call or answers a request, so the time since the last such
+// sighting goes to whoever is seen next.
+'use strict';
+
+const { createHook, executionAsyncResource } = require('node:async_hooks');
+const { promiseHooks } = require('node:v8');
+
+const { now } = require('./clock.cjs');
+const { chooseContext } = require('./context.cjs');
+const { fact, facts } = require('./facts.cjs');
+const { cost, hook, onStop } = require('./guard.cjs');
+const { Source, isOneCall, kindOf, kinds, marks, sourceOf, sourceOfSocket } = require('./sources.cjs');
+const { turn } = require('./turns.cjs');
+
+/** @typedef {import('./context.cjs').Owner} Owner */
+
+const nobody = 0; // in place of a unit's ID
+const leftover = -1; // likewise, for what a unit does once it has ended
+
+const { nextTick } = process; // before any fake timers
+const resolved = Promise.resolve();
+const context = chooseContext();
+
+/** The source of the probe's own callbacks, which are no part of the application. */
+const own = new Source(kinds.other, undefined);
+
+let following = false;
+let makingOwn = false; // resources that are made now are the probe's
+
+let awake = false; // a callback or its microtasks are running
+let source = own; // of that callback
+let isDriver = false; // a socket's own callback is running
+/** @type {Owner} */
+let owner;
+let asked = 0; // when the owner made the call that this callback answers, if it did
+let seen = 0; // when the owner was last seen running
+let since = 0; // when the slice began
+let hooksBefore = 0; // how many hooks had run by then
+let busy = 0; // the length of all slices so far
+/** @type {Owner[]} the owners of the callbacks that the running one is nested in */
+const outer = [];
+let ranSinceDrained = false;
+
+/** @param {Owner} unit */
+const idOf = (unit) => (unit === undefined ? nobody : unit.isOpen ? unit.id : leftover);
+
+/**
+ * Ends the slice, and begins the next.
+ * @param {number} at
+ * @param {Owner} next
+ */
+function cut(at, next) {
+  if (at > since) {
+    facts.write(fact.ran, '', at, idOf(owner), asked, isDriver ? 1 : 0, cost.hooks - hooksBefore, idOf(next));
+    busy += at - since;
+    since = at;
+    hooksBefore = cost.hooks;
+  }
+  if (next !== owner) asked = next?.asked?.get(source) ?? 0;
+  owner = next;
+}
+
+/** Returns whose code is running, having noted that it has been since the last sighting. */
+function sight() {
+  if (!awake) return undefined; // Node also runs code between callbacks
+  const running = context.get();
+  if (running !== owner) cut(seen, running);
+  seen = now();
+  return running;
+}
+
+/**
+ * Gives the rest of this callback, and whatever it awaits, to an owner.
+ * @param {Owner} next
+ */
+function switchTo(next) {
+  if (!awake) return;
+  if (next !== owner) {
+    seen = now();
+    cut(seen, next);
+  }
+  if (context.get() !== next) context.enter(next);
+}
+
+/** Says that a driver has done with a reply, so what follows is the application's own code. */
+function leaveDriver() {
+  if (!awake || !isDriver) return;
+  seen = now();
+  cut(seen, owner);
+  isDriver = false;
+}
+
+/**
+ * Begins a callback from the loop itself.
+ * @param {Source} woken
+ */
+function wake(woken) {
+  const at = now();
+  if (awake) cut(at, undefined);
+  else resolved.then(afterMicrotasks);
+  // Whatever time since the last callback the loop did not sleep, Node spent on its way to this one.
+  const lead = at - since - turn.see(at);
+  awake = true;
+  source = woken;
+  owner = woken.owner;
+  asked = woken.asked || (owner?.asked?.get(woken) ?? 0);
+  isDriver = woken.kind === kinds.socket;
+  since = seen = at;
+  hooksBefore = cost.hooks;
+  if (woken.kind === kinds.timer) {
+    woken.asked = 0;
+    woken.owner = undefined; // if it repeats, it is no request's
+  }
+  if (woken.socket) namePeer(woken);
+  const kind = woken.kind === kinds.worker && owner?.isOpen && asked === 0 ? kinds.spawn : woken.kind;
+  facts.write(fact.woke, '', at, lead, turn.from, turn.by, woken.id, kind, idOf(owner));
+  context.follow?.(true);
+  if (context.get() !== owner) context.enter(owner);
+}
+
+/** @param {Source} woken */
+function namePeer(woken) {
+  const { _host, remoteAddress, remotePort } = /** @type {any} */ (woken.socket);
+  const host = _host ?? remoteAddress;
+  facts.write(fact.peer, host ? `${host}:${remotePort}` : 'socket', woken.id);
+  woken.socket = undefined;
+  woken.isNamed = true;
+}
+
+// A tick that a microtask asks for runs once there are no more microtasks. If other ticks
+// have run meanwhile, they may have left more.
+
+function afterMicrotasks() {
+  ranSinceDrained = false;
+  makingOwn = true;
+  nextTick(afterTicks);
+  makingOwn = false;
+}
+
+const afterTicks = hook(() => {
+  if (ranSinceDrained) {
+    resolved.then(afterMicrotasks);
+  } else if (awake) {
+    cut(now(), undefined);
+    awake = false;
+    outer.length = 0;
+  }
+});
+
+/**
+ * @param {number} _id
+ * @param {string} type
+ * @param {number} _trigger
+ * @param {any} resource
+ */
+function created(_id, type, _trigger, resource) {
+  const kind = kindOf(type, resource);
+  const maker = sight();
+  if (kind === undefined) {
+    marks.set(resource, maker ?? null);
+  } else if (kind === kinds.socket && resource.handle) {
+    marks.set(resource, sourceOf(resource.handle, kind)); // http.Agent wraps a handle anew each time that it reuses it
+  } else {
+    const made = new Source(kind, maker);
+    if (maker && isOneCall(kind, type)) made.asked = seen;
+    marks.set(resource, made);
+  }
+}
+
+/**
+ * @param {any} resource
+ * @param {ReturnType<typeof marks.get>} mark
+ */
+function entered(resource, mark) {
+  const isNested = outer.length > 0;
+  ranSinceDrained = true;
+  if (mark === undefined && !awake) {
+    mark = sourceOf(resource, resource.type === 'HTTPINCOMINGMESSAGE' ? kinds.incoming : kinds.other);
+  }
+  if (!(mark instanceof Source)) {
+    outer.push(isNested ? context.get() : undefined);
+    if (mark !== undefined) switchTo(mark ?? undefined);
+  } else if (isNested || (awake && mark.kind === kinds.worker && mark.asked > 0)) {
+    outer.push(context.get());
+    switchTo(mark.owner);
+    if (mark.kind === kinds.worker && mark.asked > 0) asked = mark.asked; // a pool runs its task's callback in its port's
+  } else {
+    outer.push(undefined);
+    // Node reads a request's headers, its body and its end in callbacks of their own.
+    if (!awake || mark !== source || mark.kind !== kinds.incoming) wake(mark);
+  }
+}
+
+function left() {
+  const resumed = outer.pop();
+  if (outer.length > 0) {
+    switchTo(resumed);
+  } else if (awake) {
+    seen = now();
+    leaveDriver();
+  }
+}
+
+const onCreated = hook(created);
+const onEntered = hook(entered);
+const onLeft = hook(left);
+
+/** How many callbacks are under way that are no concern of the probe's. */
+let ignored = 0;
+
+// The application's own hooks bring promises here too, and those must cost next to nothing.
+const hooks = createHook({
+  init(id, type, trigger, resource) {
+    if (type === 'PROMISE') return;
+    if (makingOwn) marks.set(resource, own);
+    else onCreated(id, type, trigger, resource);
+  },
+  before() {
+    const resource = executionAsyncResource();
+    const mark = resource instanceof Promise ? own : marks.get(resource);
+    if (mark === own || ignored > 0) ignored++;
+    else onEntered(resource, mark);
+  },
+  after() {
+    if (ignored > 0) ignored--;
+    else onLeft();
+  },
+  .../** @type {object} */ ({ trackPromises: false }),
+});
+
+/** Before Node 24.16, enabling a hook also hooks every promise, unless this keeps it from that. */
+function enableWithoutPromises() {
+  const { createHook: hookPromises } = promiseHooks;
+  if (!hasPromiseHooks()) promiseHooks.createHook = () => () => {};
+  try {
+    hooks.enable();
+  } finally {
+    promiseHooks.createHook = hookPromises;
+  }
+}
+
+/** Whether the application's own hooks need promises followed. Node then marks each with a symbol. */
+function hasPromiseHooks() {
+  return Object.getOwnPropertySymbols(new Promise(() => {})).length > 0;
+}
+
+/** @param {boolean} on whether callbacks are followed from now on */
+function follow(on) {
+  if (on === following) return;
+  following = on;
+  since = now();
+  ignored = 0;
+  facts.write(fact.following, '', since, on ? 1 : 0);
+  if (on) {
+    enableWithoutPromises();
+  } else {
+    hooks.disable();
+    context.follow?.(false);
+    context.enter(undefined);
+  }
+}
+
+onStop(() => follow(false));
+
+/**
+ * Gives this callback, and those that bring the body, to a unit that has just begun.
+ * @param {import('./units.cjs').Unit} unit
+ */
+function adopt(unit) {
+  const resource = executionAsyncResource();
+  const reader = /** @type {any} */ (resource).type === 'HTTPINCOMINGMESSAGE' ? sourceOf(resource, kinds.incoming) : undefined;
+  if (reader) reader.owner = unit;
+  if (!awake) {
+    outer.push(undefined);
+    wake(reader ?? new Source(kinds.incoming, unit)); // it was not followed until now
+  } else if (source.kind === kinds.incoming && !owner?.isOpen) {
+    owner = unit; // the callback has done nothing but read it
+  }
+  isDriver = false;
+  switchTo(unit);
+}
+
+/**
+ * Ends a unit's last slice. It is known to have been running, whatever the context says.
+ * @param {import('./units.cjs').Unit} unit
+ * @param {number} at
+ */
+function conclude(unit, at) {
+  if (!awake) return;
+  if (owner !== unit) cut(seen, unit);
+  isDriver = false;
+  seen = at;
+  cut(at, unit);
+}
+
+/**
+ * A reply is parsed in a callback of its socket, which many units use in turn. So a socket
+ * belongs to whoever wrote to it last.
+ * @param {any} socket
+ */
+function wrote(socket) {
+  const written = sourceOfSocket(socket);
+  if (!written) return;
+  const writer = sight();
+  written.owner = writer;
+  if (!writer?.isOpen) return;
+  if (!written.isNamed) written.socket = socket;
+  writer.asked ??= new Map();
+  // What a driver writes in answer to a reply is part of the same call.
+  if (!isDriver || !writer.asked.has(written)) writer.asked.set(written, seen);
+}
+
+/**
+ * Ends the slice in which the process is exiting.
+ * @param {number} at
+ */
+function finish(at) {
+  if (awake) cut(at, undefined);
+}
+
+/**
+ * Makes a resource whose callbacks are the probe's own.
+ * @template T
+ * @param {() => T} make
+ */
+function ownResource(make) {
+  makingOwn = true;
+  try {
+    return make();
+  } finally {
+    makingOwn = false;
+  }
+}
+
+/**
+ * Notes that one of the probe's own callbacks has run, which is not on the way to the next.
+ * @param {number} at when it ended
+ */
+function ownCallbackEnded(at) {
+  if (!awake) since = at;
+}
+
+module.exports = {
+  adopt,
+  busyTime: () => busy,
+  conclude,
+  finish,
+  follow,
+  isFollowing: () => following,
+  leaveDriver,
+  ownCallbackEnded,
+  ownResource,
+  sight,
+  switchTo,
+  wrote,
+};

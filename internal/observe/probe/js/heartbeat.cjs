@@ -1,0 +1,91 @@
+// A timer that is due on a grid, and says how late it ran and what the thread has done.
+// It is unreferenced, so it keeps no process alive.
+'use strict';
+
+const { clearTimeout, setTimeout } = require('node:timers');
+
+const callbacks = require('./callbacks.cjs');
+const { now } = require('./clock.cjs');
+const { fact, facts } = require('./facts.cjs');
+const { cost, guard, onStop } = require('./guard.cjs');
+const { Idle, ThreadTimes } = require('./idle.cjs');
+const { idleTime, turn } = require('./turns.cjs');
+
+const grid = 10; // engine.LagInterval
+/** A timer may be this late with nothing in its way, since libuv counts in whole milliseconds. */
+const slack = 2;
+
+class Heartbeat {
+  #board;
+  #budget;
+  #thread = new ThreadTimes();
+  #onBeat;
+  /** @type {NodeJS.Timeout | undefined} */
+  #timer;
+  #spent = 0;
+  #last = now();
+  idle = new Idle(this.#read(this.#last));
+
+  /**
+   * @param {import('./board.cjs').Board} board
+   * @param {import('./budget.cjs').Budget} budget
+   * @param {(at: number, late: number) => void} onBeat
+   */
+  constructor(board, budget, onBeat) {
+    this.#board = board;
+    this.#budget = budget;
+    this.#onBeat = onBeat;
+    onStop(() => clearTimeout(this.#timer));
+  }
+
+  /** Begins the grid afresh, so that what has just held the loop is not lag. */
+  restart() {
+    clearTimeout(this.#timer);
+    this.#board.due = now() + grid;
+    this.#sleep();
+  }
+
+  #sleep() {
+    this.#timer = callbacks.ownResource(this.#setTimer).unref();
+  }
+
+  #setTimer = () => setTimeout(this.#wake, Math.max(1, Math.ceil(this.#board.due - now())));
+
+  #wake = guard(() => {
+    const at = now();
+    const { due } = this.#board;
+    turn.see(Math.min(at, Math.max(due, turn.by))); // if it is late, its turn began no later than that
+    if (at >= due) {
+      this.beat(at);
+      this.#onBeat(at, at - due);
+    }
+    this.#sleep();
+    const ended = now();
+    this.#spent += ended - at;
+    callbacks.ownCallbackEnded(ended);
+  });
+
+  /**
+   * Answers for every instant of the grid up to one.
+   * @param {number} at
+   */
+  beat(at) {
+    const due = Math.min(this.#board.due, at);
+    const { cpu } = this.#thread;
+    const reading = this.#read(at);
+    this.idle.update(reading, at - due - slack);
+    const own = this.#spent + this.#budget.spent;
+    facts.write(fact.beat, '', at, due, reading.counted + this.idle.lost, this.#thread.cpu, this.#thread.waited, own, cost.each);
+    this.#board.due = at - ((at - due) % grid) + grid;
+    this.#budget.settle(at, at - this.#last, this.#thread.cpu - cpu);
+    this.#last = at;
+  }
+
+  /** @param {number} at */
+  #read(at) {
+    this.#thread.read();
+    return { at, counted: idleTime(), thread: this.#thread.cpu + this.#thread.waited, callbacks: callbacks.busyTime() };
+  }
+}
+
+module.exports = { Heartbeat };

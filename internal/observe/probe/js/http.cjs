@@ -1,0 +1,138 @@
+// Makes a unit of each request to one of Node's HTTP servers.
+'use strict';
+
+const { channel } = require('node:diagnostics_channel');
+
+const { now } = require('./clock.cjs');
+const { hook, onStop } = require('./guard.cjs');
+const { newMark } = require('./marks.cjs');
+const { turn } = require('./turns.cjs');
+const units = require('./units.cjs');
+const { after } = require('./wrap.cjs');
+
+const maxPath = 256;
+const defaultStatus = 200;
+
+/** @type {ReturnType<typeof newMark<import('./units.cjs').Unit>>} */
+const unitsOfRequests = newMark();
+/** @type {ReturnType<typeof newMark<import('./units.cjs').Arrival>>} */
+const arrivals = newMark();
+
+/** @type {((request: any) => void)[]} */
+const lastChances = [];
+/** @type {object | undefined} */
+let latest;
+let isEndWrapped = false;
+
+/** @param {any} request Node's */
+const unitOf = (request) => (Object(request) === request ? unitsOfRequests.get(request) : undefined);
+
+/** The request whose listener is running, for a router that is not given it. */
+const latestRequest = () => latest;
+
+/** @param {(request: any) => void} name is given each request that ends with no route */
+function onUnrouted(name) {
+  lastChances.push(name);
+}
+
+/**
+ * A query may hold secrets, and is no part of a route.
+ * @param {string} url
+ */
+function pathOf(url) {
+  const query = url.indexOf('?');
+  return url.slice(0, query < 0 ? maxPath : Math.min(query, maxPath));
+}
+
+/**
+ * @param {any} request
+ * @param {import('./units.cjs').Arrival} arrival
+ */
+function begin(request, arrival) {
+  unitsOfRequests.set(request, units.begin(`${request.method} ${pathOf(request.url)}`, arrival));
+  latest = request;
+}
+
+/**
+ * @param {any} request
+ * @param {unknown} status
+ */
+function end(request, status) {
+  const unit = unitOf(request);
+  if (!unit?.isOpen) return;
+  if (!unit.isRouted) for (const name of lastChances) name(request);
+  const arrival = unit.connection && arrivals.get(unit.connection);
+  const at = units.end(unit, typeof status === 'number' ? status | 0 : defaultStatus);
+  if (arrival) arrival.earliest = at;
+  latest = undefined;
+}
+
+const onConnection = hook(({ socket }) => {
+  turn.see(now());
+  arrivals.set(socket, { acceptedFrom: turn.from });
+});
+
+const onRequest = hook(({ request, socket }) => {
+  let arrival = arrivals.get(socket);
+  if (!arrival?.connection) {
+    const accepted = arrival ?? (socket._parent && arrivals.get(socket._parent)); // TLS has a socket of its own
+    arrival = { connection: socket, port: socket.remotePort, earliest: 0, acceptedFrom: accepted?.acceptedFrom ?? turn.from };
+    arrivals.set(socket, arrival);
+  }
+  if (!isEndWrapped) wrapEnd();
+  begin(request, arrival);
+  arrival.acceptedFrom = undefined;
+});
+
+const onFinish = hook(({ request, response }) => end(request, response.statusCode));
+
+/**
+ * A client has its answer as soon as the kernel has all of it. Node says so only later, after
+ * whatever else the handler does, and never if the client has left.
+ */
+function wrapEnd() {
+  isEndWrapped = true;
+  after(require('node:http').ServerResponse.prototype, 'end', (response) => {
+    const { socket, req: request } = response;
+    if (request?.socket?.destroyed || socket?.writableLength === 0) end(request, response.statusCode);
+  });
+}
+
+/** These are kept, since Node 18 collects a channel that nothing refers to. */
+const subscriptions = new Map([
+  [channel('net.server.socket'), onConnection],
+  [channel('http.server.request.start'), onRequest],
+  [channel('http.server.response.finish'), onFinish],
+]);
+
+function start() {
+  for (const [source, listener] of subscriptions) {
+    source.subscribe(listener);
+    onStop(() => source.unsubscribe(listener));
+  }
+}
+
+/** @type {WeakSet<object>} */
+const http2Servers = new WeakSet();
+
+const onStream = hook((request, /** @type {import('node:http2').ServerHttp2Stream} */ stream) => {
+  begin(request, { connection: { get destroyed() { return stream.destroyed && !wasAnswered(stream); } } });
+  stream.once('close', hook(() => wasAnswered(stream) && end(request, stream.sentHeaders?.[':status'])));
+});
+
+/** @param {import('node:http2').ServerHttp2Stream} stream */
+const wasAnswered = (stream) => stream.headersSent && !stream.aborted;
+
+/** @param {import('node:http2').Http2Server} server */
+function followHttp2(server) {
+  if (http2Servers.has(server)) return;
+  http2Servers.add(server);
+  // A listener for requests would turn on the compatibility API, which frameworks use.
+  if (server.listenerCount('request') > 0) {
+    server.prependListener('request', (request) => request.httpVersionMajor === 2 && onStream(request, request.stream));
+  } else {
+    server.prependListener('stream', (stream, headers) => onStream({ method: headers[':method'] ?? '', url: headers[':path'] ?? '' }, stream));
+  }
+}
+
+module.exports = { followHttp2, latestRequest, onUnrouted, pathOf, start, unitOf };

@@ -1,0 +1,98 @@
+// Works out how long the loop has slept. libuv's own count is too low beside V8's sampler,
+// whose signal interrupts a sleep and loses the part before. Applications shed load by that
+// count, so they are given the right one too.
+'use strict';
+
+const { openSync, readSync } = require('node:fs');
+const perfHooks = require('node:perf_hooks');
+
+const { onStop } = require('./guard.cjs');
+const { idleTime } = require('./turns.cjs');
+const { around } = require('./wrap.cjs');
+
+/** Linux brings a running thread's CPU time up to date only at each tick of its clock. */
+const longestTick = 10;
+
+/** The main thread's time on a core, and waiting for one. Only Linux tells the second. */
+class ThreadTimes {
+  cpu = 0;
+  waited = 0;
+  #text = Buffer.alloc(64);
+  /** @type {number | undefined} */
+  #file;
+
+  constructor() {
+    try {
+      this.#file = openSync('/proc/thread-self/schedstat', 'r');
+    } catch {
+      // Node's own reading stands in for it.
+    }
+  }
+
+  read() {
+    if (this.#file === undefined) {
+      const { user = 0, system = 0 } = /** @type {any} */ (process).threadCpuUsage?.() ?? {};
+      this.cpu = (user + system) / 1000;
+      return;
+    }
+    const [cpu, waited] = this.#text.toString('latin1', 0, readSync(this.#file, this.#text, 0, this.#text.length, 0)).split(' ');
+    this.cpu = Number(cpu) / 1e6;
+    this.waited = Number(waited) / 1e6;
+  }
+}
+
+class Idle {
+  /** What libuv has failed to count. */
+  lost = 0;
+  #overdrawn = 0;
+  #last;
+
+  /** @param {Reading} first */
+  constructor(first) {
+    this.#last = first;
+  }
+
+  /**
+   * @typedef {object} Reading totals at one instant
+   * @property {number} at
+   * @property {number} counted libuv's idle time
+   * @property {number} thread the thread's time on a core or waiting for one
+   * @property {number} callbacks the time in callbacks that were followed, some of it blocked
+   */
+
+  /**
+   * Whatever time the loop is not known to have been busy, it slept.
+   * @param {Reading} next
+   * @param {number} late how long it is known to have been held
+   */
+  update(next, late) {
+    const last = this.#last;
+    this.#last = next;
+    const busy = Math.max(next.thread - last.thread, next.callbacks - last.callbacks, late);
+    const uncounted = next.at - last.at - busy - (next.counted - last.counted) - this.#overdrawn;
+    this.lost += Math.max(0, uncounted);
+    this.#overdrawn = Math.min(Math.max(0, -uncounted), longestTick);
+  }
+}
+
+/**
+ * Has the application's readings of its loop count what libuv has lost.
+ * @param {Idle} idle
+ */
+function correctReadings(idle) {
+  const { performance } = perfHooks;
+  /** @type {Parameters<typeof around>[2]} */
+  const utilization = (read, self, [earlier, earliest]) => {
+    const total = Reflect.apply(read, self, earliest ? [earlier, earliest] : []);
+    if (earliest || total.idle + total.active === 0) return total;
+    const slept = total.idle + idle.lost - (earlier?.idle ?? 0);
+    const active = Math.max(0, total.active - idle.lost - (earlier?.active ?? 0));
+    return { idle: slept, active, utilization: active / (slept + active) };
+  };
+  around(Object.hasOwn(performance, 'eventLoopUtilization') ? performance : Object.getPrototypeOf(performance), 'eventLoopUtilization', utilization);
+  around(perfHooks, 'eventLoopUtilization', utilization);
+  Object.defineProperty(performance.nodeTiming, 'idleTime', { get: () => idleTime() + idle.lost });
+  onStop(() => Object.defineProperty(performance.nodeTiming, 'idleTime', { get: idleTime }));
+}
+
+module.exports = { Idle, ThreadTimes, correctReadings };

@@ -1,0 +1,176 @@
+// The sentinel's part of V8's sampling profiler: an inspector session on the main
+// thread, which opens no port. It takes the slices that sampler.cjs cuts.
+// profile.go is the other end.
+'use strict';
+
+const { Session } = require('node:inspector');
+const { basename, dirname } = require('node:path');
+
+const { SourceMaps } = require('./sourcemaps.cjs');
+
+/** Microseconds between samples. All of the cost goes with their number. */
+const intervals = { usual: 20_000, profiled: 10_000 };
+const maxName = 200;
+const maxUrl = 1000;
+const entrySize = 50; // about the characters of a sample or a stack
+const maxPart = 1 << 19; // at most about this many characters of a slice go in one message
+const probeFolder = `/${basename(dirname(__dirname))}/${basename(__dirname)}/`;
+
+/** @typedef {import('node:inspector').Profiler.Profile} Profile */
+
+class Samples {
+  #session = new Session();
+  #sourceMaps;
+  #send;
+  #epoch;
+  /** V8's clock less the loop's, if it is not the machine's. Delays only add to a reading, so the greatest is the best. */
+  #offset = -Infinity;
+  #sent = Promise.resolve();
+  /** @type {Promise<void> | undefined} */
+  #closed;
+  /** @type {'off' | 'on' | 'switching'} */
+  #glimpse = 'off';
+
+  /**
+   * @param {import('./board.cjs').Board} board
+   * @param {{ ports: import('node:worker_threads').MessagePort[], epoch: number, profile: boolean }} settings
+   * @param {(news: object) => void} send
+   */
+  constructor(board, { ports: [maps], epoch, profile: isProfiled }, send) {
+    this.#send = send;
+    this.#epoch = epoch;
+    this.#sourceMaps = new SourceMaps(maps, (script) => send({ script }));
+    this.#session.connectToMainThread();
+    this.#session.on('Profiler.consoleProfileFinished', ({ params: { title, profile } }) => {
+      if (!title?.startsWith('tuneloop ')) return; // it is the application's own
+      const all = this.#parts(profile);
+      this.#sent = this.#sent.then(async () => {
+        await this.#sourceMaps.fetch(profile.nodes.map((node) => node.callFrame.url));
+        for (const part of all) send({ slice: part });
+      });
+    });
+    this.#session.post('Profiler.setSamplingInterval', { interval: isProfiled ? intervals.profiled : intervals.usual });
+    this.#session.post('Profiler.enable', () => board.announce('sampling'));
+  }
+
+  /**
+   * A blocked loop cuts no slice, so this takes glimpses of it: short profiles beside
+   * the running one. V8 answers while JavaScript runs, but not during a native call.
+   * @param {boolean} blocked
+   */
+  glimpse(blocked) {
+    if (this.#closed) return;
+    if (this.#glimpse === 'on') {
+      this.#glimpse = 'switching';
+      this.#session.post('Profiler.stop', (error, result) => {
+        this.#glimpse = 'off';
+        if (error || !blocked) return;
+        for (const part of this.#parts(result.profile)) this.#send({ slice: { ...part, glimpse: true } });
+        this.glimpse(blocked);
+      });
+    } else if (this.#glimpse === 'off' && blocked) {
+      this.#glimpse = 'switching';
+      this.#session.post('Profiler.start', () => (this.#glimpse = 'on'));
+    }
+  }
+
+  /** @param {Profile} profile has just ended */
+  #parts(profile) {
+    const machineNow = Number(process.hrtime.bigint()) / 1e6;
+    this.#offset = Math.max(this.#offset, profile.endTime / 1000 - machineNow + this.#epoch);
+    return parts(profile, process.platform === 'linux' ? this.#epoch : this.#offset);
+  }
+
+  /** Sends the slices that are on their way, and stops the profiler. */
+  close() {
+    this.#sourceMaps.close();
+    return (this.#closed ??= new Promise((resolve) => this.#session.post('Profiler.disable', resolve)).then(() => {
+      this.#session.disconnect();
+      return this.#sent;
+    }));
+  }
+}
+
+/**
+ * Splits a profile into messages of bounded size, each with the stacks that it needs.
+ * @param {Profile} profile
+ * @param {number} offset V8's clock less the loop's
+ */
+function* parts({ nodes, samples = [], timeDeltas = [], startTime, endTime }, offset) {
+  /** @type {Tree} */
+  const tree = new Map(nodes.map(({ id, callFrame }) => [id, { callFrame, parent: 0 }]));
+  for (const { id, children = [] } of nodes) {
+    for (const child of children) /** @type {{ parent: number }} */ (tree.get(child)).parent = id;
+  }
+  let part = new Part(tree);
+  let at = startTime / 1000 - offset;
+  for (const [i, id] of samples.entries()) {
+    at += timeDeltas[i] / 1000;
+    part.add(Math.max(0, at), id);
+    if (part.size > maxPart) {
+      yield { ...part.slice, until: Math.max(0, at) };
+      part = new Part(tree);
+    }
+  }
+  yield { ...part.slice, until: Math.max(0, endTime / 1000 - offset) };
+}
+
+/** @typedef {Map<number, { callFrame: import('node:inspector').Runtime.CallFrame, parent: number }>} Tree */
+
+class Part {
+  slice = {
+    frames: /** @type {object[]} */ ([]),
+    stacks: /** @type {{ parent: number, frame: number }[]} */ ([]),
+    samples: /** @type {{ at: number, stack: number }[]} */ ([]),
+  };
+  size = 0;
+  #tree;
+  /** @type {Map<string | number, number>} where each frame and stack is in its list */
+  #indexes = new Map();
+
+  /** @param {Tree} tree */
+  constructor(tree) {
+    this.#tree = tree;
+  }
+
+  /**
+   * @param {number} at
+   * @param {number} id of a node of the tree
+   */
+  add(at, id) {
+    this.slice.samples.push({ at, stack: this.#stack(id) });
+    this.size += entrySize;
+  }
+
+  /**
+   * @param {number} id
+   * @returns {number} -1 for the root
+   */
+  #stack(id) {
+    const node = this.#tree.get(id);
+    if (!node?.parent) return -1;
+    let index = this.#indexes.get(id);
+    if (index === undefined) {
+      index = this.slice.stacks.push({ parent: this.#stack(node.parent), frame: this.#frame(node.callFrame) }) - 1;
+      this.#indexes.set(id, index);
+      this.size += entrySize;
+    }
+    return index;
+  }
+
+  /** @param {import('node:inspector').Runtime.CallFrame} callFrame */
+  #frame({ functionName, scriptId, url, lineNumber, columnNumber }) {
+    const key = `${scriptId}:${lineNumber}:${columnNumber}:${functionName}`;
+    let index = this.#indexes.get(key);
+    if (index === undefined) {
+      const place = url.startsWith('data:') ? 'data:' : url.slice(0, maxUrl); // the rest is the script itself
+      const frame = { functionName: functionName.slice(0, maxName), scriptId, url: place, lineNumber, columnNumber, probe: url.includes(probeFolder) };
+      index = this.slice.frames.push(frame) - 1;
+      this.#indexes.set(key, index);
+      this.size += maxUrl;
+    }
+    return index;
+  }
+}
+
+module.exports = { Samples };

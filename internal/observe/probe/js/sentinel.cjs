@@ -1,0 +1,97 @@
+// The sentinel is the probe's own thread. It sends tuneloop the loop's facts as lines of JSON,
+// and goes on reporting while the loop is blocked. message.go is the other end.
+'use strict';
+
+const { connect } = require('node:net');
+const { parentPort, workerData } = require('node:worker_threads');
+
+const { Board } = require('./board.cjs');
+const { Changes } = require('./changes.cjs');
+const { explain } = require('./explain.cjs');
+const { Ring } = require('./ring.cjs');
+const { OwnThreads, withCpuTime } = require('./threads.cjs');
+
+const version = 2; // probe.Version
+const interval = 125;
+const longBlock = 250; // worth a glimpse
+const maxUnsent = 16 << 20; // bytes; past this, messages are dropped
+
+const board = new Board(workerData.board);
+const facts = new Ring(workerData.facts);
+const ownThreads = new OwnThreads();
+const socket = connect(workerData.address);
+const timer = setTimeout(report, interval, {});
+const samples = workerData.ports ? new (require('./samples.cjs').Samples)(board, workerData, send) : undefined;
+const changes = new Changes((change) => parentPort?.postMessage(change));
+let dropped = 0;
+/** @type {import('./threads.cjs').Thread[]} */
+let threads = [];
+
+send({ hello: { version, pid: process.pid, node: process.version, epoch: workerData.epoch, sampled: samples !== undefined, canFollow: workerData.canFollow } });
+parentPort?.on('message', report);
+process.on('exit', () => board.announce('closed'));
+process.on('uncaughtException', fail);
+socket.on('error', (error) => socket.bytesWritten === 0 && fail(error)); // a later one only means that tuneloop has gone
+socket.on('close', retire).resume();
+if (!workerData.readOnly) socket.setEncoding('utf8').on('data', (text) => changes.read(String(text)));
+
+/** @param {import('./main.cjs').State} state */
+async function report({ threads: listed, live, survey, last }) {
+  timer.refresh();
+  threads = listed ?? threads;
+  if (live) changes.applied(live.applied);
+  send({ live, survey: survey && { ...survey, rss: readRss(), ownCpu: ownThreads.cpuTime() } });
+  if (last) {
+    clearTimeout(timer);
+    await samples?.close();
+    socket.end(() => socket.destroy());
+  } else {
+    samples?.glimpse(now() - board.due > longBlock);
+  }
+}
+
+/** @param {unknown} error */
+function fail(error) {
+  explain(`The probe has failed, and the process goes on without it: ${error}`);
+  socket.destroy();
+}
+
+/**
+ * Leaves it to the loop to end this thread. Node aborts if a thread ends while the
+ * main one is closing its inspector session.
+ */
+async function retire() {
+  clearTimeout(timer);
+  await samples?.close();
+  board.announce('closed');
+  parentPort?.postMessage('retired');
+}
+
+/** The time on the main thread's clock. */
+function now() {
+  return Number(process.hrtime.bigint()) / 1e6 - workerData.epoch;
+}
+
+/**
+ * Sends some news, with the facts so far and the state of the process.
+ * @param {object} news
+ */
+function send(news) {
+  const { due } = board; // before the facts, so that they have the beat that it follows
+  const taken = facts.take();
+  if (socket.writableLength > maxUnsent) {
+    dropped++;
+    return;
+  }
+  const { user, system } = process.cpuUsage();
+  const status = { now: now(), due, cpu: (user + system) / 1000, threads: threads.map(withCpuTime), lost: dropped + facts.lost };
+  socket.write(`{"facts":"${taken}",${JSON.stringify({ ...news, ...status }).slice(1)}\n`);
+}
+
+function readRss() {
+  try {
+    return process.memoryUsage.rss();
+  } catch {
+    return 0; // it needs a file descriptor, and the application may have used them all
+  }
+}

@@ -1,0 +1,159 @@
+// Reports units of work, such as requests, from when they begin until they end.
+// This is the probe's hot path, since every one is counted and timed.
+'use strict';
+
+const { inspect } = require('node:util');
+
+const { kindOfPath } = require('./budget.cjs');
+const callbacks = require('./callbacks.cjs');
+const { now } = require('./clock.cjs');
+const { fact, facts } = require('./facts.cjs');
+const { turn } = require('./turns.cjs');
+
+const maxOpen = 65_536; // further units are not reported
+const flags = { followed: 1, newConnection: 2 };
+/** A unit whose client has left is given this long to finish its work. */
+const abandonedPatience = 10_000;
+
+/** How a route's name is made. facts.go has the same list. */
+const routes = /** @type {const} */ ({
+  matched: 0, // of a path that tuneloop folds, a space and a pattern
+  mounted: 1, // of a pattern, after as much of the URL as that does not cover
+  unmatched: 2, // of the pattern of a mount, in which a router has yet to match it
+  byUrl: 3,
+});
+
+/**
+ * How a unit came to the loop.
+ * @typedef {object} Arrival
+ * @property {{ destroyed: boolean }} [connection] on which it is answered
+ * @property {number} [port] its client's
+ * @property {number} [earliest] when the connection had its last answer
+ * @property {number} [acceptedFrom] the connection is new, and came no earlier than this
+ */
+
+class Unit {
+  isOpen = true;
+  isRouted = false;
+  abandonedAt = 0;
+  /** @type {Map<object, number> | undefined} when it last called on each socket */
+  asked;
+
+  /**
+   * @param {number} id
+   * @param {number} kind as the budget knows it
+   * @param {number} began
+   * @param {boolean} holdsHooks
+   * @param {Arrival['connection']} connection
+   */
+  constructor(id, kind, began, holdsHooks, connection) {
+    this.id = id;
+    this.kind = kind;
+    this.began = began;
+    this.holdsHooks = holdsHooks;
+    this.connection = connection;
+    this.turn = turn.by;
+  }
+
+  /** Node shows a timer's context wherever the application logs the timer. */
+  [inspect.custom]() {
+    return '[context]';
+  }
+}
+
+/** @type {import('./budget.cjs').Budget} */
+let budget;
+let begun = 0;
+/** @type {Set<Unit>} */
+const open = new Set();
+
+/** @param {import('./budget.cjs').Budget} given */
+function start(given) {
+  budget = given;
+}
+
+/**
+ * @param {string} name such as a method and a path, with no query
+ * @param {Arrival} arrival
+ */
+function begin(name, { connection, port = 0, earliest = 0, acceptedFrom }) {
+  if (open.size === maxOpen) return undefined;
+  const at = now();
+  const kind = kindOfPath(name);
+  const holdsHooks = budget.admit(kind, at);
+  const isFollowed = callbacks.isFollowing(); // it may well end before the hooks go off
+  turn.see(at);
+  const unit = new Unit(++begun, kind, at, holdsHooks, connection);
+  open.add(unit);
+  const isNew = acceptedFrom !== undefined;
+  const from = isNew && turn.from < turn.by ? acceptedFrom : turn.from;
+  facts.write(fact.began, name, at, unit.id, from, turn.by, port, earliest, (isFollowed ? flags.followed : 0) | (isNew ? flags.newConnection : 0));
+  if (isFollowed) callbacks.adopt(unit);
+  return unit;
+}
+
+/**
+ * @param {Unit | undefined} unit
+ * @param {number} how one of routes
+ * @param {string} text
+ * @param {number} [depth] how many segments a mount has
+ */
+function route(unit, how, text, depth) {
+  if (!unit?.isOpen) return;
+  unit.isRouted = true;
+  facts.write(fact.routed, text, unit.id, how, depth);
+}
+
+/**
+ * Ends a unit from within its own code.
+ * @param {Unit} unit
+ * @param {number} status
+ */
+function end(unit, status) {
+  const at = now();
+  callbacks.conclude(unit, at);
+  turn.see(at);
+  const inOneTurn = unit.turn === turn.by;
+  budget.learn(unit.kind, at - Math.max(unit.began, turn.by));
+  if (unit.connection?.destroyed) abandon(unit, at);
+  close(unit, at, status, inOneTurn);
+  return at;
+}
+
+/**
+ * @param {Unit} unit
+ * @param {number} at
+ */
+function abandon(unit, at) {
+  if (unit.abandonedAt > 0) return;
+  unit.abandonedAt = at;
+  facts.write(fact.abandoned, '', at, unit.id);
+}
+
+/**
+ * @param {Unit} unit
+ * @param {number} at
+ * @param {number} status 0 if it did not finish
+ * @param {boolean} inOneTurn
+ */
+function close(unit, at, status, inOneTurn) {
+  unit.isOpen = false;
+  open.delete(unit);
+  unit.asked = unit.connection = undefined;
+  if (unit.holdsHooks) budget.release();
+  facts.write(fact.ended, '', at, unit.id, status, inOneTurn ? 1 : 0);
+}
+
+/**
+ * Node publishes nothing when a client hangs up, so this looks for those. Their work goes on.
+ * @param {number} at
+ */
+function sweep(at) {
+  for (const unit of open) {
+    if (!unit.connection?.destroyed) continue;
+    abandon(unit, at);
+    if (at - unit.abandonedAt > abandonedPatience) close(unit, at, 0, false);
+  }
+}
+
+module.exports = { Unit, begin, end, route, routes, start, sweep };

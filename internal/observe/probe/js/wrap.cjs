@@ -1,0 +1,60 @@
+// Wraps the methods of Node and of libraries. Each keeps its name, its length and its
+// properties, and is put back when the probe stops.
+'use strict';
+
+const { hook, onStop } = require('./guard.cjs');
+
+/** @type {WeakSet<Function>} */
+const wrappers = new WeakSet();
+
+/**
+ * Has a method call something else in its place. It does nothing if the method is missing, or
+ * is wrapped already. Since the application's own code runs within it, call must guard itself.
+ * @param {any} owner
+ * @param {string} name
+ * @param {(method: Function, self: any, args: any[]) => unknown} call
+ */
+function around(owner, name, call) {
+  const method = owner?.[name];
+  if (typeof method !== 'function' || wrappers.has(method)) return;
+  const wrapper = function (/** @type {any[]} */ ...args) {
+    // @ts-expect-error it is called as a method
+    return call(method, this, args);
+  };
+  Object.defineProperties(wrapper, Object.getOwnPropertyDescriptors(Object.assign(() => {}, method)));
+  Object.defineProperties(wrapper, { name: { value: method.name }, length: { value: method.length } });
+  wrappers.add(wrapper);
+  owner[name] = wrapper;
+  onStop(() => {
+    if (owner[name] === wrapper) owner[name] = method;
+  });
+}
+
+/**
+ * @param {any} owner
+ * @param {string} name
+ * @param {(self: any, args: any[]) => void} see is called before the method
+ */
+function before(owner, name, see) {
+  const guarded = hook(see);
+  around(owner, name, (method, self, args) => {
+    guarded(self, args);
+    return Reflect.apply(method, self, args);
+  });
+}
+
+/**
+ * @param {any} owner
+ * @param {string} name
+ * @param {(self: any, args: any[], result: any) => void} see is called once the method has returned
+ */
+function after(owner, name, see) {
+  const guarded = hook(see);
+  around(owner, name, (method, self, args) => {
+    const result = Reflect.apply(method, self, args);
+    guarded(self, args, result);
+    return result;
+  });
+}
+
+module.exports = { after, around, before };

@@ -1,0 +1,64 @@
+'use strict';
+
+const assert = require('node:assert/strict');
+const { after, test } = require('node:test');
+
+const { Budget, hooksAreSafe, kindOfPath } = require('../js/budget.cjs');
+const callbacks = require('../js/callbacks.cjs');
+const { cost } = require('../js/guard.cjs');
+
+const needsHooks = { skip: !hooksAreSafe(process.versions.node) };
+after(() => callbacks.follow(false));
+
+/** Plays 100 s of a busy loop on which following costs that share of the time, and returns the share that was followed. */
+function play(budget, hookShare, eachBeat = () => {}) {
+  const beats = 10_000;
+  let followed = 0;
+  cost.each = 1;
+  for (let beat = 1; beat <= beats; beat++) {
+    eachBeat(beat);
+    if (callbacks.isFollowing()) {
+      followed++;
+      cost.hooks += 10 * hookShare;
+    }
+    budget.settle(10 * beat, 10, 10);
+  }
+  return followed / beats;
+}
+
+test('cheap hooks stay on', needsHooks, () => {
+  assert.equal(play(new Budget(false), 0.005), 1);
+});
+
+test('dear hooks take no more than their share, and are not left off for good', needsHooks, () => {
+  const spent = 0.3 * play(new Budget(false), 0.3);
+  assert.ok(spent > 0.005 && spent < 0.012, `they took ${spent}`);
+});
+
+test('without a limit they stay on', needsHooks, () => {
+  assert.equal(play(new Budget(true), 0.5), 1);
+});
+
+test('a rare kind is followed though nothing is left, and so is one that has just stalled the loop', needsHooks, () => {
+  const budget = new Budget(false);
+  const [common, rare] = [1, 2];
+  const admits = (kind) => budget.admit(kind, 0) && (budget.release(), true);
+  while (admits(common)) {
+    cost.each = 1;
+    cost.hooks += 100;
+    budget.settle(0, 10, 10);
+  }
+  assert.ok(admits(rare));
+  budget.learn(common, 300);
+  assert.ok(admits(common));
+});
+
+test('paths that differ only in their IDs are of one kind', () => {
+  assert.equal(kindOfPath('GET /users/7/orders'), kindOfPath('GET /users/a81f/orders'));
+  assert.notEqual(kindOfPath('GET /users/7/orders'), kindOfPath('GET /users/7/export'));
+});
+
+test('hooks are safe from the releases that survive a stack overflow in one', () => {
+  const safe = ['18.20.8', '20.19.0', '20.20.0', '22.13.0', '22.22.0', '23.11.0', '24.12.0', '24.13.0', '26.0.0'].filter(hooksAreSafe);
+  assert.deepEqual(safe, ['20.20.0', '22.22.0', '24.13.0', '26.0.0']);
+});

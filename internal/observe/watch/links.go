@@ -1,0 +1,114 @@
+package watch
+
+import (
+	"bufio"
+	"encoding/json"
+	"maps"
+	"net"
+
+	"github.com/tuneloop/tuneloop/internal/observe/account"
+	"github.com/tuneloop/tuneloop/internal/observe/kernel"
+	"github.com/tuneloop/tuneloop/internal/observe/probe"
+)
+
+// A link is the connection to one process's probe.
+type link struct {
+	conn    net.Conn
+	limits  kernel.Limits
+	changed chan struct{} // that there are settings to send it; closed once it has gone
+}
+
+// accept hangs up on any probe past the limit, which then switches itself off.
+func (s *Session) accept() {
+	for {
+		conn, pid, err := s.source.Accept()
+		if err != nil {
+			return
+		}
+		l := &link{conn: conn, limits: kernel.LimitsOf(pid), changed: make(chan struct{}, 1)}
+		s.mu.Lock()
+		if s.links != nil && len(s.links) < account.MaxPeers {
+			peer := s.book.Open(pid, l.limits.Cores, l.limits.Quota)
+			s.links[peer] = l
+			s.workers.Go(func() { s.read(l, peer) })
+			s.workers.Go(func() { s.write(l) })
+			l.nudge()
+		} else {
+			_ = conn.Close()
+		}
+		s.mu.Unlock()
+	}
+}
+
+func (s *Session) read(l *link, peer *account.Peer) {
+	lines := bufio.NewScanner(l.conn)
+	lines.Buffer(make([]byte, 1<<16), probe.MaxMessage)
+	for lines.Scan() {
+		m, err := probe.Parse(lines.Bytes())
+		s.mu.Lock()
+		if err == nil {
+			s.receive(l, peer, m)
+		} else {
+			s.book.Refuse(peer)
+			s.garbled = err
+		}
+		s.mu.Unlock()
+	}
+	_ = l.conn.Close()
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.links, peer)
+	close(l.changed)
+	s.book.Part(peer)
+}
+
+func (s *Session) receive(l *link, peer *account.Peer, m *probe.Message) {
+	if m.Survey != nil {
+		peer.Throttled = l.limits.Throttled()
+	}
+	if m.Live != nil {
+		s.request.hear(peer.Live(), m.Live)
+	}
+	followed := s.book.Followed()
+	s.book.Receive(peer, m)
+	if m.Live != nil || s.book.Followed() != followed {
+		s.showSettings()
+	}
+	if s.request.awaited && !s.pending() {
+		s.request.awaited = false
+		s.book.NoteArrival()
+	}
+}
+
+// nudge has the present settings sent to a process.
+func (l *link) nudge() {
+	select {
+	case l.changed <- struct{}{}:
+	default: // they are about to be
+	}
+}
+
+// write sends a process the settings whenever it is nudged, until it has gone. One that
+// does not read them holds up nothing else.
+func (s *Session) write(l *link) {
+	encoder := json.NewEncoder(l.conn)
+	for range l.changed {
+		s.mu.Lock()
+		next := probe.Change{Change: s.request.change, Settings: maps.Clone(s.request.sent)}
+		s.mu.Unlock()
+		if next.Change > 0 && encoder.Encode(next) != nil {
+			return
+		}
+	}
+}
+
+func (s *Session) hangUp() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.adviser.forget()
+	for _, l := range s.links {
+		_ = l.conn.Close()
+	}
+	s.links = nil
+}
