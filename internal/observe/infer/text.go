@@ -47,11 +47,10 @@ func (m *Model) checkTable() string {
 
 // Check is the fit alone, and whether it is good enough, for a terminal.
 func (m *Model) Check() string {
-	verdict := format.Paragraph("", "Replayed at the same traffic, the scenario agrees with what was measured.")
 	if m.Caveat != "" {
-		verdict = format.Paragraph("Warning: ", m.Caveat)
+		return m.checkTable() + "\n" + format.Paragraph("Warning: ", m.Caveat)
 	}
-	return m.checkTable() + "\n" + verdict + format.Paragraph("", m.outlook())
+	return m.checkTable() + "\n" + format.Paragraph("", "Replayed at the same traffic, the scenario agrees with what was measured. "+m.outlook())
 }
 
 // Text is the model and its fit, for a terminal.

@@ -13,6 +13,9 @@ const { OwnThreads, withCpuTime } = require('./threads.cjs');
 
 const version = 2; // probe.Version
 const interval = 125;
+/** After a message with this many characters of facts, the next is sent sooner, or the ring might fill. */
+const flood = 1 << 18;
+const floodInterval = 20;
 const longBlock = 250; // worth a glimpse
 const maxUnsent = 16 << 20; // bytes; past this, messages are dropped
 
@@ -21,6 +24,7 @@ const facts = new Ring(workerData.facts);
 const ownThreads = new OwnThreads();
 const socket = connect(workerData.address);
 const timer = setTimeout(report, interval, {});
+const floodTimer = setTimeout(send, floodInterval, {}).unref();
 const samples = workerData.ports ? new (require('./samples.cjs').Samples)(board, workerData, send) : undefined;
 const changes = new Changes((change) => parentPort?.postMessage(change));
 let dropped = 0;
@@ -79,6 +83,8 @@ function now() {
 function send(news) {
   const { due } = board; // before the facts, so that they have the beat that it follows
   const taken = facts.take();
+  if (taken.length > flood) floodTimer.refresh();
+  if (socket.writableEnded) return;
   if (socket.writableLength > maxUnsent) {
     dropped++;
     return;
