@@ -40,7 +40,7 @@ func (term terminal) awaitChildGone() {
 
 func TestWatchShowsAProcessAndSavesIt(t *testing.T) {
 	term := watchInTerminal(t, "")
-	term.await(`│ from the child`, `│ \S GET /users/:id`, `rss \d+ MB`, `Node v\d+`)
+	term.await(`│ from the child`, `│›\S GET /users/:id`, `rss \d+ MB`, `Node v\d+`)
 	term.press("+")
 	term.await("pool size cannot act on this process")
 	term.press("s", "C-u", "mine.toml", "Enter")

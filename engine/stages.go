@@ -101,4 +101,9 @@ type Resource struct {
 	Name    string
 	Size    int
 	Timeout time.Duration // the longest wait for a slot; 0: none
+	// Capacity is how many calls the server behind it runs at full speed, from all processes.
+	// More share that. 0: any number.
+	Capacity int
+	// Seen is the most calls that the real server was seen to have at once, or 0. It changes no run.
+	Seen int
 }

@@ -96,6 +96,23 @@ func TestStagesEndWhenAndWhy(t *testing.T) {
 			b.calls(0, engine.Call{Stage: render, CPU: 5 * ms, Yield: true}, engine.Call{Stage: render, CPU: 5 * ms, Yield: true}, work(render, 5))
 			b.block(ms, 2*ms)
 		}, "2@7 1@17", 1, "cpu 15, loop 2 (1: 2)"},
+		{"calls past a server's capacity share it", func(b *bench) {
+			b.Resources[0].Size, b.Resources[0].Capacity = 9, 1
+			b.calls(0, wait(query, 20))
+			b.calls(10*ms, wait(query, 2))
+			b.calls(20*ms, wait(query, 10))
+		}, "2@14 1@24 3@32", 1, "io 24"},
+		{"a server works on while the loop is held", func(b *bench) {
+			b.Resources[0].Size, b.Resources[0].Capacity = 9, 1
+			b.calls(0, wait(query, 5))
+			b.calls(0, wait(query, 10))
+			b.block(ms, 30*ms)
+		}, "3@31 1@31 2@31", 2, "io 15, loop 16 (1: 16)"},
+		{"all processes share one server", func(b *bench) {
+			b.Resources[0].Capacity, b.Cluster.Processes = 1, 2
+			b.calls(0, wait(query, 5))
+			b.calls(0, wait(query, 10))
+		}, "1@10 2@15", 2, "io 15"},
 		{"each reply waits for the loop", func(b *bench) {
 			b.calls(0, wait(query, 5), wait(query, 5))
 			b.block(ms, 10*ms)

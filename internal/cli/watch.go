@@ -55,6 +55,7 @@ reach it, its exit status is passed on, and quitting ends it.`,
 	cmd.Flags().BoolVar(&view.headless, "json", false, "show no dashboard, and print a report as JSON when the command ends")
 	profile := cmd.Flags().Bool("profile", false, "follow every request and sample twice as often, however much that slows the process")
 	cpuProfile := view.files.add(cmd, "cpuprofile", "at the end, write V8's profile to `FILE`, for DevTools or speedscope; implies --profile")
+	statements := cmd.Flags().Bool("statements", false, "add the text of each query, with every literal replaced by ?")
 	options := takesWatching(cmd)
 	page := takesPage(cmd, view.files)
 	out := view.files.add(cmd, "out", "at the end, save the requests as the scenario `NAME.toml` and its trace NAME.csv")
@@ -68,7 +69,7 @@ reach it, its exit status is passed on, and quitting ends it.`,
 		}
 		a.warnOfStrayFlags(cmd, args)
 		options.Advise, options.KeepProfile = !view.headless, *cpuProfile != ""
-		how := launch.Options{Command: args, Profile: *profile || options.KeepProfile, ReadOnly: options.ReadOnly}
+		how := launch.Options{Command: args, Profile: *profile || options.KeepProfile, Statements: *statements, ReadOnly: options.ReadOnly}
 		if view.headless {
 			how.Stdin, how.Output = os.Stdin, a.stderr
 		}

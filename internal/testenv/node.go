@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -54,5 +55,27 @@ func EachNode(t *testing.T, test func(t *testing.T, env []string)) {
 		t.Run(strings.TrimSpace(string(version)), func(t *testing.T) {
 			test(t, append(os.Environ(), "PATH="+path, "NODE_PATH="+modules))
 		})
+	}
+}
+
+// NewestNode is an environment that finds the last Node of TUNELOOP_NODES, or else that on PATH.
+// It skips the test if that is older than a major version.
+func NewestNode(t testing.TB, major int) []string {
+	t.Helper()
+	Need(t, "node")
+	folders := filepath.SplitList(os.Getenv("TUNELOOP_NODES"))
+	path := strings.Join(append(folders[max(0, len(folders)-1):], os.Getenv("PATH")), string(os.PathListSeparator))
+	cmd := exec.Command("env", "PATH="+path, "node", "-e", fmt.Sprintf("process.exit(parseInt(process.versions.node) < %d ? 1 : 0)", major))
+	if cmd.Run() != nil {
+		missing(t, fmt.Sprint("Node ", major), "list its folder in TUNELOOP_NODES")
+	}
+	return []string{"PATH=" + path}
+}
+
+// NeedStores skips the test unless .ci/stores has started its databases.
+func NeedStores(t testing.TB) {
+	t.Helper()
+	if os.Getenv("TUNELOOP_STORES") == "" {
+		missing(t, "PostgreSQL, Redis, MongoDB and MariaDB", "start them with .ci/stores, and set TUNELOOP_STORES")
 	}
 }

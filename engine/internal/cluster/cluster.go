@@ -58,6 +58,7 @@ type Cluster struct {
 
 	// The first process may have taken requests before there was a cluster. Their IDs are
 	// below firstID.
+	servers   service.Servers
 	inherited int
 	firstID   uint64
 
@@ -86,6 +87,7 @@ func Around(first Instance, cfg engine.Config, platform Platform) (c *Cluster, e
 	c.clients.init(c)
 	p := c.addProcess()
 	p.instance, p.state, c.running = first, engine.ProcessServing, 1
+	c.servers = first.Service().Servers()
 	c.inherited = first.Service().Redirect(p, p, p.tally())
 	return c, p.exited
 }

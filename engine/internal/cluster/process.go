@@ -54,6 +54,7 @@ func (p *process) start() {
 		SkipCauses: p.c.skipCauses, Trails: p.c.trails, Tracer: p.tracer(),
 	}
 	p.instance = p.c.platform.Start(p.id, cfg, p.exited)
+	p.instance.Service().UseServers(p.c.servers)
 }
 
 func (p *process) kill(at time.Duration, cause string) {

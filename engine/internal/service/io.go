@@ -41,6 +41,10 @@ func (l *ioLimiter) start(op *operation) {
 	now := l.s.now()
 	l.waiting.hold(op.owner(), +1, now)
 	op.enter(inIO)
+	if r := op.stage.resource; r != nil && r.Capacity > 0 {
+		op.callServer()
+		return
+	}
 	l.s.loop.Expect(op.next("I/O", (*operation).readReply), now+op.wait)
 }
 

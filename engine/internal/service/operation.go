@@ -31,6 +31,8 @@ type operationState struct {
 	started     bool
 	over        bool
 
+	serverCall *serverCall // its wait, at a server of limited capacity
+
 	link     queueLink
 	resource *resource // that it waits for, or has a slot of to give back
 	keep     bool      // that slot, as its stage said when it asked

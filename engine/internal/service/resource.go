@@ -12,6 +12,7 @@ import (
 type resource struct {
 	engine.Resource
 	s        *Service
+	server   *server
 	index    int
 	waiting  queue
 	keepers  []*request
@@ -23,7 +24,8 @@ type resource struct {
 
 func (r *resource) reconfigure(settings engine.Resource) {
 	r.count()
-	r.Resource = settings
+	r.server.advance(r.s.now())
+	r.Resource, r.server.capacity = settings, settings.Capacity
 	r.refill()
 }
 

@@ -27,7 +27,7 @@ type stage struct {
 
 func (s *Service) initTasks() {
 	for i := range s.settings.Resources {
-		r := &resource{s: s, index: i}
+		r := &resource{s: s, server: new(server), index: i}
 		r.waiting.id = engine.ResourceQueue(i)
 		s.resources = append(s.resources, r)
 	}

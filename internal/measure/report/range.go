@@ -22,8 +22,11 @@ type Range struct {
 // Bounds are the least and the most that a figure may be.
 type Bounds [2]stats.Millis
 
-// IsWide reports whether the bounds say less than a single figure seems to.
-func (b Bounds) IsWide() bool { return b[1] > b[0]*7/4+stats.Millis(5*time.Millisecond) }
+// magnifies reports whether the bounds are much further apart than the costs that they come from.
+func (b Bounds) magnifies(uncertainty float64) bool {
+	const clearly, slack = 1.6, 5 * time.Millisecond
+	return float64(b[1]) > clearly*float64(b[0])*(1+uncertainty)/(1-uncertainty)+float64(slack)
+}
 
 func (b Bounds) String() string {
 	if b[0].String() == b[1].String() {
@@ -34,7 +37,7 @@ func (b Bounds) String() string {
 
 // IsWide reports whether the service is so near saturation that only the range can be trusted.
 func (r *Range) IsWide() bool {
-	return r != nil && (r.Overloaded || r.Latency.IsWide() || r.Lag.IsWide())
+	return r != nil && (r.Overloaded || r.Latency.magnifies(r.Uncertainty) || r.Lag.magnifies(r.Uncertainty))
 }
 
 // Describe is a clause on the latency at p99.

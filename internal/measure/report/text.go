@@ -36,6 +36,7 @@ func (r *Report) Text() string {
 		r.summary(),
 		format.Table(r.TaskRows(), 2),
 		r.causes(),
+		r.calls(),
 		r.culprits(),
 		format.Table(r.ResourceRows(), 1),
 		format.Table(r.ProcessRows(), 1),

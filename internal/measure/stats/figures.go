@@ -124,6 +124,8 @@ type Group struct {
 	Shed int `json:"-"`
 	// Breakdown is nil for a priority, and where it is not known.
 	Breakdown *Breakdown `json:"breakdown_ms,omitempty"`
+	// Calls are those of a real service's task, with the most time first.
+	Calls []Call `json:"calls,omitempty"`
 }
 
 // A Queue is the length of one over the span. Max is over the run so far.

@@ -160,6 +160,8 @@ func (s *Scenario) resourceKnobs(r *engine.Resource) []Knob {
 			cures(Tuning, fewToMany+manyToMost+" 2000 5000 10000", raise(WaitsForResource, "connections-exhausted")).noting(AsFastAsBefore),
 		row("timeout", "timeout", knob.Duration(&r.Timeout, 0, 24*hour), "The longest wait for a slot, after which the request times out; 0 is none.").needs(used).
 			cures(Relaxing, "0s", raise(SlotTimeout, "timeout")),
+		row("capacity", "capacity", knob.Count(&r.Capacity, 0, 10_000), "How many calls the server behind it runs at full speed, from all processes. More share that; 0 is any number.").needs(used).notOnScreen(),
+		row("seen", "", knob.Count(&r.Seen, 0, 10_000_000), "The most calls that the real server was seen to have at once. A report says when it assumes more; 0 is not known.").notOnScreen(),
 	)
 }
 

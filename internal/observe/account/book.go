@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tuneloop/tuneloop/internal/format"
 	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
@@ -52,6 +53,7 @@ type Peer struct {
 	hello         probe.Hello
 	program       probe.Program
 	ports         []int
+	unknown       []string // the libraries whose versions its probe does not know
 	process       *process // nil unless it is of the service
 	timeline      *timeline.Timeline
 	origin        time.Duration // its own clock, when that of its timeline was 0
@@ -128,7 +130,7 @@ func (b *Book) Part(p *Peer) {
 	if p.process == nil {
 		return
 	}
-	p.process.close()
+	p.process.close(b.ending)
 	for _, other := range b.peers {
 		if b.followed.gone && other.process != nil {
 			b.followed = other
@@ -158,11 +160,11 @@ func (b *Book) Receive(p *Peer, m *probe.Message) {
 	}
 
 	m.Retime(func(at time.Duration) time.Duration { return at - p.origin })
-	if m.Lost > p.lost {
+	p.timeline.Add(m.Facts)
+	if m.Lost > p.lost { // those came after these facts
 		p.timeline.Lose()
 	}
 	p.lost = max(p.lost, m.Lost)
-	p.timeline.Add(m.Facts)
 	if p.process == nil {
 		p.timeline.Take()
 		b.leftOut += answered
@@ -197,10 +199,15 @@ func (p *Peer) learn(m *probe.Message) (listened time.Duration, answered int) {
 		case *probe.Listened:
 			if !p.listening {
 				p.listening, p.program, listened = true, f.Program, max(f.At, 1)
+				p.sources.startedBy(f.Program.Script)
 			}
 		case *probe.Port:
-			if f.Number > 0 && len(p.ports) < maxPorts && !slices.Contains(p.ports, f.Number) {
+			if f.Number > 0 && len(p.ports) < maxListed && !slices.Contains(p.ports, f.Number) {
 				p.ports = append(p.ports, f.Number)
+			}
+		case *probe.Unknown:
+			if name := format.Cell(f.Library); len(p.unknown) < maxListed && !slices.Contains(p.unknown, name) {
+				p.unknown = append(p.unknown, name)
 			}
 		case *probe.Ended:
 			answered++
@@ -210,8 +217,8 @@ func (p *Peer) learn(m *probe.Message) (listened time.Duration, answered int) {
 	return listened, answered
 }
 
-// maxPorts is how many of a process's are known.
-const maxPorts = 16
+// maxListed is how many of a process's ports, and of its unknown libraries, are kept.
+const maxListed = 16
 
 // joins reports whether p is another process of the service. A server that starts after
 // a lone one has ended is its successor instead.

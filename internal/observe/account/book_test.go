@@ -39,7 +39,7 @@ func TestLagIsWeightedByTime(t *testing.T) {
 
 func TestAnUnfollowedBlockIsOnlySaidToBeSinceARequestBegan(t *testing.T) {
 	b, p := newServer(Options{})
-	p.Tell(&probe.Following{At: p.Now})
+	p.Tell(&probe.Following{})
 	p.Idle(time.Second)
 	p.Begin("GET /reports/7", p.Now)
 	for range 10 {

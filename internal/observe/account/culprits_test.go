@@ -3,8 +3,10 @@ package account
 import (
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -138,12 +140,14 @@ func TestFunctionsAreFoundThroughSourceMaps(t *testing.T) {
 	}
 	dir := t.TempDir()
 	t.Chdir(dir)
-	check.Must(t, os.MkdirAll("dist/maps", 0o700))
+	check.Must(t, errors.Join(os.MkdirAll("dist/maps", 0o700), os.MkdirAll("dist/node_modules", 0o700)))
 	check.Must(t, os.WriteFile("dist/maps/a b.map", []byte("\ufeff"+mapOf("../../src/a.ts", "AAIA")), 0o600))
 	for _, tc := range []struct{ script, comment, want string }{
 		{"a.js", "//# sourceMappingURL=maps/a%20b.map\r\n", "src/a.ts:5"},
 		{"a.js", inline(mapOf("../src/b.ts", "AAEA")), "src/b.ts:3"},
 		{"a.js", inline(mapOf("webpack://shop/./src/c.ts", "AACA")), "src/c.ts:2"},
+		{"a.js", inline(`{"version":3,"sections":[{"offset":{"line":0,"column":0},"map":` + mapOf("../d.ts", "AAEA") + `},{"offset":{"line":0,"column":9},"map":` + mapOf("../e.ts", "AAAA") + `}]}`), "d.ts:3"},
+		{"node_modules/a.js", inline(mapOf("../../src/gone.ts", "AAEA")), "a.js:1"},
 		{"a.js", "", "dist/a.js:1"},
 		{"a.js", "//# sourceMappingURL=missing.map", "dist/a.js:1"},
 		{"a.js", inline(mapOf("b.ts", "AKAA")), "dist/a.js:1"}, // it has no such source
@@ -180,5 +184,37 @@ func TestAdviceNamesTheFlagThatTheHeapNeeds(t *testing.T) {
 		for _, a := range advice {
 			check.Contains(t, a.Text, tc.want)
 		}
+	}
+}
+
+func TestAnAnonymousFunctionHasTheNameOfTheOneAroundIt(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "app.js")
+	lines := []struct{ text, want string }{
+		{"app.get('/', (request) => {", "(anonymous)"},
+		{"});", "(anonymous)"},
+		{"export const find = async (id: number): Promise<Row> => rows.find((row) => row.id === id);", "find"},
+		{"class Inbox {", "(anonymous)"},
+		{"  async unread(after) {", "unread"},
+		{"    if (after) {", "unread"},
+		{"      return all.filter((row) => row.id > after);", "unread"},
+	}
+	var text strings.Builder
+	for _, line := range lines {
+		text.WriteString(line.text + "\n")
+	}
+	check.Must(t, os.WriteFile(path, []byte(text.String()), 0o600))
+	for i, line := range lines {
+		check.Equal(t, line.text, new(sources).locate(probe.CallFrame{URL: path, Line: i}).Name, line.want)
+	}
+}
+
+func TestAnApplicationInNodeModulesHasItsOwnPackage(t *testing.T) {
+	thin := filepath.Join(t.TempDir(), "index.cjs")
+	check.Must(t, os.WriteFile(thin, []byte(`require('dotenv'); require('@shop/core').start()`), 0o600))
+	for script, want := range map[string]bool{"/srv/node_modules/shop/cli.js": true, thin: true, "/srv/node_modules/next/dist/bin/next": false} {
+		var s sources
+		s.startedBy(script)
+		isOwn := func(file string) bool { return s.isOwn(report.Function{File: "/srv/node_modules/" + file}) }
+		check.Equal(t, script, []bool{isOwn("@shop/core/a.js"), isOwn("@shop/core/node_modules/pg/a.js"), isOwn("next/a.js")}, []bool{want, false, false})
 	}
 }

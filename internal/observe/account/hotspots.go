@@ -50,7 +50,8 @@ func sitesOf(s *probe.Profile, sources *sources) []codeSite {
 			sites[i].function = report.Function{} // but what a hook goes on to call is the application's
 		case f.URL != "":
 			sites[i].function = functions[stack.Frame]
-			if sites[i].function.InApplication() {
+			// Code outside node_modules beats the packages that are taken for the application.
+			if own := sites[i].function; sources.isOwn(own) && (own.InApplication() || !sites[i].caller.InApplication()) {
 				sites[i].caller = sites[i].function
 			}
 		case f.Function == report.Collector:

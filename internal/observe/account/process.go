@@ -35,7 +35,7 @@ type process struct {
 	pace     float64       // how busy the loop was between the last two messages
 	sampled  time.Duration // the first instant of the grid with no sample
 	lastBeat *probe.Beat
-	busy     time.Duration // by that
+	busy     time.Duration // in all, by that heartbeat
 	wakeCost time.Duration // what it takes the thread to wake for a heartbeat and a sample
 	cpu      time.Duration // the total at the last message
 	frozen   time.Duration // by its quota
@@ -203,11 +203,13 @@ func (p *process) addSurvey(survey *probe.Survey) {
 }
 
 // close accounts for what a process that was killed could not report: the block
-// that it was in, and its open requests.
-func (p *process) close() {
+// that it was in, and its open requests. If it was asked to end, those that might yet have been answered are no misses.
+func (p *process) close(wasAsked bool) {
 	s, line := p.service, p.peer.timeline
 	isBlocked := p.loop.Lag > engine.LagInterval
-	line.Close(p.now, isBlocked)
+	line.Close(p.now, isBlocked, func(task int, age time.Duration) bool {
+		return wasAsked && age < max(time.Second, s.followed[min(task, firstUnrouted-1)].longest)
+	})
 	if isBlocked {
 		beat := probe.Beat{}
 		if p.lastBeat != nil {

@@ -1,20 +1,15 @@
 package account
 
 import (
-	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/tuneloop/tuneloop/engine"
-	"github.com/tuneloop/tuneloop/internal/format"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
-	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
 )
 
 const (
-	// fewestQueued is how many calls must seem to queue for that to be no accident.
-	fewestQueued = 3
-
 	cannotFollow = "this Node's hooks could end the process at a stack overflow, so the probe did not see what requests wait for"
 	lostMessages = "some of the probe's messages were lost"
 )
@@ -31,8 +26,9 @@ func (s *service) profile() *infer.Profile {
 // profileAfter adds what is known of the process to what is of others, which may be nil.
 func (p *process) profileAfter(earlier *infer.Profile) *infer.Profile {
 	t := p.peer.timeline
-	profile := &infer.Profile{Pools: t.Pools(), Workers: min(t.Workers(), len(p.lanes)), Threads: t.Libuv(), Machine: p.peer.machine}
+	profile := &infer.Profile{Pools: t.Pools(), Workers: min(t.Workers(), len(p.lanes)), Threads: t.Libuv(), Machine: p.peer.machine, Hidden: t.HiddenQueues()}
 	if earlier != nil {
+		maps.Copy(profile.Hidden, earlier.Hidden)
 		for _, pool := range earlier.Pools {
 			isKnown := slices.ContainsFunc(profile.Pools, func(now engine.Resource) bool { return now.Name == pool.Name })
 			if len(profile.Pools) < scenario.MaxResources && !isKnown {
@@ -47,18 +43,10 @@ func (p *process) profileAfter(earlier *infer.Profile) *infer.Profile {
 	if p.peer.hasLost() > 0 {
 		profile.Doubts = append(profile.Doubts, lostMessages)
 	}
-	for _, peer := range t.Unpooled() {
-		if queues(peer) {
-			profile.Doubts = append(profile.Doubts, "calls to "+peer.Address+" queued in a pool that tuneloop cannot see")
-		}
-	}
 	slices.Sort(profile.Doubts)
 	profile.Doubts = slices.Compact(profile.Doubts)
 	return profile
 }
-
-// queues reports whether calls to a peer wait for one another.
-func queues(peer timeline.Peer) bool { return peer.Queued >= max(fewestQueued, peer.Calls/100) }
 
 // profileNotes say what the probe could not see of the busiest process.
 func (s *service) profileNotes() (notes []string) {
@@ -66,13 +54,11 @@ func (s *service) profileNotes() (notes []string) {
 	if p.attempts > 0 && !p.peer.hello.CanFollow {
 		notes = append(notes, "Requests were only timed: "+cannotFollow+". Use Node 20.20, 22.22, 24.13 or a later release of the same line.")
 	}
-	for _, peer := range p.peer.timeline.Unpooled() {
-		calls := format.Count(peer.Calls+peer.Queued, "call")
-		if queues(peer) {
-			notes = append(notes, fmt.Sprintf("Of %s to %s, %d waited for another request's, as in a connection pool that tuneloop cannot see. That time counts as I/O, so no prediction for other traffic holds.", calls, peer.Address, peer.Queued))
-		} else {
-			notes = append(notes, fmt.Sprintf("The %s to %s went through no connection pool that tuneloop can see. If one limits them, a scenario needs it as a [[resource]].", calls, peer.Address))
-		}
+	for _, library := range p.peer.unknown {
+		notes = append(notes, "This version of "+library+" is not one that the probe knows, so it was left alone.")
+	}
+	for _, name := range slices.Sorted(maps.Values(p.peer.timeline.HiddenQueues())) {
+		notes = append(notes, "The size of "+name+" is inferred, from how requests waited for one another's calls. No knob can turn it.")
 	}
 	for i := range notes {
 		notes[i] = p.about(notes[i])

@@ -24,7 +24,7 @@ const (
 )
 
 // Report is the account of the whole run so far, with no name and no advice that takes a model.
-// collectorToBlame says that no other would help.
+// collectorToBlame says that the heap is the cause, so that no other cure would help.
 func (b *Book) Report() (rep *report.Report, collectorToBlame bool) {
 	s, doubt := b.service, routes.Hide
 	if b.ending {
@@ -57,6 +57,13 @@ func (s *service) figures(names []string) stats.Figures {
 	for task, name := range names {
 		targets.Tasks[task].Name = name
 	}
+	// A target for a route that had no requests is not met, and so needs a task.
+	for _, route := range s.options.targets.Tasks {
+		free := slices.IndexFunc(targets.Tasks, func(t stats.TaskTarget) bool { return t.Name == "" })
+		if route.SLO > 0 && free >= 0 && !slices.Contains(names, route.Name) {
+			targets.Tasks[free] = stats.TaskTarget{Name: route.Name, Latency: route.SLO}
+		}
+	}
 	to := s.whole.to
 	to.Now = max(to.Now, s.whole.from.Now)
 	// A pool that has been resized since, or a process that has been replaced, is shown as it is now.
@@ -73,6 +80,11 @@ func (s *service) figures(names []string) stats.Figures {
 	}
 	f := s.whole.FiguresBetween(s.whole.from, to, targets)
 	f.Spectrum = s.whole.Spectrum()
+	for name, calls := range s.whole.calls.byTask(names) {
+		task := f.Tasks[name]
+		task.Calls = calls
+		f.Tasks[name] = task
+	}
 	s.tidy(&f)
 	return f
 }

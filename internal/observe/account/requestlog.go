@@ -47,20 +47,14 @@ type logged struct {
 	cause          timeline.Cause // of background work
 
 	missed, newConnection bool
+	isLent                bool // its steps are those of another
 	cutShort              bool // it did not do all the work that it would have
 }
 
 func (r logged) isBackground() bool { return r.task == background }
 
 // work is its time on the loop.
-func (r logged) work() (work time.Duration) {
-	for _, step := range r.steps {
-		if step.OnLoop() {
-			work += step.Took
-		}
-	}
-	return work
-}
+func (r logged) work() time.Duration { return infer.LoopTime(r.steps) }
 
 type period struct{ from, to time.Duration }
 

@@ -1,18 +1,15 @@
 package account
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/base64"
 	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 
-	"github.com/go-sourcemap/sourcemap"
-
 	"github.com/tuneloop/tuneloop/internal/measure/report"
+	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
 )
 
@@ -20,6 +17,7 @@ const (
 	maxScripts    = 10_000
 	maxSourceFile = 32 << 20 // bytes, of a script or a map
 	maxSourceMaps = 64 << 20 // bytes of all maps together
+	maxLocated    = 50_000
 	// longestMinified is the longest name that a minifier makes.
 	longestMinified = 3
 )
@@ -31,147 +29,164 @@ var compiledInMemory = regexp.MustCompile(`\.([cm]?ts|[jt]sx)(\?.*)?$`)
 type sources struct {
 	scripts map[string]source // by URL
 	size    int               // of the maps
+	located map[probe.CallFrame]report.Function
+	// own matches the packages of an application that lies in node_modules, or is nil.
+	own *regexp.Regexp
 }
 
 // A source says how a script's positions lead to its author's.
 type source struct {
-	mapping  *sourcemap.Consumer
+	mapping  sourceMap
 	base     string // the folder that the map's relative paths start from
 	verbatim bool   // if there is no map
+}
+
+var (
+	packageOfPath = regexp.MustCompile(`node_modules/(@?[\w.-]+)/`)
+	packageImport = regexp.MustCompile(`(?:from |require\(|import\(?) ?['"](@?\w[\w.-]*)[/'"]`)
+)
+
+// startedBy finds the packages of an application that lies in node_modules: that of the process's
+// script, with those of its scope, or else the few that a short script starts.
+func (s *sources) startedBy(script string) {
+	const shortScript, few = 4 << 10, 3
+	if resolved, err := filepath.EvalSymlinks(script); err == nil {
+		script = resolved
+	}
+	found := packageOfPath.FindAllStringSubmatch(filepath.ToSlash(script), -1)
+	if code := readSmallFile(script); found == nil && len(code) <= shortScript {
+		found = packageImport.FindAllStringSubmatch(string(code), -1)
+	}
+	var names []string
+	for _, match := range found {
+		if !timeline.IsPlumbing("node_modules/" + match[1]) {
+			names = append(names, regexp.QuoteMeta(strings.TrimPrefix(match[1], "@")))
+		}
+	}
+	if names != nil {
+		s.own = regexp.MustCompile(`node_modules/@?(` + strings.Join(names[:min(len(names), few)], "|") + `)/`)
+	}
+}
+
+// isOwn reports whether f is the application's.
+func (s *sources) isOwn(f report.Function) bool {
+	file := filepath.ToSlash(f.File)
+	if at := strings.LastIndex(file, "node_modules/"); at >= 0 && s.own != nil {
+		return s.own.MatchString(file[at:])
+	}
+	return f.InApplication() && !strings.Contains(file, "[turbopack]") && !strings.HasSuffix(file, "webpack-runtime.js")
 }
 
 func (s *sources) learn(sc *probe.Script) {
 	if sc != nil {
 		s.keep(sc.URL, []byte(sc.Map), source{base: filepath.Dir(pathOf(sc.URL)), verbatim: sc.Verbatim})
+		clear(s.located)
 	}
 }
 
-func (s *sources) keep(scriptURL string, sourceMap []byte, src source) {
+func (s *sources) keep(scriptURL string, data []byte, src source) {
 	if s.scripts == nil {
 		s.scripts = map[string]source{}
 	}
 	if len(s.scripts) == maxScripts {
 		return
 	}
-	if s.size+len(sourceMap) <= maxSourceMaps {
-		s.size += len(sourceMap)
-		src.mapping = parseSourceMap(sourceMap)
+	if s.size+len(data) <= maxSourceMaps {
+		s.size += len(data)
+		src.mapping = parseSourceMap(data)
 	}
 	s.scripts[scriptURL] = src
 }
 
-// locate gives a position in the script itself if no map covers it, and no line at
-// all if that script is not what is on the disk.
-func (s *sources) locate(f probe.CallFrame) report.Function {
-	path := pathOf(f.URL)
-	if _, known := s.scripts[f.URL]; !known && len(s.scripts) < maxScripts && !compiledInMemory.MatchString(f.URL) {
-		sourceMap, base := readSourceMap(path)
-		s.keep(f.URL, sourceMap, source{base: base, verbatim: true})
+// position is in the script itself if no map covers it, and has no line at all if that
+// script is not what is on the disk. Its name is any that the map has there.
+func (s *sources) position(scriptURL string, line, column int) (at report.Function, isMapped bool) {
+	path := pathOf(scriptURL)
+	if _, known := s.scripts[scriptURL]; !known && len(s.scripts) < maxScripts && !compiledInMemory.MatchString(scriptURL) {
+		data, base := readSourceMap(path)
+		s.keep(scriptURL, data, source{base: base, verbatim: true})
 	}
-	src := s.scripts[f.URL]
-	function, found := src.original(f)
-	if !found {
-		function = report.Function{Name: f.Function, File: path}
+	src := s.scripts[scriptURL]
+	at.File, at.Name, at.Line = src.mapping.original(line, column)
+	if isMapped = at.File != ""; isMapped {
+		at.File = src.resolve(at.File)
+		// A library's map may name its sources as they lay where it was built.
+		isMapped = !strings.Contains(path, "node_modules") || strings.Contains(at.File, "node_modules") && isFile(at.File)
+	}
+	if !isMapped {
+		at = report.Function{File: path}
 		if src.verbatim {
-			function.Line = max(0, f.Line+1)
+			at.Line = max(0, line+1)
 		}
 	}
-	function.Name, function.File = cmp.Or(function.Name, "(anonymous)"), fromHere(function.File)
+	at.File = fromHere(at.File)
+	return at, isMapped
+}
+
+func (src source) resolve(file string) string {
+	file = pathOf(file)
+	if filepath.IsAbs(file) || strings.Contains(file, "://") {
+		return file
+	}
+	if unescaped, err := url.PathUnescape(file); err == nil {
+		file = unescaped
+	}
+	return filepath.Join(src.base, file)
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// locate gives where a function begins. One with no name, or a minifier's, has that of the declaration around it.
+func (s *sources) locate(f probe.CallFrame) report.Function {
+	if function, known := s.located[f]; known {
+		return function
+	}
+	function, isMapped := s.position(f.URL, f.Line, f.Column)
+	function.Name = f.Function
+	isMinified := isMapped && len(f.Function) <= longestMinified
+	if isMinified && f.Function != "" {
+		// V8's position is that of the parameters, which come after the name.
+		before, _ := s.position(f.URL, f.Line, f.Column-1)
+		function.Name = cmp.Or(before.Name, f.Function)
+	}
+	if (isMinified && len(function.Name) <= longestMinified || f.Function == "") && s.isOwn(function) {
+		function.Name = cmp.Or(declaredAround(function.File, function.Line), function.Name)
+	}
+	function.Name = cmp.Or(function.Name, "(anonymous)")
+	if s.located == nil || len(s.located) == maxLocated {
+		s.located = map[probe.CallFrame]report.Function{}
+	}
+	s.located[f] = function
 	return function
 }
 
-func (src source) original(f probe.CallFrame) (_ report.Function, found bool) {
-	if src.mapping == nil {
-		return report.Function{}, false
+// siteOf is the line of the application's own code that led to a place, or else nothing. place may be nil.
+func (s *sources) siteOf(place *timeline.Place) (site report.Function) {
+	if place == nil {
+		return site
 	}
-	defer func() { _ = recover() }() // the library trusts a map's indexes
-	file, _, line, _, ok := src.mapping.Source(f.Line+1, f.Column)
-	if !ok || file == "" {
-		return report.Function{}, false
+	for _, frame := range place.Frames {
+		at, _ := s.position(frame.URL, frame.Line-1, frame.Column-1)
+		if !s.isOwn(at) || site.File != "" && !at.InApplication() {
+			continue
+		}
+		function := s.locate(probe.CallFrame{Function: frame.Function, URL: frame.URL, Line: frame.StartLine - 1, Column: frame.StartColumn - 1})
+		site = report.Function{Name: function.Name, File: at.File, Line: at.Line}
+		if at.InApplication() { // which beats the application's own packages
+			break
+		}
 	}
-	file = pathOf(file)
-	if !filepath.IsAbs(file) && !strings.Contains(file, "://") {
-		file = filepath.Join(src.base, file)
-	}
-	name := f.Function
-	if name != "" && len(name) <= longestMinified {
-		// V8's position is that of the parameters, which come after the name.
-		_, written, _, _, _ := src.mapping.Source(f.Line+1, f.Column-1)
-		name = cmp.Or(written, name)
-	}
-	return report.Function{Name: name, File: file, Line: line}, true
-}
-
-// parseSourceMap returns nil for anything but a source map.
-func parseSourceMap(data []byte) *sourcemap.Consumer {
-	defer func() { _ = recover() }() // as for a section with no map
-	mapping, err := sourcemap.Parse("", bytes.TrimPrefix(data, []byte("\ufeff")))
-	if err != nil {
-		return nil
-	}
-	return mapping
-}
-
-// readSourceMap returns the map that a script's last comment names, if that is in
-// the comment or on the disk, and the folder that it is in.
-func readSourceMap(path string) (sourceMap []byte, folder string) {
-	const marker = "//# sourceMappingURL="
-	code, folder := bytes.TrimSpace(readSmallFile(path)), filepath.Dir(path)
-	at := bytes.LastIndex(code, []byte(marker))
-	if at < 0 {
-		return nil, folder
-	}
-	link, rest, _ := strings.Cut(string(code[at+len(marker):]), "\n")
-	rest = strings.TrimSpace(rest)
-	if rest != "" && !strings.HasPrefix(rest, "//") {
-		return nil, folder // it belongs to a module within a bundle
-	}
-	link = strings.TrimSpace(link)
-	if header, data, _ := strings.Cut(link, ";base64,"); strings.HasPrefix(header, "data:") {
-		sourceMap, _ = base64.StdEncoding.DecodeString(data)
-		return sourceMap, folder
-	}
-	if u, err := url.Parse(link); err == nil && u.Scheme == "" {
-		link = u.Path
-	}
-	path = pathOf(link)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(folder, path)
-	}
-	return readSmallFile(path), filepath.Dir(path)
-}
-
-// readSmallFile returns nil unless path is absolute, and a regular file of a bounded size.
-func readSmallFile(path string) []byte {
-	if !filepath.IsAbs(path) {
-		return nil
-	}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxSourceFile {
-		return nil
-	}
-	data, _ := os.ReadFile(path)
-	return data
-}
-
-// pathOf is the path in a file URL. Anything else is returned as it is.
-func pathOf(location string) string {
-	u, err := url.Parse(location)
-	switch {
-	case err != nil:
-		return location
-	case u.Scheme == "file" && filepath.VolumeName(strings.TrimPrefix(u.Path, "/")) != "":
-		return filepath.FromSlash(u.Path[1:])
-	case u.Scheme == "file":
-		return filepath.FromSlash(u.Path)
-	}
-	return location
+	return site
 }
 
 // fromHere shortens a path within the working directory, and a name like
 // webpack://shop/./src/a.ts, which is relative to the project.
 func fromHere(path string) string {
-	if u, err := url.Parse(path); err == nil && u.Scheme == "webpack" {
-		return filepath.Clean(strings.TrimPrefix(u.Path, "/"))
+	if u, err := url.Parse(path); err == nil && (u.Scheme == "webpack" || u.Scheme == "turbopack") {
+		return filepath.Clean(strings.TrimPrefix(strings.TrimPrefix(u.Path, "/"), "[project]/"))
 	}
 	here, _ := os.Getwd()
 	if relative, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(relative) {

@@ -28,21 +28,31 @@ const (
 // A route is what the probe knows of a request's: the start of its URL, which may hold
 // values, and then its framework's pattern. Either may be missing.
 type route struct {
-	path    string // with the method, and folded by its shape
-	pattern string
+	path      string // with the method, and folded by its shape
+	pattern   string
+	operation string // GraphQL's, or all the name of work that has no URL
 }
 
 func routeOf(r timeline.Route) route {
+	if r.Routed.How == probe.Named {
+		return route{operation: r.Routed.Text}
+	}
+	whole := urlRouteOf(r)
+	whole.operation = r.Operation
+	return whole
+}
+
+func urlRouteOf(r timeline.Route) route {
 	method, url, _ := strings.Cut(r.Name, " ")
 	text := r.Routed.Text
 	segments := func(path string) []string { return strings.FieldsFunc(path, func(r rune) bool { return r == '/' }) }
 	withPath := func(segments []string, pattern string) route {
-		return route{routes.OfURL(method, "/"+strings.Join(segments, "/")), pattern}
+		return route{path: routes.OfURL(method, "/"+strings.Join(segments, "/")), pattern: pattern}
 	}
 	switch r.Routed.How {
 	case probe.Matched:
 		path, pattern, _ := strings.Cut(text, " ")
-		return route{routes.OfURL(method, path), pattern}
+		return route{path: routes.OfURL(method, path), pattern: pattern}
 	case probe.Mounted:
 		if strings.ContainsAny(text, "*?{(") { // it can match any number of segments
 			return withPath(nil, text)
@@ -67,11 +77,16 @@ func routeOf(r timeline.Route) route {
 
 // name is the route's, given what its path has been folded to.
 func (r route) name(folded string) string {
-	if r.pattern == "" {
-		return folded
+	if r.path == "" {
+		return routes.TaskName(r.operation)
 	}
-	method, path, _ := strings.Cut(folded, " ")
-	return routes.OfPattern(method, strings.TrimSuffix(path, "/")+r.pattern)
+	if method, path, _ := strings.Cut(folded, " "); r.pattern != "" {
+		folded = routes.OfPattern(method, strings.TrimSuffix(path, "/")+r.pattern)
+	}
+	if rest, isMessage := strings.CutPrefix(folded, "WS "); isMessage {
+		folded = "ws " + rest
+	}
+	return routes.TaskName(folded + " " + r.operation)
 }
 
 // A taskTable numbers routes as they appear. A task's name changes with the evidence of
@@ -121,7 +136,7 @@ func (t *taskTable) Count(told timeline.Route, status int) int {
 // Peek implements [timeline.Tasks].
 func (t *taskTable) Peek(told timeline.Route, matters bool) int {
 	r := t.route(told)
-	if matters || told.Routed.How == probe.Matched {
+	if matters || told.Routed.How == probe.Matched || told.Routed.How == probe.Named {
 		return t.task(r)
 	}
 	return t.tasks[r]
@@ -206,7 +221,13 @@ func (t *taskTable) namesBy(folded map[string]string) []string {
 // names are by task, and "" for a number that is not taken.
 func (t *taskTable) names(doubt routes.Doubt) []string {
 	if doubt == routes.Keep {
-		return t.namesBy(t.fold(doubt))
+		folded, hidden := t.fold(doubt), t.fold(routes.Hide)
+		for path, count := range t.requests {
+			if count == 0 { // it was only a request's URL before its router had run
+				folded[path] = hidden[path]
+			}
+		}
+		return t.namesBy(folded)
 	}
 	t.refresh()
 	return t.scenario.TaskNames()

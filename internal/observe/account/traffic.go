@@ -68,6 +68,9 @@ func (t *Traffic) Model(name string, settings scenario.Values) (*infer.Model, er
 		options.Notes = append(options.Notes, r.spareFromShedding(t.names, t.admitted, settings)...)
 	}
 
+	if missed := r.unexplainedMisses(); missed > 0 {
+		options.Notes = append(options.Notes, format.Count(missed, "request")+" failed, or lost their clients, for reasons that the model lacks. It replays their work as completed.")
+	}
 	r.completeCutShort()
 	curve, warm := r.costCurve(), r.traffic()
 	options.Uncertainty = curve.uncertainty()
@@ -87,7 +90,7 @@ func (t *Traffic) Model(name string, settings scenario.Values) (*infer.Model, er
 		}
 		err := log.Add(infer.Request{
 			Route: route, Named: true, Process: strconv.Itoa(int(req.place)), Start: epoch.Add(req.start), Duration: req.took,
-			Steps: req.steps, Missed: req.missed, NewConnection: req.newConnection,
+			Steps: req.steps, IsLent: req.isLent || req.cutShort, Missed: req.missed, NewConnection: req.newConnection,
 		})
 		if err != nil {
 			return nil, err
@@ -106,6 +109,15 @@ func (r *requestLog) coldStart(curve costCurve) string {
 	}
 	return fmt.Sprintf("The first %s of traffic were a cold start, in which requests cost %.1f times as much. A saved scenario leaves that out, and --warmup leaves it out of every figure.",
 		format.Duration(warm-r.traffic().from), coldness)
+}
+
+func (r *requestLog) unexplainedMisses() (missed int) {
+	for _, req := range r.requests {
+		if req.missed && !req.cutShort {
+			missed++
+		}
+	}
+	return missed
 }
 
 // completeCutShort gives each request that did not do all its work that of another of its

@@ -81,12 +81,14 @@ func (p *process) addUnit(unit timeline.Unit) {
 	s.whole.units++
 	unit.ID = uint64(s.whole.units)
 	known := &s.followed[unit.Task]
-	if unit.Steps != nil {
+	isLent := unit.Steps == nil
+	if !isLent {
 		s.whole.unitsFollowed++
 		known.add(unit)
 	} else {
 		known.lendTo(&unit)
 	}
+	s.whole.calls.add(&unit, &p.peer.sources)
 	p.attempts++
 	s.whole.Ended(unit.Result)
 	s.meter.Ended(unit.Result)
@@ -97,7 +99,7 @@ func (p *process) addUnit(unit timeline.Unit) {
 	wasRefused := unit.Status == http.StatusServiceUnavailable && p.peer.live.Module
 	s.requestLog.add(logged{
 		start: unit.Due, took: unit.At - unit.Due, task: unit.Task, place: int32(p.index), serving: int32(s.size()), steps: unit.Steps,
-		missed: unit.Outcome != engine.Completed, cutShort: unit.CutShort || wasRefused, newConnection: unit.NewConnection,
+		isLent: isLent, missed: unit.Outcome != engine.Completed, cutShort: unit.CutShort || wasRefused, newConnection: unit.NewConnection,
 	})
 }
 
@@ -106,15 +108,16 @@ const mostExamples = 32
 
 // examples are the latest units of one route that were followed to their end.
 type examples struct {
-	units []timeline.Unit
-	added int
+	units   []timeline.Unit
+	added   int
+	longest time.Duration // of all that completed
 }
 
 func (e *examples) add(unit timeline.Unit) {
 	if unit.CutShort {
 		return
 	}
-	unit.Trail = nil
+	unit.Trail, e.longest = nil, max(e.longest, unit.At-unit.Began)
 	if len(e.units) < mostExamples {
 		e.units = append(e.units, unit)
 	} else {
@@ -138,7 +141,7 @@ func (e *examples) lendTo(unit *timeline.Unit) {
 		unit.Steps = []infer.Step{{Activity: infer.Activity{Kind: infer.Wait}, Took: took}}
 		return
 	}
-	unit.Steps, unit.CPU, unit.Wait = nearest.Steps, nearest.CPU, nearest.Wait
+	unit.Steps, unit.Calls, unit.CPU, unit.Wait = nearest.Steps, nearest.Calls, nearest.CPU, nearest.Wait
 	left := took
 	for part, theirs := range nearest.Breakdown.Parts {
 		if engine.Part(part) != engine.PartLoop {
@@ -146,5 +149,19 @@ func (e *examples) lendTo(unit *timeline.Unit) {
 			left -= min(theirs, left)
 		}
 	}
-	unit.Breakdown.Parts[engine.PartLoop] = left + unit.Began - unit.Due
+	// What it took beyond the example was most likely more of the same wait.
+	waits, longest := &unit.Breakdown.Parts, engine.PartLoop
+	for _, queue := range []engine.Part{engine.PartResource, engine.PartPool, engine.PartThreadpool} {
+		if nearest.Breakdown.Parts[queue] > nearest.Breakdown.Parts[longest] {
+			longest = queue
+		}
+	}
+	waits[engine.PartLoop] = unit.Began - unit.Due
+	waits[longest] += left
+	unit.Breakdown.Behind = nearest.Breakdown.Behind
+	for i := range unit.Breakdown.Behind {
+		behind := &unit.Breakdown.Behind[i]
+		part := behind.Queue.Part()
+		behind.For = time.Duration(float64(behind.For) * float64(waits[part]) / float64(max(nearest.Breakdown.Parts[part], 1)))
+	}
 }

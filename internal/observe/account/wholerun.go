@@ -22,6 +22,7 @@ type wholeRun struct {
 
 	idle                 map[idleSample]int // since to; they count if the traffic goes on
 	units, unitsFollowed int
+	calls                *callTable
 }
 
 // An idleSample is a heartbeat that came with no request open.
@@ -34,7 +35,7 @@ type idleSample struct {
 const idleGrain = 50 * time.Microsecond
 
 func newWholeRun() *wholeRun {
-	return &wholeRun{Collector: stats.NewCollector(taskCount), idle: map[idleSample]int{}}
+	return &wholeRun{Collector: stats.NewCollector(taskCount), idle: map[idleSample]int{}, calls: newCallTable()}
 }
 
 // noteTraffic says that the message being added has some.

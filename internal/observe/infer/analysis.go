@@ -14,14 +14,15 @@ type analysis struct {
 	tasks     []Task
 	asideFrom []uint32 // the route of each task that holds quick answers
 	stepTable
-	own []*[firstResource]ownTime // by route; nil for one that makes no calls
+	activities activityTable
+	own        []*[firstResource]ownTime // by route; nil for one that makes no calls
 	// floor is what each route takes on a good day, with nothing in its way.
 	floor []time.Duration
 }
 
 // analysis shares the log's steps, and will change them.
 func (l *Log) analysis() *analysis {
-	a := &analysis{timing: l.Timing, stepTable: l.stepTable}
+	a := &analysis{timing: l.Timing, stepTable: l.stepTable, activities: l.activities}
 	a.requests = a.sorted(l.requests, l.loopOfEach())
 	for _, name := range l.routes.assign(a.requests) {
 		a.tasks = append(a.tasks, Task{Name: name, opensConnections: l.routes.opensConnections(name)})

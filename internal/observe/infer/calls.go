@@ -27,6 +27,7 @@ var errTooManyCalls = fmt.Errorf("too many calls; a scenario can be made from up
 
 // A Call is something that a request asked of a database or a host.
 type Call struct {
+	Name     string // its operation and its target, and never a value
 	Target   Target
 	Start    time.Time
 	Duration time.Duration
@@ -45,6 +46,7 @@ type step struct {
 	from, took micros // from is since the request's start
 	queued     micros // for a slot, just before from
 	unsure     micros // how much of took may have been the loop's lag
+	activity   uint16 // its number in the activityTable, or 0
 	stage      stageID
 	link
 	yields   bool // the loop turns after it
@@ -97,14 +99,20 @@ func (t *resourceTable) has(name string) bool {
 	return slices.ContainsFunc(t.resources, func(r Resource) bool { return r.Name == name })
 }
 
-// freeName makes a name that is easy to type in a key, and means nothing else there.
-func freeName(text string, taken func(string) bool) string {
+// KeyName makes a name that is easy to type in a key, and means nothing else there.
+func KeyName(text string) string {
 	const longest = 40
 	isOther := func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }
 	stem := strings.Join(strings.FieldsFunc(strings.ToLower(text[:min(len(text), longest)]), isOther), "_")
 	if stem == "" || unicode.IsDigit(rune(stem[0])) || stem == "none" || slices.Contains(ownStageNames[:], stem) {
 		stem = strings.TrimSuffix("host_"+stem, "_")
 	}
+	return stem
+}
+
+// freeName is a KeyName that is not taken.
+func freeName(text string, taken func(string) bool) string {
+	stem := KeyName(text)
 	name := stem
 	for n := 2; taken(name); n++ {
 		name = stem + "_" + strconv.Itoa(n)
@@ -116,6 +124,7 @@ func freeName(text string, taken func(string) bool) string {
 type timedCall struct {
 	asked, end, queued time.Duration
 	stage              stageID
+	activity           uint16
 	hasSlot, keeps     bool // it asked for a slot of its own; the next call uses its slot
 }
 
@@ -135,6 +144,7 @@ func (l *Log) timedCalls(r *Request) []timedCall {
 				slots = append(slots, e)
 				continue
 			}
+			e.activity = l.activities.id(Activity{Kind: Query, Target: c.Target.Name, Call: cmp.Or(c.Name, c.Target.Name)})
 			got := func(slot timedCall) bool {
 				return slot.stage == e.stage && slot.asked <= start && (slot.end-start).Abs() <= brief
 			}
@@ -198,7 +208,7 @@ func layOut(timed []timedCall, took time.Duration) []step {
 			start = timed[i-int(link.after)].end
 		}
 		from := min(start+e.queued, max(start, e.end))
-		steps = append(steps, step{from: toMicros(from), took: toMicros(e.end - from), queued: toMicros(from - start), stage: e.stage, link: link, keeps: e.keeps})
+		steps = append(steps, step{from: toMicros(from), took: toMicros(e.end - from), queued: toMicros(from - start), stage: e.stage, activity: e.activity, link: link, keeps: e.keeps})
 		now = max(now, e.end)
 	}
 	own(after, took)

@@ -35,6 +35,7 @@ type Request struct {
 	// Missed says that a probe saw it end in some other way than by completing.
 	Missed        bool
 	NewConnection bool
+	IsLent        bool // its Steps are those of another like it
 }
 
 // Timing is how well the times of a Log's requests are known.
@@ -58,21 +59,21 @@ type Log struct {
 	stepTable
 	routes     routeTable
 	resources  resourceTable
-	activities []Activity // by stageID, from firstResource
+	activities activityTable
 	processes  map[string]uint16
 	epoch      time.Time // a whole second
 	cut        int       // how many requests were longer than maxDuration
 }
 
 type request struct {
-	end     time.Duration // since the epoch
-	took    micros
-	loop    micros // worked out with the rest of the model
-	route   uint32
-	steps   uint32 // its number in the stepTable, or 0
-	process uint16
-	missed  bool
-	answer  answer
+	end            time.Duration // since the epoch
+	took           micros
+	loop           micros // worked out with the rest of the model
+	route          uint32
+	steps          uint32 // its number in the stepTable, or 0
+	process        uint16
+	missed, isLent bool
+	answer         answer
 }
 
 func (r *request) duration() time.Duration { return r.took.duration() }
@@ -112,7 +113,7 @@ func (l *Log) Add(r Request) error {
 		l.cut++
 	}
 	l.requests = append(l.requests, request{
-		end: end, took: toMicros(r.Duration), missed: r.Missed, answer: answerOf(r.Status),
+		end: end, took: toMicros(r.Duration), missed: r.Missed, isLent: r.IsLent, answer: answerOf(r.Status),
 		route: l.routes.count(&r), process: l.process(r.Process), steps: l.addSteps(&r),
 	})
 	return nil

@@ -69,6 +69,7 @@ type Task struct {
 	CPU      stats.Millis `json:"cpu_ms"`              // the mean, without the quick ones
 	Wait     stats.Millis `json:"wait_ms"`             // likewise
 	Stages   []Stage      `json:"stages,omitempty"`
+	Calls    []stats.Call `json:"calls,omitempty"` // as its spans show them
 	Basis    Basis        `json:"basis"`
 	Evidence string       `json:"evidence"`
 	Fit      Fit          `json:"fit"`
@@ -123,7 +124,7 @@ func (l *Log) Model(options Options) (*Model, error) {
 	if cluster.Processes == 0 {
 		cluster = l.cluster()
 	}
-	epoch, activities, resources := l.epoch, l.activities, l.resources.resources
+	epoch, resources := l.epoch, l.resources.resources
 	a, cut := l.analysis(), l.cut
 	*l = Log{Timing: l.Timing, Host: l.Host}
 	if err := a.obey(options); err != nil {
@@ -132,10 +133,15 @@ func (l *Log) Model(options Options) (*Model, error) {
 	var rows []row
 	if options.Profile != nil {
 		resources = options.Profile.resources()
-		rows = a.useProfile(activities)
+		rows = a.useProfile(options.Profile, resources)
 	} else {
 		a.setAsideQuickAnswers()
+		for i, calls := range a.servedBy(len(resources), func(_ *request, s *step) int { return int(s.stage) - int(firstResource) }) {
+			findWaitsForSlots(calls)
+			a.claimWaitsBefore(calls, firstResource+stageID(i))
+		}
 		a.sizeResources(resources)
+		a.tabulateCalls(resources)
 		a.stage()
 		a.infer()
 		rows = a.rows()

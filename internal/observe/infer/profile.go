@@ -1,7 +1,6 @@
 package infer
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -10,9 +9,6 @@ import (
 	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 )
-
-// maxActivities leaves a task room for its own stages, and for a plain wait.
-const maxActivities = scenario.MaxStages - len(ownStageNames) - 1
 
 // A Profile is what a probe measured of a service, besides its requests' steps.
 type Profile struct {
@@ -23,8 +19,9 @@ type Profile struct {
 	GC      engine.GCSettings
 	// Overhead is the loop's mean time for a request that is in none of its steps, such as tidying up.
 	Overhead time.Duration
-	Items    map[string]int // in a mean call of Chunks, by route
-	Doubts   []string       // clauses that say why no model of it can be trusted
+	Items    map[string]int    // in a mean call of Chunks, by route
+	Hidden   map[string]string // the resource that queues the calls to a peer, or those of a name
+	Doubts   []string          // clauses that say why no model of it can be trusted
 }
 
 // A Step is a stretch of a request, as a probe measured it.
@@ -33,6 +30,7 @@ type Step struct {
 	// From and To say which steps overlapped. A call's From is the end of the work that made it.
 	From, To time.Duration
 	Took     time.Duration
+	Began    time.Duration // when a call's Took did, since its request's start
 	// Unsure is how much of Took may have been lag. When a reply finds the loop busy,
 	// nothing tells at what instant it came.
 	Unsure   time.Duration
@@ -41,67 +39,14 @@ type Step struct {
 	Releases bool  // the request's transactions end with it
 }
 
-// An Activity is what a request is doing. Each is saved as a stage.
-type Activity struct {
-	Kind   ActivityKind
-	Target string // the pool or the host, if there is one
-}
-
-// An ActivityKind is where a request's time is spent.
-type ActivityKind uint8
-
-// The kinds of activity.
-const (
-	Own         ActivityKind = iota // the application's code, on the loop
-	Driver                          // parsing a reply, on the loop
-	Query                           // a wait that holds a pool's connection
-	Transaction                     // one whose connection is kept for what follows
-	Client                          // a wait for the request's body, or for its answer to be taken
-	Wait                            // any other
-	Worker                          // work on a pool of worker threads
-	Spawn                           // work on a thread of its own
-	Compute                         // work on one of libuv's threads
-	File                            // a wait on one of those
-	Chunks                          // the application's code, in a call to the exported module's forEachChunked
-)
-
-// OnLoop reports whether the activity holds the loop.
-func (a Activity) OnLoop() bool { return a.Kind == Own || a.Kind == Driver || a.Kind == Chunks }
-
-// Name is that of the stage that a call is saved as.
-func (a Activity) Name() string { return a.stage().Name }
-
-func (a Activity) movable() bool {
-	return a.Kind == Own || a.Kind == Chunks || a.Kind == Worker || a.Kind == Spawn
-}
-
-func (a Activity) stage() Stage {
-	s := Stage{activity: a, Run: "io"}
-	switch a.Kind {
-	case Own:
-		s.Run = "inline"
-	case Chunks:
-		s.Name, s.Run = "chunks", "chunked"
-	case Driver:
-		s.Name, s.Run = a.Target+" driver", "inline"
-	case Query:
-		s.Name, s.Use = a.Target, a.Target
-	case Transaction:
-		s.Name, s.Use = a.Target+" transaction", a.Target
-	case Client:
-		s.Name = "client"
-	case Wait:
-		s.Name = cmp.Or(a.Target, "wait")
-	case Worker:
-		s.Name, s.Run = "worker", "pool"
-	case Spawn:
-		s.Name, s.Run = "thread", "spawn"
-	case Compute:
-		s.Name, s.Run = "libuv", "threadpool"
-	case File:
-		s.Name, s.Run = "file", "threadpool"
+// LoopTime adds up the steps that hold the loop.
+func LoopTime(steps []Step) (total time.Duration) {
+	for _, step := range steps {
+		if step.OnLoop() {
+			total += step.Took
+		}
 	}
-	return s
+	return total
 }
 
 func (p *Profile) resources() (resources []Resource) {
@@ -138,17 +83,22 @@ func (l *Log) addMeasuredSteps(steps []Step) uint32 {
 		intervals[i] = interval{s.From, s.To}
 	}
 	kept, links := make([]step, len(steps)), linkSteps(intervals, 0)
+	var answered Activity // the last call to have been
 	for i, s := range steps {
-		stage := between
+		kept[i] = step{from: toMicros(s.Began), took: toMicros(s.Took), unsure: toMicros(s.Unsure), stage: between, link: links[i], yields: s.Yields, releases: s.Releases}
+		if predecessor := i - max(1, int(links[i].after)); i > 0 && steps[predecessor].Kind != Own {
+			answered = steps[predecessor].Activity
+		}
 		switch {
 		case s.Kind != Own:
-			stage = l.stageOf(s.Activity)
+			kept[i].activity = l.activities.id(s.Activity)
 		case firstCall < 0 || i < firstCall:
-			stage = before
+			kept[i].stage = before
 		case i > lastCall:
-			stage = after
+			kept[i].stage = after
+		case answered.Call != "":
+			kept[i].activity = l.activities.id(Activity{Kind: Own, Call: answered.Call, Variant: answered.Variant})
 		}
-		kept[i] = step{took: toMicros(s.Took), unsure: toMicros(s.Unsure), stage: stage, link: links[i], yields: s.Yields, releases: s.Releases}
 		if links[i].parallel && kept[i-1].releases { // only the last of those that run together may
 			kept[i-1].releases, kept[i].releases = false, true
 		}
@@ -156,35 +106,18 @@ func (l *Log) addMeasuredSteps(steps []Step) uint32 {
 	return l.keepSteps(kept...)
 }
 
-// stageOf numbers activities. Any past the limit are the request's own work, or a plain wait.
-func (l *Log) stageOf(activity Activity) stageID {
-	if len(l.activities) >= maxActivities && !slices.Contains(l.activities, activity) {
-		if activity.OnLoop() {
-			return between
-		}
-		activity = Activity{Kind: Wait}
-	}
-	if !slices.Contains(l.activities, activity) {
-		l.activities = append(l.activities, activity)
-	}
-	return firstResource + stageID(slices.Index(l.activities, activity))
-}
-
 // useProfile makes rows and stages of measured steps.
-func (a *analysis) useProfile(activities []Activity) []row {
-	var stages []Stage
-	for _, name := range ownStageNames {
-		stages = append(stages, Stage{Name: name, Run: "inline"})
-	}
-	for _, activity := range activities {
-		stage := activity.stage()
-		stage.Name = freeName(stage.Name, func(name string) bool {
-			return slices.ContainsFunc(stages, func(s Stage) bool { return s.Name == name })
-		})
-		stages = append(stages, stage)
-	}
-	a.settleWaits(func(_ *request, s *step) bool { return !stages[s.stage].activity.OnLoop() })
+func (a *analysis) useProfile(profile *Profile, resources []Resource) []row {
 	a.splitBackground()
+	stages := a.assignStages(profile.Hidden)
+	stageOf := func(r *request, s *step) *Stage { return &stages[r.route].all[s.stage] }
+	a.settleWaits(func(r *request, s *step) bool { return !stageOf(r, s).activity.OnLoop() })
+	resourceOf := func(r *request, s *step) int {
+		return slices.IndexFunc(resources, func(resource Resource) bool { return resource.Name == stageOf(r, s).Use })
+	}
+	for i, calls := range a.servedBy(len(resources), resourceOf) {
+		resources[i].fitCapacity(calls)
+	}
 
 	staged := make([]bool, len(a.tasks))
 	for r, s := range a.allSteps(a.requests) {
@@ -193,7 +126,7 @@ func (a *analysis) useProfile(activities []Activity) []row {
 	rows, usages := make([]row, len(a.requests)), make([]routeTotals, len(a.tasks))
 	for i := range a.requests {
 		r := &a.requests[i]
-		onLoop, elsewhere := a.split(r.steps, func(s *step) bool { return stages[s.stage].activity.OnLoop() })
+		onLoop, elsewhere := a.split(r.steps, func(s *step) bool { return stageOf(r, s).activity.OnLoop() })
 		if !staged[r.route] {
 			r.steps = 0
 		}
@@ -210,6 +143,6 @@ func (a *analysis) useProfile(activities []Activity) []row {
 		a.tasks[i].decide(holds, Measured, "over %s it spent a mean of %s on the loop, out of %s",
 			format.Count(int(u.requests), "request"), format.Duration(u.mean(u.loop)), format.Duration(u.mean(u.took)))
 	}
-	a.listStages(func(_ int, id stageID) Stage { return stages[id] })
+	a.listStages(func(route int, id stageID) Stage { return stages[route].all[id] })
 	return rows
 }

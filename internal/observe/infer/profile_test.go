@@ -20,11 +20,11 @@ func profiled() Options {
 func pages(t *testing.T, took time.Duration) *Log {
 	log := new(Log)
 	for i := range 20 {
-		query := Step{Activity: Activity{Query, "pg"}, Took: 5 * ms}
+		query := Step{Activity: Activity{Kind: Query, Target: "pg"}, Took: 5 * ms}
 		if i == 0 {
 			query.Took, query.Unsure = 55*ms, 53*ms
 		}
-		steps := []Step{{Took: ms}, query, {Activity: Activity{Driver, "pg"}, Took: ms}, {Took: 3 * ms}}
+		steps := []Step{{Took: ms}, query, {Activity: Activity{Kind: Driver, Target: "pg"}, Took: ms}, {Took: 3 * ms}}
 		add(t, log, Request{Route: "GET /page", Start: at(time.Duration(i) * time.Second), Duration: took, Steps: steps})
 	}
 	return log
@@ -40,7 +40,7 @@ func TestAProfileIsSavedWithoutItsLag(t *testing.T) {
 	if err := m.Save(path, false); err != nil {
 		t.Fatal(err)
 	}
-	if rows := read(t, TracePath(path)); strings.Count(rows, "before=1 pg=0/5 pg_driver=1 after=3\n") != 20 {
+	if rows := read(t, TracePath(path)); strings.Count(rows, "before=1 pg=0/5 pg_reply=1 after=3\n") != 20 {
 		t.Errorf("the trace is\n%s", rows)
 	}
 	s, warnings, err := scenario.Reader{Survey: new(trace.Cache).Survey}.ReadFile(path)

@@ -114,7 +114,7 @@ func (m *Model) scenario() *scenario.Scenario {
 		m.profile.configure(s)
 	}
 	for _, r := range m.Resources {
-		s.Resources = append(s.Resources, engine.Resource{Name: r.Name, Size: r.Size, Timeout: r.timeout})
+		s.Resources = append(s.Resources, engine.Resource{Name: r.Name, Size: r.Size, Timeout: r.timeout, Capacity: r.capacity, Seen: min(r.seen, r.Size*m.cluster.Processes)})
 	}
 	for _, t := range m.Tasks {
 		task := scenario.NewTask(t.Name)

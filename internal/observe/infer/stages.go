@@ -37,7 +37,8 @@ type Resource struct {
 	Most    int    `json:"most_at_once"` // calls, from one process
 	Full    bool   `json:"full"`         // calls queued for a slot while it had that many
 
-	timeout time.Duration
+	timeout        time.Duration
+	capacity, seen int // as a scenario has them
 }
 
 // sizeResources gives a resource that was seen to be full the size at which it

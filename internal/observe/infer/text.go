@@ -11,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/tuneloop/tuneloop/internal/format"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/observe/routes"
 )
@@ -57,6 +58,13 @@ func (m *Model) Check() string {
 func (m *Model) Text() string {
 	var text strings.Builder
 	text.WriteString(format.Paragraph("", m.headline()) + "\n" + m.table() + "\n")
+	calls := map[string][]stats.Call{}
+	for _, t := range m.Tasks {
+		calls[t.Name] = t.Calls
+	}
+	if table := report.CallsText(calls); table != "" {
+		text.WriteString(table + "\n")
+	}
 	weighty := slices.DeleteFunc(slices.Clone(m.Tasks), func(t Task) bool { return t.Basis == Brief })
 	slices.SortStableFunc(weighty, func(a, b Task) int { return cmp.Compare(b.weight(), a.weight()) })
 	for _, t := range weighty[:min(len(weighty), mostExplained)] {

@@ -30,12 +30,13 @@ type installation struct {
 
 // probeSettings are read, and described, by js/settings.cjs.
 type probeSettings struct {
-	Address  string `json:"address"`
-	Profile  bool   `json:"profile"`
-	ReadOnly bool   `json:"readOnly"`
-	Script   string `json:"script"`
-	Option   string `json:"option"`
-	Shims    string `json:"shims"`
+	Address    string `json:"address"`
+	Profile    bool   `json:"profile"`
+	Statements bool   `json:"statements"`
+	ReadOnly   bool   `json:"readOnly"`
+	Script     string `json:"script"`
+	Option     string `json:"option"`
+	Shims      string `json:"shims"`
 
 	PermissionObstacle string `json:"permissionObstacle"`
 }
@@ -65,7 +66,8 @@ func (p *installation) writeFiles(options Options) (err error) {
 	}
 	script := filepath.Join(p.files, "js", "probe.cjs")
 	p.settings = probeSettings{
-		Address: p.Addr().String(), Profile: options.Profile, ReadOnly: options.ReadOnly, Script: script, PermissionObstacle: permissionObstacle,
+		Address: p.Addr().String(), Profile: options.Profile, Statements: options.Statements, ReadOnly: options.ReadOnly,
+		Script: script, PermissionObstacle: permissionObstacle,
 		Option: `--require "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(script) + `"`,
 	}
 	if p.settings.Shims, err = p.writeShim(); err != nil {

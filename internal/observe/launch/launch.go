@@ -17,11 +17,12 @@ import (
 
 // Options say what to run.
 type Options struct {
-	Command  []string
-	Profile  bool      // the probe follows every request, whatever that costs
-	ReadOnly bool      // the probe takes no settings
-	Stdin    *os.File  // nil for none
-	Output   io.Writer // for stdout and stderr; if nil, the last lines are kept
+	Command    []string
+	Profile    bool      // the probe follows every request, whatever that costs
+	Statements bool      // the probe reports the text of queries, without their literals
+	ReadOnly   bool      // the probe takes no settings
+	Stdin      *os.File  // nil for none
+	Output     io.Writer // for stdout and stderr; if nil, the last lines are kept
 }
 
 // A Command is a source of probes. Its process is there once it has been started.

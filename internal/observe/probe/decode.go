@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"time"
 	"unicode/utf16"
 )
@@ -33,7 +34,7 @@ var decoders = [...]func(c *cells, text string) Fact{
 		return &Beat{c.time(0), c.time(1), c.time(2), c.time(3), c.time(4), c.time(5), time.Duration(max(c[6], 0) * float64(time.Millisecond))}
 	},
 	2: func(c *cells, text string) Fact { return &Listened{c.time(0), Program{text, c.has(1, 1)}} },
-	3: func(c *cells, _ string) Fact { return &Following{c.time(0), c.has(1, 1)} },
+	3: func(c *cells, _ string) Fact { return &Following{c.has(0, 1)} },
 	4: func(c *cells, _ string) Fact {
 		return &Woke{c.time(0), c.time(1), c.ready(2), int64(c[4]), Kind(c[5]), c.unit(6)}
 	},
@@ -47,13 +48,25 @@ var decoders = [...]func(c *cells, text string) Fact{
 	8:  func(c *cells, _ string) Fact { return &Abandoned{c.time(0), c.unit(1)} },
 	9:  func(c *cells, _ string) Fact { return &Ended{c.time(0), c.unit(1), int(c[2]), c.has(3, 1)} },
 	10: func(c *cells, text string) Fact { return &Queue{int(c[0]), text, int(c[1]), c.time(2)} },
-	11: func(c *cells, _ string) Fact { return &Asked{c.time(0), int64(c[1]), int(c[2]), c.unit(3)} },
+	11: func(c *cells, _ string) Fact { return &Asked{c.time(0), int64(c[1]), int(c[2]), c.unit(3), int(c[4])} },
 	12: func(c *cells, _ string) Fact { return &Granted{c.time(0), int64(c[1]), int64(c[2]), c.has(3, 1)} },
 	13: func(c *cells, _ string) Fact { return &Released{c.time(0), int64(c[1])} },
 	14: func(c *cells, _ string) Fact { return &Paused{c.time(0), c.time(1), c.has(2, 1)} },
 	15: func(c *cells, _ string) Fact { return &Listed{c.time(0), c.time(1), c.unit(2), int64(c[3])} },
 	16: func(c *cells, text string) Fact { return &Peer{int64(c[0]), text} },
 	17: func(c *cells, _ string) Fact { return &Port{int(c[0])} },
+	18: func(c *cells, text string) Fact {
+		name, statement, _ := strings.Cut(text, "\x00")
+		return &Place{int(c[0]), name, statement, int(c[1]), c.has(2, 1), c.has(2, 2)}
+	},
+	19: func(c *cells, _ string) Fact {
+		return &Called{c.time(0), c.unit(1), int64(c[2]), int(c[3]), c.has(4, 1), c.has(4, 2)}
+	},
+	20: func(c *cells, text string) Fact {
+		function, url, _ := strings.Cut(text, "\x00")
+		return &SiteFrame{int(c[0]), int(c[1]), function, url, int(c[2]), int(c[3]), int(c[4]), int(c[5])}
+	},
+	21: func(_ *cells, text string) Fact { return &Unknown{text} },
 }
 
 var errCutShort = errors.New("a fact is cut short")

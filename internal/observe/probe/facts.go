@@ -57,10 +57,7 @@ type Program struct {
 type Port struct{ Number int }
 
 // Following says whether callbacks are reported from now on.
-type Following struct {
-	At time.Duration
-	On bool
-}
+type Following struct{ On bool }
 
 // A Ready says when an event happened, as far as the turns of the loop show it.
 type Ready struct {
@@ -129,7 +126,7 @@ type Routed struct {
 	Unit  UnitID
 	How   Routing
 	Text  string
-	Depth int // how many segments a mount has
+	Depth int // how many segments a mount has or, for an Operation, 1 if the unit is followed from now on
 }
 
 // A Routing says how a route's name is made. js/units.cjs has the same list.
@@ -141,6 +138,8 @@ const (
 	Mounted                  // of a pattern, after as much of the URL as that does not cover
 	Unmatched                // of the pattern of a mount, in which a router has yet to match it
 	ByURL
+	Named     // it is the text itself
+	Operation // the text is a GraphQL operation, and replaces nothing
 )
 
 // Abandoned says that a unit's client has left. Its work goes on.
@@ -171,6 +170,7 @@ type Asked struct {
 	Lease int64
 	Queue int
 	Unit  UnitID
+	Place int // or 0
 }
 
 // Granted ends a lease's wait.
@@ -200,6 +200,36 @@ type Listed struct {
 	Items    int64
 }
 
+// A Place describes one kind of call that one route makes, or its taking of a queue's slot.
+type Place struct {
+	ID              int
+	Name, Statement string
+	Variant         int // tells it from others of its name, or is 0
+	Pipelined       bool
+	Unknown         bool // its name says only who its peer is
+}
+
+// Called is a call. It comes as that is sent on a socket, and otherwise as it is answered.
+type Called struct {
+	At            time.Duration
+	Unit          UnitID
+	Source        int64
+	Place         int
+	NewConnection bool
+	BehindAnother bool // another unit's call is under way on its connection
+}
+
+// A SiteFrame is one of those that led to a place. Its lines and columns count from 1.
+type SiteFrame struct {
+	Place, Depth           int // a depth of 0 begins them afresh
+	Function, URL          string
+	Line, Column           int
+	StartLine, StartColumn int // of the function
+}
+
+// Unknown names a library whose version the probe does not know, and has left alone.
+type Unknown struct{ Library string }
+
 type visitor = func(*time.Duration)
 
 func each(visit visitor, instants ...*time.Duration) {
@@ -211,7 +241,7 @@ func each(visit visitor, instants ...*time.Duration) {
 func (f *Beat) instants(visit visitor)      { each(visit, &f.At, &f.Due) }
 func (f *Listened) instants(visit visitor)  { visit(&f.At) }
 func (*Port) instants(visitor)              {}
-func (f *Following) instants(visit visitor) { visit(&f.At) }
+func (*Following) instants(visitor)         {}
 func (f *Woke) instants(visit visitor)      { each(visit, &f.At, &f.Ready.From, &f.Ready.By) }
 func (f *Ran) instants(visit visitor)       { each(visit, &f.Until, &f.Asked) }
 func (*Peer) instants(visitor)              {}
@@ -225,3 +255,7 @@ func (f *Granted) instants(visit visitor)   { visit(&f.At) }
 func (f *Released) instants(visit visitor)  { visit(&f.At) }
 func (f *Paused) instants(visit visitor)    { each(visit, &f.At, &f.From) }
 func (f *Listed) instants(visit visitor)    { each(visit, &f.At, &f.From) }
+func (*Place) instants(visitor)             {}
+func (f *Called) instants(visit visitor)    { visit(&f.At) }
+func (*SiteFrame) instants(visitor)         {}
+func (*Unknown) instants(visitor)           {}

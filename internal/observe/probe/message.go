@@ -18,7 +18,7 @@ import (
 
 // Files is the probe, in the folder js. Node must preload js/probe.cjs.
 //
-//go:embed js/*.cjs js/libraries/*.cjs
+//go:embed js/*.cjs js/libraries/*.cjs js/protocols/*.cjs
 var Files embed.FS
 
 const (
@@ -28,6 +28,8 @@ const (
 	MaxMessage = 8 << 20
 	// MaxOpen is the most units that a probe reports at once.
 	MaxOpen = 1 << 16
+	// MaxPlaces is the most kinds of call that it tells apart.
+	MaxPlaces = 5000
 	// maxTime keeps sums of a probe's times far from overflow.
 	maxTime = 10 * 365 * 24 * time.Hour
 )

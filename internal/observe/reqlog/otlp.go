@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"hash/maphash"
 	"net/url"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unique"
 
 	"github.com/tuneloop/tuneloop/internal/observe/routes"
 )
@@ -28,6 +31,7 @@ type span struct {
 	from       *origin
 	name       string // a request's route, or a call's target
 	address    string // of that target
+	call       string // a call's own name
 	status     int16
 	kind       spanKind
 	isPattern  bool // the route is its framework's
@@ -99,6 +103,7 @@ func (o *origin) read(j *jsonReader) {
 type attributes struct {
 	method, route, path, status           string
 	system, database, host, port, address string
+	operation, table, statement           string
 }
 
 // set knows the stable semantic conventions, and those before them.
@@ -116,6 +121,12 @@ func (a *attributes) set(key, value string) {
 		a.status = value
 	case "db.system.name", "db.system":
 		a.system = value
+	case "db.operation.name", "db.operation":
+		a.operation = value
+	case "db.collection.name", "db.sql.table", "db.mongodb.collection":
+		a.table = value
+	case "db.query.text", "db.statement":
+		a.statement = value
 	case "db.namespace", "db.name":
 		a.database = "/" + value
 	case "server.address", "net.peer.name":
@@ -215,9 +226,33 @@ func (s *span) describeCall(name string, a *attributes) {
 	}
 	s.name = strings.Clone(cmp.Or(a.system, a.host, "unknown"))
 	s.address = strings.Clone(cmp.Or(strings.TrimSuffix(a.host+":"+a.port, ":")+a.database, "no address"))
+	s.call = unique.Make(a.callName()).Value()
 	if name == "pg-pool.connect" {
 		s.kind = slotSpan
 	}
+}
+
+// statementStart finds a statement's verb and its table, before any literal or comment.
+var statementStart = regexp.MustCompile(`(?i)^\s*([a-z]{2,12})\b(?:(?:[^'$#/-]*?\b(?:from|into))?\s+(?:["\x60]?\w+["\x60]?\.)?["\x60]?([a-z_]\w*))?`)
+
+// callName is an operation and its target, and never a value.
+func (a *attributes) callName() string {
+	if a.system == "" {
+		return routes.TaskName(a.method + " " + strings.TrimSuffix(a.host+":"+a.port, ":"))
+	}
+	operation, table := a.operation, a.table
+	if start := statementStart.FindStringSubmatch(a.statement); start != nil && (operation == "" || table == "") {
+		verb, head := strings.ToUpper(start[1]), strings.ToUpper(start[0])
+		operation = cmp.Or(operation, verb)
+		hasTable := verb == "UPDATE" || strings.Contains(head, "FROM") || strings.Contains(head, "INTO")
+		if hasTable && slices.Contains([]string{"SELECT", "INSERT", "UPDATE", "DELETE"}, verb) {
+			table = cmp.Or(table, start[2])
+		}
+	}
+	if a.system == "redis" {
+		return routes.TaskName("redis " + strings.ToUpper(operation))
+	}
+	return routes.TaskName(cmp.Or(operation, a.system) + " " + table)
 }
 
 func (s *span) took() time.Duration { return time.Duration(s.end - s.start) }

@@ -117,7 +117,7 @@ func (g *callFinder) settle(n int) error {
 			g.stray++
 		case owner >= 0 && int(owner) < n:
 			calls[owner] = append(calls[owner], infer.Call{
-				Target: infer.Target{Name: s.name, Address: s.address}, Start: time.Unix(0, s.start), Duration: s.took(), ForSlot: s.kind == slotSpan,
+				Name: s.call, Target: infer.Target{Name: s.name, Address: s.address}, Start: time.Unix(0, s.start), Duration: s.took(), ForSlot: s.kind == slotSpan,
 			})
 		}
 	}

@@ -174,3 +174,19 @@ func TestCallsFindTheirRequestsAcrossALongFile(t *testing.T) {
 		t.Errorf("%d requests and %d stray calls, want %d and none: %v", g.log.Len(), g.stray, n, err)
 	}
 }
+
+func TestASpansCallIsNamedWithNoValue(t *testing.T) {
+	for want, a := range map[string]attributes{
+		"SELECT Ticket":    {system: "postgresql", statement: `select id from "public"."Ticket" where ref = 'from secret'`},
+		"SELECT":           {system: "postgresql", statement: `select 'x from secret'`},
+		"UPDATE orders":    {system: "mysql", statement: "update `orders` set a = 1"},
+		"SET":              {system: "postgresql", statement: "set secret = 1"},
+		"find parcels":     {system: "mongodb", operation: "find", table: "parcels"},
+		"redis GET":        {system: "redis", statement: "get secret"},
+		"GET billing:4211": {method: "GET", host: "billing", port: "4211", path: "/secret"},
+	} {
+		if got := a.callName(); got != want {
+			t.Errorf("%+v is named %q, want %q", a, got, want)
+		}
+	}
+}

@@ -45,6 +45,9 @@ func isID(segment string) bool {
 	if isPattern(segment) {
 		return false
 	}
+	if strings.Contains(segment, "=") || strings.Contains(segment, "%3") { // a value, or an escaped "?" or "=" before one
+		return true
+	}
 	var digits, hex, letters, switches, number, longestNumber int
 	for i := range len(segment) {
 		c := segment[i]

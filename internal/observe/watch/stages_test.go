@@ -3,7 +3,6 @@
 package watch
 
 import (
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -32,7 +31,7 @@ func TestAProfileTellsWorkFromWaitingAndIsSaved(t *testing.T) {
 	if work := stage(t, saved.Task("GET /works"), "after"); work.CPU*time.Duration(work.Repeat) < 200*ms || work.Run != engine.Inline {
 		t.Errorf("the work after an await is %+v", work)
 	}
-	if wait := stage(t, saved.Task("GET /waits"), "wait"); wait.CPU > 0 || wait.Wait < time.Second {
+	if wait := stage(t, saved.Task("GET /waits"), "settimeout"); wait.CPU > 0 || wait.Wait < time.Second {
 		t.Errorf("the wait while another route works is %+v", wait)
 	}
 	if health := saved.Task("GET /health"); health.Run != engine.Inline || health.Wait > 0 || health.Stages != nil {
@@ -51,7 +50,7 @@ func TestAPoolIsSavedWithItsQueriesAndTransactions(t *testing.T) {
 		t.Errorf("the scenario has a query's text, or misses the pool:\n%s", text)
 	}
 
-	if driver := stage(t, saved.Task("GET /parses"), "pg_driver"); driver.CPU < 100*ms || driver.Movable != 0 {
+	if driver := stage(t, saved.Task("GET /parses"), "pg_reply"); driver.CPU < 100*ms || driver.Movable != 0 {
 		t.Errorf("the driver's parsing is %+v", driver)
 	}
 	if query := stage(t, saved.Task("GET /parallel"), "pg"); query.Parallel != 3 || query.Use != "pg" || query.Keep {
@@ -75,7 +74,7 @@ func TestThreadsAndWorkOfNoRequestAreSaved(t *testing.T) {
 	s.counts(5)
 	saved, text, _ := s.saved()
 	check.Equal(t, "a worker's place", stage(t, saved.Task("GET /worker"), "worker").Run, engine.Pool)
-	check.Equal(t, "a hash's place", stage(t, saved.Task("GET /hash"), "libuv").Run, engine.Threadpool)
+	check.Equal(t, "a hash's place", stage(t, saved.Task("GET /hash"), "crypto_pbkdf2").Run, engine.Threadpool)
 	// Among enough short pieces of background work, a long one gets a task of its own.
 	var background time.Duration
 	for _, task := range saved.Tasks {
@@ -93,13 +92,14 @@ func TestThreadsAndWorkOfNoRequestAreSaved(t *testing.T) {
 	}
 }
 
-func TestAPoolThatCannotBeSeenIsACaveat(t *testing.T) {
+func TestAQueueWrittenByHandBecomesAResource(t *testing.T) {
 	s := start(t, Options{}, "node pooled.mjs")
-	for range 8 {
+	for range 16 {
 		s.send("/queues")
 	}
-	s.counts(8)
-	model, err := s.Save(filepath.Join(t.TempDir(), "saved.toml"), false)
-	check.Must(t, err)
-	check.Contains(t, model.Caveat, "queued in a pool that tuneloop cannot see")
+	s.counts(16)
+	saved, _, _ := s.saved()
+	if len(saved.Resources) != 1 || saved.Resources[0].Size != 1 {
+		t.Errorf("the resources are %+v", saved.Resources)
+	}
 }

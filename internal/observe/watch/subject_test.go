@@ -49,7 +49,7 @@ func startWith(t *testing.T, options Options, env []string, command string) subj
 
 // startDirectly has no shell between tuneloop and the command.
 func startDirectly(t *testing.T, options Options, words ...string) subject {
-	command, err := launch.New(launch.Options{Command: words, Profile: options.KeepProfile, ReadOnly: options.ReadOnly})
+	command, err := launch.New(launch.Options{Command: words, Profile: options.KeepProfile, Statements: options.KeepProfile, ReadOnly: options.ReadOnly})
 	check.Must(t, err)
 	s, err := New(command, options)
 	check.Must(t, err)

@@ -11,6 +11,9 @@ import (
 
 const deadlockCure = "Take resources in one order, or give one a timeout: more slots only make it rarer."
 
+// usuallyBelowPeak is a mean use, as a share of some peak, at which that peak is often passed.
+const usuallyBelowPeak = 0.7
+
 // DeadlockNote is "" if there was no deadlock.
 func DeadlockNote(waits string) string {
 	if waits == "" {
@@ -26,6 +29,12 @@ func Doubts(s *scenario.Scenario, f *stats.Figures) (doubts []string) {
 	}
 	if ring := s.Deadlockable(); ring != nil {
 		doubts = append(doubts, "Requests can deadlock on "+strings.Join(ring, " and ")+", though these did not. "+deadlockCure)
+	}
+	for _, r := range s.Resources {
+		slots := r.Size * max(1, s.Cluster.Processes)
+		if inUse := f.Resources[r.Name].Utilization * float64(slots); r.Seen > 0 && slots > r.Seen && inUse > usuallyBelowPeak*float64(r.Seen) {
+			doubts = append(doubts, fmt.Sprintf("This is a guess: the real %s was never seen with more than %s at once, and may answer more slowly with more.", r.Name, format.Count(r.Seen, "call")))
+		}
 	}
 	var absent []string
 	for _, task := range s.Tasks {

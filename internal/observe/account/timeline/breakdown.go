@@ -24,6 +24,9 @@ func (t *Timeline) breakdown(r *request, calls []*call, p period) (engine.Breakd
 	l := ledger{trail: newTrail(calls), t: t, at: p.from, end: p.to}
 	for i := range r.visits {
 		v := &r.visits[i]
+		if v.isStray {
+			continue
+		}
 		if c := v.call; c != nil {
 			l.trail.enter(c.Name())
 			if c.lease != nil && v == c.first {
@@ -41,6 +44,9 @@ func (t *Timeline) breakdown(r *request, calls []*call, p period) (engine.Breakd
 	// It was never answered.
 	if i := slices.IndexFunc(r.leases, func(l *lease) bool { return l.from > p.to }); i >= 0 {
 		l.queue(engine.ResourceQueue(r.leases[i].pool), p.to)
+	}
+	if r.excess > 0 { // it had too many visits to keep, and the rest are not told apart
+		l.spend(engine.PartCPU, l.at+r.excess)
 	}
 	l.trail.enter("wait")
 	l.spend(engine.PartIO, p.to)
@@ -125,7 +131,7 @@ func (l *ledger) loop(until time.Duration) {
 	l.addWait(engine.QueueLoop, p, left)
 	for _, s := range l.t.slicesIn(p) {
 		held := min(s.share(s.work, p), left)
-		l.blame(engine.QueueLoop, s.owner, held)
+		l.blame(engine.QueueLoop, l.t.taskOfSlice(s, held >= lump), held)
 		left -= held
 	}
 }
@@ -143,16 +149,20 @@ func (l *ledger) queue(q engine.Queue, until time.Duration) {
 	}
 	for _, h := range l.t.holds[q] {
 		if held := h.overlap(p); held > 0 {
-			l.blame(q, h.owner, time.Duration(float64(p.length())*float64(held)/float64(total)))
+			task := l.t.taskOf(h.owner, held >= lump)
+			if h.owner == nil && !h.background {
+				task = l.t.tasks.Unknown()
+			}
+			l.blame(q, task, time.Duration(float64(p.length())*float64(held)/float64(total)))
 		}
 	}
 }
 
-func (l *ledger) blame(q engine.Queue, owner *unit, d time.Duration) {
+func (l *ledger) blame(q engine.Queue, of int, d time.Duration) {
 	if d == 0 {
 		return
 	}
-	task := int32(l.t.taskOf(owner, d >= lump))
+	task := int32(of)
 	l.trail.blame(task, d)
 	if i := slices.IndexFunc(l.behind, func(b engine.Behind) bool { return b.Queue == q && b.Task == task }); i >= 0 {
 		l.behind[i].For += d

@@ -18,11 +18,16 @@ const longHold = 10 * time.Millisecond
 // A call is something that a request waited for.
 type call struct {
 	infer.Step
-	period                    // from when it was asked for, a wait for a connection included, until its last reply
-	began       time.Duration // when Took began
-	ready       time.Duration // when its first reply is likely to have come
-	first, last *visit        // its replies, if it had any
-	lease       *lease
+	period                       // from when it was asked for, a wait for a connection included, until its last reply
+	began          time.Duration // when Took began
+	ready          time.Duration // when its first reply is likely to have come
+	first, last    *visit        // its replies, if it had any
+	lease          *lease
+	sent           *sent // if it has a name
+	queued, waited time.Duration
+	behind         *Place // another unit's call that was before it on its connection
+
+	askedForSlot, gotSlot time.Duration // of a hidden queue, if it had to wait
 }
 
 type waitKey struct {
@@ -57,12 +62,67 @@ func (t *Timeline) calls(r *request) []*call {
 			known[identity{v.source, v.asked}] = v.call
 		}
 	}
+	calls = r.dropTimeouts(calls)
+	r.nameCalls(calls)
+	for _, c := range calls {
+		t.waitOnConnection(r, c)
+	}
 	for _, l := range r.leases {
 		calls = t.useLease(r, l, calls)
 	}
-	slices.SortStableFunc(calls, func(a, b *call) int { return cmp.Compare(a.from, b.from) })
+	inOrder := func(a, b *call) int { return cmp.Compare(a.from, b.from) }
+	slices.SortStableFunc(calls, inOrder)
+	calls = t.leaseHiddenSlots(r, t.findHiddenQueues(r, calls))
+	slices.SortStableFunc(calls, inOrder)
 	t.estimate(r, calls)
 	return calls
+}
+
+// dropTimeouts takes out the timers that ran out while the request went on with other calls, and
+// that led to nothing. Those are limits on a wait that had already ended, as in Promise.race.
+func (r *request) dropTimeouts(calls []*call) []*call {
+	isSpent := func(c *call) bool {
+		v := c.first
+		if v.kind != probe.Timer || v == &r.visits[len(r.visits)-1] || v.own > time.Millisecond {
+			return false
+		}
+		ledToNothing := !slices.ContainsFunc(calls, func(next *call) bool { return v.from <= next.from && next.from <= v.to })
+		wentOn := slices.ContainsFunc(calls, func(other *call) bool {
+			return other.first.kind != probe.Timer && other.from > c.from && other.from < c.to
+		})
+		return ledToNothing && wentOn
+	}
+	kept := make([]*call, 0, len(calls))
+	for _, c := range calls {
+		if isSpent(c) {
+			c.first.call, c.first.isStray = nil, true
+		} else {
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}
+
+// waitOnConnection takes out of a call's time that in which the server was answering others before it.
+func (t *Timeline) waitOnConnection(r *request, c *call) {
+	if c.sent == nil || !c.sent.behindAnother {
+		return
+	}
+	free := c.began
+	var longest time.Duration
+	for _, s := range t.slicesIn(period{c.began, c.first.from}) {
+		if theirs := s.callback; theirs.source == c.first.source && theirs.isOfAnother(r.unit) && theirs.ready.from > free {
+			if held := theirs.ready.from - free; held > longest {
+				longest, c.behind = held, theirs.answers
+			}
+			free = theirs.ready.from
+		}
+	}
+	c.queued = min(free-c.began, c.Took)
+	if c.behind != nil && !c.sent.place.Pipelined { // the model has a queue for that
+		c.began, c.Took = c.began+c.queued, c.Took-c.queued
+		c.Unsure = min(c.Unsure, c.Took)
+	}
 }
 
 // sleptSince is how long the loop had nothing to do for a visit, from an earlier instant.
@@ -77,7 +137,7 @@ func (v *visit) sleptSince(at time.Duration) time.Duration {
 // request had only yielded, or was waiting for a connection.
 func (t *Timeline) endsWait(r *request, v *visit, left time.Duration) bool {
 	switch awaited := r.awaitedLease(v); {
-	case v.kind == probe.Immediate:
+	case v.kind == probe.Immediate && !v.isOfAnother(r.unit):
 		return false
 	case v.kind == probe.Incoming && v.sleptSince(left) == 0:
 		return false // the client kept up
@@ -113,6 +173,7 @@ func (t *Timeline) newCall(r *request, v *visit, left time.Duration) *call {
 	// The visit that asked is replayed whole before the call, so a wait counts from its end.
 	asking := sort.Search(len(r.visits)-1, func(i int) bool { return r.visits[i].to >= asked })
 	c.began = min(max(r.visits[asking].to, v.takenUp), v.from)
+	c.queued = max(0, c.began-r.visits[asking].to) // for a thread
 	c.Kind = infer.Wait
 	switch v.kind {
 	case probe.Socket:
@@ -143,24 +204,37 @@ func (t *Timeline) newCall(r *request, v *visit, left time.Duration) *call {
 func (t *Timeline) useLease(r *request, l *lease, calls []*call) []*call {
 	var own []*call
 	for _, c := range calls {
-		if c.lease == nil && c.first.kind == probe.Socket && l.covers(c.first.source, c.first.asked) {
+		if c.lease == nil && c.first != nil && (c.first.kind == probe.Socket || c.first.kind == probe.Timer) && l.covers(c.first.source, c.first.asked) {
 			own = append(own, c)
 		}
 	}
-	activity := infer.Activity{Kind: infer.Query, Target: t.pools.all[l.pool].Name}
+	kind := infer.Query
 	if r.keeps(l, own, calls) {
-		activity.Kind = infer.Transaction
-	}
-	if len(own) > 0 && (activity.Kind == infer.Query || !slices.ContainsFunc(calls, within(period{l.from, own[0].from}))) {
-		own[0].from = l.asked
-	} else { // it only takes the connection
-		own = append(own, &call{period: period{l.asked, min(l.from, r.ended)}})
-		calls = append(calls, own[len(own)-1])
+		kind = infer.Transaction
 	}
 	for _, c := range own {
-		c.Activity, c.lease = activity, l
+		c.Kind, c.Target, c.lease = kind, t.pools.all[l.pool].Name, l
 	}
-	return calls
+	if len(own) > 0 {
+		own[0].queued += l.from - l.asked
+	}
+	if len(own) > 0 && (kind == infer.Query || !slices.ContainsFunc(calls, within(period{l.from, own[0].from}))) {
+		own[0].from = l.asked
+		return calls
+	}
+	taking := t.takesSlot(l, kind)
+	taking.to = min(taking.to, r.ended)
+	if len(own) == 0 && l.place != nil { // so the wait for the slot is in no other call's figures
+		taking.sent, taking.queued = &sent{place: l.place, call: taking}, taking.length()
+	}
+	return append(calls, taking)
+}
+
+// takesSlot is a call that does nothing else.
+func (t *Timeline) takesSlot(l *lease, kind infer.ActivityKind) *call {
+	c := &call{period: period{l.asked, l.from}, lease: l}
+	c.Kind, c.Target = kind, t.pools.all[l.pool].Name
+	return c
 }
 
 func within(p period) func(*call) bool {
@@ -192,7 +266,7 @@ func (r *request) keeps(l *lease, own, calls []*call) bool {
 	return work > longHold
 }
 
-// estimate works out when each call's reply came, and counts those of no pool.
+// estimate works out when each call's reply came.
 func (t *Timeline) estimate(r *request, calls []*call) {
 	seen := map[infer.Activity]int{}
 	for _, c := range calls {
@@ -205,14 +279,10 @@ func (t *Timeline) estimate(r *request, calls []*call) {
 			t.waits[key] = new(infer.Waits)
 		}
 		t.waits[key].Add(c.Took, c.Unsure)
-		c.ready = min(c.began+t.waits[key].Likely(c.Took, c.Unsure), c.first.from)
-
-		switch v := c.first; {
-		case v.kind != probe.Socket || c.lease != nil || t.pools.pooled[v.source]:
-		case v.asked > 0:
-			t.peers.of(v.source).Calls++
-		default:
-			t.peers.of(v.source).Queued++
+		likely := t.waits[key].Likely(c.Took, c.Unsure)
+		c.ready, c.waited = min(c.began+likely, c.first.from), likely
+		if c.sent != nil && c.sent.place.Pipelined {
+			c.waited = max(0, likely-c.queued)
 		}
 	}
 }

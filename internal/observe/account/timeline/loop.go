@@ -1,9 +1,11 @@
 package timeline
 
 import (
+	"cmp"
 	"sort"
 	"time"
 
+	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
 )
 
@@ -25,7 +27,7 @@ type loop struct {
 
 	windows      []*window // the past ones
 	present      window
-	unsettled    int // how many of the last windows are
+	unsettled    int // how many of the last windows have yet to be settled
 	totals       *probe.Beat
 	untoldPauses int
 	owed         [Leftover + 1]time.Duration // background work that is too little to tell of yet
@@ -35,6 +37,8 @@ type loop struct {
 type callback struct {
 	kind    probe.Kind
 	source  int64
+	owner   *unit         // whose it was as it began, or nil
+	answers *Place        // the last call that its owner has had an answer to, or nil
 	ready   period        // when what woke it happened
 	takenUp time.Duration // when a thread began the call that it answers, or 0
 }
@@ -47,6 +51,7 @@ type slice struct {
 	asked    time.Duration
 	driver   bool
 	leftover bool // it is of a unit that had ended
+	unknown  bool // it has no owner, and may be of a unit that is not followed
 	doubtful bool // it is a long lead, and the loop may have been asleep
 	hooks    float64
 
@@ -62,6 +67,7 @@ func (t *Timeline) follow(f *probe.Following) {
 		for _, u := range t.open {
 			u.followed = false
 		}
+		t.unfollowed.open, t.unfollowed.since = len(t.open), t.now
 	}
 }
 
@@ -69,6 +75,13 @@ func (t *Timeline) woke(f *probe.Woke) {
 	l := &t.loop
 	l.callback = &callback{kind: f.Kind, source: f.Source, ready: period{f.Ready.From, f.Ready.By}}
 	l.running, t.latest = f.Owner, nil
+	if f.Owner != probe.Nobody {
+		l.callback.owner, l.callback.answers = t.open[f.Owner], t.places.answered[f.Source]
+	}
+	if u := l.callback.owner; u != nil {
+		u.answered = cmp.Or(u.lastSentOn(f.Source), u.answered)
+		l.callback.answers = u.answered
+	}
 	from := max(f.At-f.Lead, l.since, l.present.from)
 	l.since = min(from, f.At)
 	if f.At-from > surestLead {
@@ -99,6 +112,8 @@ func (t *Timeline) addSlice(s *slice) {
 		return
 	}
 	t.now = max(t.now, s.to)
+	// A timer that stalls the loop is seldom a request's, and those of a route that does are followed.
+	s.unknown = s.owner == nil && !s.leftover && t.hasUnfollowed() && (s.callback.kind != probe.Timer || s.length() < engine.LagInterval)
 	if n := len(l.present.slices); n > 0 && l.present.slices[n-1].goesOnIn(s) {
 		last := l.present.slices[n-1]
 		last.to, last.hooks = s.to, last.hooks+s.hooks
@@ -122,6 +137,19 @@ func (s *slice) goesOnIn(next *slice) bool {
 
 func (c *callback) isOneWith(other *callback) bool {
 	return c == other || c.source == other.source && c.ready == other.ready && (c.kind == probe.Incoming || c.kind == probe.Socket)
+}
+
+// hasUnfollowed reports whether some unit is at work whose callbacks have no owner.
+func (t *Timeline) hasUnfollowed() bool {
+	const longestAtWork = 10 * time.Second // any that is open for longer is a stream
+	return t.unfollowed.open > 0 && t.now-t.unfollowed.since < longestAtWork
+}
+
+func (t *Timeline) taskOfSlice(s *slice, matters bool) int {
+	if s.unknown {
+		return t.tasks.Unknown()
+	}
+	return t.taskOf(s.owner, matters)
 }
 
 // slicesIn are those that overlap a period.
@@ -153,7 +181,7 @@ func (t *Timeline) stolenIn(p period) (stolen time.Duration) {
 func (t *Timeline) At(at time.Duration) (task int, running float64) {
 	if found := t.slicesIn(period{at - 1, at}); len(found) > 0 {
 		s := found[0]
-		return t.taskOf(s.owner, true), 1 - float64(s.stolen)/float64(s.length())
+		return t.taskOfSlice(s, true), 1 - float64(s.stolen)/float64(s.length())
 	}
 	w := t.windowAt(at)
 	switch {
@@ -172,7 +200,7 @@ func (t *Timeline) At(at time.Duration) (task int, running float64) {
 // it is only the last to have begun.
 func (t *Timeline) Holder() (task int, sure bool) {
 	switch {
-	case t.loop.following:
+	case t.loop.following && (t.loop.running != probe.Nobody || !t.hasUnfollowed()):
 		return t.taskOf(t.open[t.loop.running], true), true
 	case t.latest != nil:
 		return t.taskOf(t.latest, true), false

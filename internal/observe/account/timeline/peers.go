@@ -18,26 +18,19 @@ var usualPorts = map[string]string{
 const maxPeers = 256
 
 type peers struct {
-	all      []*Peer
-	bySource map[int64]*Peer
+	all      []*peer
+	bySource map[int64]*peer
 }
 
-// A Peer is a host that requests call over sockets.
-type Peer struct {
-	Address string
-	// Calls counts those that went through no pool that the probe can see, and Queued
-	// those that waited for another request's call to end.
-	Calls, Queued int
-
-	name string
-}
+// A peer is a host that requests call over sockets.
+type peer struct{ address, name string }
 
 func (p *peers) name(f *probe.Peer) {
 	address := format.Cell(strings.ToValidUTF8(f.Address[:min(len(f.Address), 100)], ""))
 	if len(p.bySource) == maxSources {
 		clear(p.bySource)
 	}
-	if i := slices.IndexFunc(p.all, func(peer *Peer) bool { return peer.Address == address }); i >= 0 {
+	if i := slices.IndexFunc(p.all, func(known *peer) bool { return known.address == address }); i >= 0 {
 		p.bySource[f.Source] = p.all[i]
 		return
 	}
@@ -51,24 +44,14 @@ func (p *peers) name(f *probe.Peer) {
 	if host == "localhost" || net.ParseIP(host) != nil {
 		host = "port " + port
 	}
-	peer := &Peer{Address: address, name: cmp.Or(usualPorts[port], host)}
-	p.all, p.bySource[f.Source] = append(p.all, peer), peer
+	added := &peer{address: address, name: cmp.Or(usualPorts[port], host)}
+	p.all, p.bySource[f.Source] = append(p.all, added), added
 }
 
 // of is a socket's peer, or a blank.
-func (p *peers) of(source int64) *Peer {
-	if peer := p.bySource[source]; peer != nil {
-		return peer
+func (p *peers) of(source int64) *peer {
+	if known := p.bySource[source]; known != nil {
+		return known
 	}
-	return new(Peer)
-}
-
-// Unpooled lists the peers that were called through no pool that the probe can see.
-func (t *Timeline) Unpooled() (unpooled []Peer) {
-	for _, peer := range t.peers.all {
-		if peer.Calls+peer.Queued > 0 {
-			unpooled = append(unpooled, *peer)
-		}
-	}
-	return unpooled
+	return new(peer)
 }

@@ -20,10 +20,11 @@ const (
 )
 
 // IsPoolName reports whether a probe's name for a queue is fit to be part of a key.
-var IsPoolName = regexp.MustCompile(`^[a-z][a-z0-9_]{0,30}$`).MatchString
+var IsPoolName = regexp.MustCompile(`^[a-z][a-z0-9_]{0,50}$`).MatchString
 
 type pools struct {
-	all       []*pool          // by the probe's number, less one
+	all       []*pool
+	numbered  map[int]int      // the index of each of the probe's, by its number
 	leases    map[int64]*lease // by ID, until each ends
 	ended     []*lease         // the latest
 	pooled    map[int64]bool   // the sockets of pools' connections
@@ -39,11 +40,11 @@ type pool struct {
 // until then at engine.Never.
 type lease struct {
 	hold
-	pool       int
-	asked      time.Duration
-	socket     int64 // or 0, if that is not known
-	timedOut   bool
-	background bool // it is known to be no unit's
+	pool     int
+	asked    time.Duration
+	socket   int64  // or 0, if that is not known
+	place    *Place // where it was asked for, or nil
+	timedOut bool
 }
 
 // A SlotWait is a wait for a pool's connection.
@@ -53,13 +54,12 @@ type SlotWait struct {
 }
 
 func (p *pools) configure(f *probe.Queue, now time.Duration) {
-	index := f.Number - 1
-	isTaken := slices.ContainsFunc(p.all, func(other *pool) bool { return other.Name == f.Name })
-	if index == len(p.all) && index < scenario.MaxResources && IsPoolName(f.Name) && !isTaken {
-		p.all = append(p.all, &pool{ResourceState: engine.ResourceState{Name: f.Name}})
-	}
-	if index < 0 || index >= len(p.all) {
-		return
+	index, known := p.numbered[f.Number]
+	if !known {
+		if index = p.add(f.Name, 0); index < 0 {
+			return
+		}
+		p.numbered[f.Number] = index
 	}
 	p.count(now)
 	pool := p.all[index]
@@ -71,6 +71,16 @@ func (p *pools) configure(f *probe.Queue, now time.Duration) {
 	if isNew {
 		pool.Offered = float64(pool.Size) * p.countedAt.Seconds()
 	}
+}
+
+// add returns a new pool's index, or -1 if a scenario could not have it.
+func (p *pools) add(name string, size int) int {
+	isTaken := slices.ContainsFunc(p.all, func(other *pool) bool { return other.Name == name })
+	if len(p.all) == scenario.MaxResources || !IsPoolName(name) || isTaken {
+		return -1
+	}
+	p.all = append(p.all, &pool{ResourceState: engine.ResourceState{Name: name, Size: size}})
+	return len(p.all) - 1
 }
 
 // count brings the pools' totals up to an instant.
@@ -85,7 +95,7 @@ func (p *pools) count(now time.Duration) {
 }
 
 func (p *pools) successor(shift time.Duration) pools {
-	next := pools{leases: map[int64]*lease{}, pooled: p.pooled}
+	next := pools{numbered: p.numbered, leases: map[int64]*lease{}, pooled: p.pooled}
 	for _, old := range p.all {
 		fresh := &pool{engine.ResourceState{Name: old.Name, Size: old.Size}, old.timeout}
 		fresh.Running, fresh.Waiting = old.Running, old.Waiting
@@ -115,11 +125,12 @@ func (p *pools) forgetLeases(now time.Duration) {
 
 func (t *Timeline) ask(f *probe.Asked) {
 	p := &t.pools
-	if f.Queue < 1 || f.Queue > len(p.all) || len(p.leases) == maxOpen || p.leases[f.Lease] != nil {
+	index, known := p.numbered[f.Queue]
+	if !known || len(p.leases) == maxOpen || p.leases[f.Lease] != nil {
 		return
 	}
-	l := &lease{hold: hold{period{engine.Never, engine.Never}, t.open[f.Unit]}, pool: f.Queue - 1, asked: f.At}
-	l.background = l.owner == nil && t.loop.following && t.loop.running == probe.Nobody
+	l := &lease{hold: hold{period: period{engine.Never, engine.Never}, owner: t.open[f.Unit]}, pool: index, asked: f.At, place: t.places.byID[f.Place]}
+	l.background = l.owner == nil && t.loop.following && t.loop.running == probe.Nobody && !t.hasUnfollowed()
 	if l.owner != nil && len(l.owner.leases) < maxSlicesOfUnit {
 		l.owner.leases = append(l.owner.leases, l)
 	}

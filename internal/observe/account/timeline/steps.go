@@ -30,6 +30,7 @@ func (t *Timeline) steps(r *request, calls []*call) []infer.Step {
 
 		for len(pending) > 0 && (i == len(visits)-1 || pending[0].from < visits[i+1].from) {
 			step := pending[0].Step
+			step.Began = pending[0].began - min(r.arrived, r.began)
 			step.From, step.To = v.to, max(v.to, pending[0].answered())
 			steps, pending = append(steps, step), pending[1:]
 		}
@@ -51,6 +52,9 @@ func (r *request) replayedVisits() []visit {
 	visits := make([]visit, 0, len(r.visits))
 	for i := range r.visits {
 		v := &r.visits[i]
+		if v.isStray {
+			continue
+		}
 		l := r.awaitedLease(v)
 		if l == nil || v.call != nil || l.from == l.to || v.own > longHold || len(visits) == 0 {
 			visits = append(visits, *v)
@@ -94,7 +98,7 @@ func (t *Timeline) appendVisit(steps []infer.Step, r *request, v *visit) []infer
 	}
 	parsing := infer.Activity{Kind: infer.Driver, Target: t.peers.of(v.source).name}
 	if v.call != nil {
-		parsing.Target = v.call.Target
+		parsing.Target, parsing.Call, parsing.Variant = v.call.Target, v.call.Call, v.call.Variant
 	} else if l := r.awaitedLease(v); l != nil {
 		parsing.Target = t.pools.all[l.pool].Name
 	}

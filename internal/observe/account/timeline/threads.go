@@ -44,11 +44,11 @@ func (t *Timeline) noteAnswer(s *slice) {
 			clear(th.freeSince)
 		}
 		c.takenUp, th.freeSince[c.source] = max(asked, th.freeSince[c.source]), s.from
-		t.hold(engine.QueueWorkers, &hold{period{c.takenUp, s.from}, s.owner})
+		t.hold(engine.QueueWorkers, &hold{period: period{c.takenUp, s.from}, owner: s.owner})
 	case probe.Compute, probe.File:
 		c.takenUp = th.libuvFreeFor(asked)
 		th.answered = keepAbout(append(th.answered, period{asked, s.from}), maxHolds)
-		t.hold(engine.QueueThreadpool, &hold{period{c.takenUp, s.from}, s.owner})
+		t.hold(engine.QueueThreadpool, &hold{period: period{c.takenUp, s.from}, owner: s.owner})
 	default:
 	}
 }

@@ -46,15 +46,23 @@ type Timeline struct {
 	arrivals Arrivals
 	now      time.Duration // the latest instant that it has been told of
 
-	loop    loop
-	pauses  []Pause
-	open    map[probe.UnitID]*unit
-	latest  *unit // that began, while nothing else is known to have had the loop since
-	holds   map[engine.Queue][]*hold
-	waits   map[waitKey]*infer.Waits
-	pools   pools
-	peers   peers
-	threads threads
+	loop       loop
+	pauses     []Pause
+	open       map[probe.UnitID]*unit
+	unfollowed struct {
+		open  int
+		since time.Duration // when the latest became so
+	}
+	firstUnit time.Duration // when that began
+	latest    *unit         // that began, while nothing else is known to have had the loop since
+	holds     map[engine.Queue][]*hold
+	waits     map[waitKey]*infer.Waits
+	pools     pools
+	peers     peers
+	places    places
+	shared    map[string]*Place // the answers to other units' calls, by name
+	hidden    map[string]*hiddenQueue
+	threads   threads
 
 	update Update
 }
@@ -76,8 +84,9 @@ func (p period) overlap(q period) time.Duration { return max(0, min(p.to, q.to)-
 
 // A hold is a unit's use of a connection or a thread.
 type hold struct {
-	period // to is engine.Never until it ends
-	owner  *unit
+	period     // to is engine.Never until it ends
+	owner      *unit
+	background bool // it is known to be no unit's
 }
 
 // New returns an empty timeline. arrivals may be nil.
@@ -85,8 +94,10 @@ func New(tasks Tasks, arrivals Arrivals) *Timeline {
 	return &Timeline{
 		tasks: tasks, arrivals: arrivals,
 		open: map[probe.UnitID]*unit{}, holds: map[engine.Queue][]*hold{}, waits: map[waitKey]*infer.Waits{},
-		pools:   pools{leases: map[int64]*lease{}, pooled: map[int64]bool{}},
-		peers:   peers{bySource: map[int64]*Peer{}},
+		pools:  pools{numbered: map[int]int{}, leases: map[int64]*lease{}, pooled: map[int64]bool{}},
+		places: places{byID: map[int]*Place{}, answered: map[int64]*Place{}},
+		shared: map[string]*Place{}, hidden: map[string]*hiddenQueue{},
+		peers:   peers{bySource: map[int64]*peer{}},
 		threads: threads{libuv: usualLibuv, freeSince: map[int64]time.Duration{}},
 	}
 }
@@ -98,6 +109,7 @@ func (t *Timeline) Successor(tasks Tasks, arrivals Arrivals, shift time.Duration
 	next.loop.following, next.loop.totals = t.loop.following, t.loop.totals
 	next.peers.bySource, next.peers.all = t.peers.bySource, t.peers.all
 	next.threads.libuv = t.threads.libuv
+	next.places, next.hidden = t.places, t.hidden
 	next.pools = t.pools.successor(shift)
 	for id, u := range t.open {
 		next.open[id] = &unit{route: u.route, arrived: u.arrived - shift, began: u.began - shift}
@@ -135,6 +147,12 @@ func (t *Timeline) Add(facts probe.Facts) {
 			t.grant(f)
 		case *probe.Released:
 			t.release(f)
+		case *probe.Place:
+			t.places.add(f)
+		case *probe.SiteFrame:
+			t.places.addFrame(f)
+		case *probe.Called:
+			t.called(f)
 		case *probe.Paused:
 			t.pause(f)
 		case *probe.Listed:
@@ -160,21 +178,23 @@ func (t *Timeline) Open() (n int) {
 	return n
 }
 
-// Lose says that some facts are missing, so that nothing under way can be relied on.
+// Lose says that some facts are missing, so that nothing under way can be relied on to end.
 func (t *Timeline) Lose() {
-	for _, u := range t.open {
-		u.followed = false
-	}
+	clear(t.open)
+	t.unfollowed.open = 0
 	t.pools.forgetLeases(t.now)
 }
 
 // Close ends the callback and the units that were under way when the process ended, at an instant.
-func (t *Timeline) Close(at time.Duration, blocked bool) {
+// It forgets those that spare accepts, by their task and their age.
+func (t *Timeline) Close(at time.Duration, blocked bool, spare func(task int, age time.Duration) bool) {
 	if blocked && t.loop.following {
 		t.ran(&probe.Ran{Until: at, Owner: t.loop.running})
 	}
 	for _, id := range slices.Sorted(maps.Keys(t.open)) {
-		t.end(&probe.Ended{At: at, Unit: id})
+		if u := t.open[id]; u.abandoned > 0 || !spare(t.taskOf(u, false), at-u.began) {
+			t.end(&probe.Ended{At: at, Unit: id})
+		}
 	}
 	t.Flush()
 }

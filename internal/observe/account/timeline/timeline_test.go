@@ -80,7 +80,7 @@ func (s *script) end(id probe.UnitID, status int) Unit {
 		check.Equal(s.t, "the trail's longest wait", behind[engine.Behind{Queue: most.Queue, Task: most.Task}], most.For)
 	}
 	for i := range u.Steps {
-		u.Steps[i].From, u.Steps[i].To = 0, 0
+		u.Steps[i].From, u.Steps[i].To, u.Steps[i].Began = 0, 0, 0
 	}
 	return u
 }
@@ -106,7 +106,6 @@ func TestLagThatAReplySufferedIsNotItsWait(t *testing.T) {
 	check.Equal(t, "steps", u.Steps, []infer.Step{step(infer.Own, "", ms), wait, step(infer.Driver, "postgres", ms)})
 	check.Equal(t, "parts", u.Breakdown.Parts, parts{engine.PartCPU: 2 * ms, engine.PartIO: 5 * ms, engine.PartLoop: 47 * ms})
 	check.Equal(t, "behind", u.Breakdown.Behind[0], engine.Behind{Queue: engine.QueueLoop, Task: 3, For: 47 * ms})
-	check.Equal(t, "calls with no pool", s.Unpooled()[0].Calls, 2)
 }
 
 func TestWaitingForAConnectionIsNotTheQuery(t *testing.T) {
@@ -122,7 +121,6 @@ func TestWaitingForAConnectionIsNotTheQuery(t *testing.T) {
 	check.Equal(t, "parts", u.Breakdown.Parts, parts{engine.PartCPU: 3 * ms, engine.PartIO: 8 * ms, engine.PartResource: 18 * ms})
 	check.Equal(t, "behind", u.Breakdown.Behind[0], engine.Behind{Queue: engine.ResourceQueue(0), Task: 1, For: 18 * ms})
 	check.Equal(t, "its wait", s.update.SlotWaits[1].Waited, 18500*time.Microsecond)
-	check.Equal(t, "peers with no pool", len(s.Unpooled()), 0)
 }
 
 func TestATimeoutInAQueueIsTheCauseOfTheMiss(t *testing.T) {

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"net/http"
@@ -21,8 +22,9 @@ const (
 
 // A Route is what the probe has said of a unit's name.
 type Route struct {
-	Name   string // as it began
-	Routed probe.Routed
+	Name      string // as it began
+	Routed    probe.Routed
+	Operation string // GraphQL's
 }
 
 type unit struct {
@@ -37,9 +39,12 @@ type unit struct {
 	task    int
 	counted bool // it has its task
 
-	slices []*slice
-	leases []*lease
-	lists  []list
+	slices   []*slice
+	excess   time.Duration // its work in slices past those
+	sent     []*sent
+	answered *Place // its last call to have been
+	leases   []*lease
+	lists    []list
 }
 
 // A Unit is a piece of work that has ended, such as a request.
@@ -52,6 +57,7 @@ type Unit struct {
 	CutShort bool
 	// Steps are nil if it was not followed. Its CPU time and its breakdown are then unknown too.
 	Steps []infer.Step
+	Calls []Call
 }
 
 func (t *Timeline) begin(f *probe.Began) {
@@ -59,11 +65,15 @@ func (t *Timeline) begin(f *probe.Began) {
 		maps.DeleteFunc(t.open, func(older probe.UnitID, _ *unit) bool { return older < f.Unit-maxOpen/2 || older > f.Unit })
 	}
 	t.latest = &unit{
-		route: Route{f.Name, probe.Routed{How: probe.ByURL}}, arrived: t.arrival(f), began: f.At,
+		route: Route{Name: f.Name, Routed: probe.Routed{How: probe.ByURL}}, arrived: t.arrival(f), began: f.At,
 		followed: f.Followed, newConnection: f.NewConnection,
 	}
 	t.open[f.Unit] = t.latest
 	t.now = max(t.now, f.At)
+	t.firstUnit = cmp.Or(t.firstUnit, f.At)
+	if !f.Followed {
+		t.unfollowed.open, t.unfollowed.since = t.unfollowed.open+1, f.At
+	}
 	t.update.Begun++
 	if t.loop.following && t.loop.running <= probe.Nobody {
 		t.loop.running = f.Unit
@@ -71,7 +81,7 @@ func (t *Timeline) begin(f *probe.Began) {
 }
 
 // arrival is when a unit came to the machine. Failing the kernel's word, any instant between
-// the two polls is as likely as another, and one unit after another takes each in turn.
+// the two polls is as likely as another. The golden ratio spreads the units evenly over them.
 func (t *Timeline) arrival(f *probe.Began) time.Duration {
 	by := min(f.Ready.By, f.At)
 	if f.Earliest >= by { // it was sent within this turn
@@ -91,7 +101,12 @@ func (t *Timeline) arrival(f *probe.Began) time.Duration {
 }
 
 func (t *Timeline) route(f *probe.Routed) {
-	if u := t.open[f.Unit]; u != nil {
+	if u := t.open[f.Unit]; u != nil && f.How == probe.Operation {
+		u.route.Operation = f.Text
+		if f.Depth == 1 && !u.followed {
+			u.followed, t.unfollowed.open = true, max(0, t.unfollowed.open-1)
+		}
+	} else if u != nil {
 		u.route.Routed = *f
 		u.route.Routed.Unit = 0
 	}
@@ -109,6 +124,9 @@ func (t *Timeline) end(f *probe.Ended) {
 		return
 	}
 	delete(t.open, f.Unit)
+	if !u.followed {
+		t.unfollowed.open = max(0, t.unfollowed.open-1)
+	}
 	u.ended, u.status = max(f.At, u.began), f.Status
 	t.now = max(t.now, u.ended)
 	// With nothing else in between, its start and its end show all that it did.
@@ -143,16 +161,12 @@ func (t *Timeline) explain(u *unit) Unit {
 	if visits := t.visitsOf(u); u.followed && len(visits) > 0 {
 		r := &request{u, visits}
 		calls := t.calls(r)
-		e.Steps = t.steps(r, calls)
+		e.Steps, e.Calls = t.steps(r, calls), t.described(r, calls)
 		e.Breakdown, e.Trail = t.breakdown(r, calls, period{e.Due, e.At})
 		e.Wait = e.Breakdown.Parts[engine.PartIO]
-		for _, step := range e.Steps {
-			if step.OnLoop() {
-				e.CPU += step.Took
-			}
-		}
+		e.CPU = infer.LoopTime(e.Steps) + u.excess
 	}
-	u.slices, u.leases, u.lists = nil, nil, nil // slices and holds still point to u
+	u.slices, u.sent, u.leases, u.lists = nil, nil, nil, nil // slices and holds still point to u
 	return e
 }
 
@@ -185,7 +199,8 @@ type visit struct {
 	paused, scavenged, stolen time.Duration
 	others                    time.Duration // the part of it in which others had the loop
 
-	call *call // that it answers
+	call    *call // that it answers
+	isStray bool  // the request was not waiting for it
 }
 
 func (t *Timeline) visitsOf(u *unit) (visits []visit) {

@@ -136,7 +136,10 @@ func (t *Timeline) settleSlice(s *slice, hookCost time.Duration) {
 	}
 	s.work = running - s.paused
 	s.work -= min(time.Duration(s.hooks*float64(hookCost)), s.work/2)
-	if s.owner == nil || s.leftover {
+	if s.owner != nil && s.leftover {
+		s.owner.excess += s.work
+	}
+	if s.owner == nil && !s.unknown || s.leftover {
 		t.addBackground(s)
 	}
 }

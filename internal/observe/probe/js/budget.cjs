@@ -1,28 +1,31 @@
 // Decides which units are followed through their callbacks. All are, while that is cheap
-// enough. Past that, the rare and the heavy still are, since they are what hold the loop.
+// enough. Past that, a kind of unit may borrow: the more, the longer it has gone unfollowed
+// and the longer it holds the loop. So the rare and the heavy still are.
 'use strict';
 
 const callbacks = require('./callbacks.cjs');
 const { cost } = require('./guard.cjs');
 
-/** The share of the process's CPU time that following may take. The rest of the probe takes some times that. */
+/** The share of the process's CPU time that following may take. The rest of the probe takes two or three times as much. */
 const share = 0.008;
 /** A process that takes less of a core than this has time to spare, and following may take some of that. */
 const quiet = 0.2;
-const quietShare = 0.08;
+const quietShare = 0.16;
 /** Little of that is kept, since a burst has no time to spare. */
 const mostSpare = 3;
-/** What is not spent is kept for a burst, up to this much. Heavy units may borrow as much again. */
+/** What is not spent is kept for a burst, up to this much. */
 const mostSaved = 20;
-/** A debt is forgiven past this, so that a start with many rare units does not blind the probe for long. */
-const mostOwed = 2 * mostSaved;
+/** A kind may borrow this much for each millisecond that it has gone unfollowed, up to a limit. */
+const [borrowing, mostBorrowed] = [0.01, 140];
+/** Kinds that are new, or whose lines are sought, may borrow less, since there may be no end of them. */
+const mostForNew = 120;
+/** A debt is forgiven past this, so that one long unit does not blind the probe for long. */
+const mostOwed = 160;
 /** A unit that waits for longer, as a long poll does, no longer keeps the hooks on. */
 const longestHold = 5000;
-/** So many units of a kind are followed whatever they cost: its first, and those after one that stalled the loop. */
-const examples = 20;
-const stall = 25;
-/** A kind of unit is heavy while they hold the loop this long on average. */
-const heavy = 2;
+/** A kind that holds the loop for longer than this borrows that many times faster. */
+const heavy = 1;
+const heldMemory = 0.8;
 const loadMemory = 1000;
 const maxKinds = 2000;
 
@@ -62,9 +65,9 @@ class Budget {
   #unlimited;
   #possible = hooksAreSafe(process.versions.node);
   #saved = mostSaved;
-  #hooks = 0;
+  #hooks = cost.hooks;
   #load = 0; // the share of a core that the loop has lately taken
-  /** @type {Map<number, { due: number, held: number }>} how many more of each are followed in any case, and its recent mean */
+  /** @type {Map<number, { followed: number, held: number }>} when each last was, and how long it has lately held the loop */
   #kinds = new Map();
   #holders = 0; // the units that are being followed
   #lastHeld = 0;
@@ -85,13 +88,17 @@ class Budget {
    * Reports whether the hooks are kept on for a unit that begins now. If so, release must be called at its end.
    * @param {number} kind
    * @param {number} at
+   * @param {boolean} [isWanted] one of its calls' lines is sought
    */
-  admit(kind, at) {
+  admit(kind, at, isWanted) {
     if (!this.#possible) return false;
-    if (!this.#kinds.has(kind) && this.#kinds.size < maxKinds) this.#kinds.set(kind, { due: examples, held: 0 });
+    if (this.#kinds.size === maxKinds) this.#kinds.clear();
     const known = this.#kinds.get(kind);
-    if (known && known.due > 0) known.due--;
-    else if (this.#saved <= (known && known.held >= heavy ? -mostSaved : 0)) return false;
+    const earned = known ? Math.min(borrowing * (at - known.followed) * Math.max(1, known.held / heavy), mostBorrowed) : 0;
+    const credit = known && !isWanted ? earned : Math.max(earned, mostForNew);
+    if (!known) this.#kinds.set(kind, { followed: at, held: 0 });
+    if (this.#saved <= -credit) return false;
+    if (known) known.followed = at;
     this.#holders++;
     this.#lastHeld = at;
     callbacks.follow(true);
@@ -108,9 +115,7 @@ class Budget {
    */
   learn(kind, held) {
     const known = this.#kinds.get(kind);
-    if (!known) return;
-    known.held += (held - known.held) / 16;
-    if (held >= stall) known.due = examples;
+    if (known) known.held = Math.max(held, known.held * heldMemory);
   }
 
   /**
@@ -127,8 +132,8 @@ class Budget {
     const spare = Math.min(quietShare * Math.max(0, quiet - this.#load) * length, Math.max(0, mostSpare - this.#saved));
     const earned = share * cpu + spare;
     this.#load += (cpu - this.#load * length) / Math.max(length, loadMemory);
-    // The hooks that count and time every unit are no part of this.
-    this.#saved = Math.max(-mostOwed, Math.min(mostSaved, this.#saved + earned - (callbacks.isFollowing() ? spent : 0)));
+    const charge = callbacks.isFollowing() ? spent : 0; // the hooks that count and time every unit are no part of this
+    this.#saved = Math.max(-mostOwed, Math.min(mostSaved, this.#saved + earned - charge));
     callbacks.follow(this.#saved > 0 || (this.#holders > 0 && at - this.#lastHeld < longestHold));
   }
 }

@@ -12,7 +12,8 @@ const { now } = require('./clock.cjs');
 const { chooseContext } = require('./context.cjs');
 const { fact, facts } = require('./facts.cjs');
 const { cost, hook, onStop } = require('./guard.cjs');
-const { Source, isOneCall, kindOf, kinds, marks, sourceOf, sourceOfSocket } = require('./sources.cjs');
+const sites = require('./sites.cjs');
+const { Source, callOf, callOfZlib, isOneCall, kindOf, kinds, marks, sourceOf } = require('./sources.cjs');
 const { turn } = require('./turns.cjs');
 
 /** @typedef {import('./context.cjs').Owner} Owner */
@@ -21,7 +22,8 @@ const nobody = 0; // in place of a unit's ID
 const leftover = -1; // likewise, for what a unit does once it has ended
 
 const { nextTick } = process; // before any fake timers
-const resolved = Promise.resolve();
+const resolved = (async () => {})(); // the application may replace the global Promise
+const NativePromise = resolved.constructor;
 const context = chooseContext();
 
 /** The source of the probe's own callbacks, which are no part of the application. */
@@ -43,6 +45,12 @@ let busy = 0; // the length of all slices so far
 /** @type {Owner[]} the owners of the callbacks that the running one is nested in */
 const outer = [];
 let ranSinceDrained = false;
+/** @type {(source: Source, unit: import('./units.cjs').Unit, asked: number) => void} */
+let tellAnswer = () => {};
+
+/** A unit that stays open, as a stream does, may use any number of sockets. */
+const maxAsked = 256;
+const maxAwaiting = 1000;
 
 /** @param {Owner} unit */
 const idOf = (unit) => (unit === undefined ? nobody : unit.isOpen ? unit.id : leftover);
@@ -59,8 +67,17 @@ function cut(at, next) {
     since = at;
     hooksBefore = cost.hooks;
   }
-  if (next !== owner) asked = next?.asked?.get(source) ?? 0;
+  if (next !== owner) asked = askedBefore(next);
   owner = next;
+}
+
+/**
+ * When a unit made the call that this callback answers, or 0. One that it has made since is still to be answered.
+ * @param {Owner} unit
+ */
+function askedBefore(unit) {
+  const at = unit?.asked?.get(source) ?? 0;
+  return at < source.woke ? at : 0;
 }
 
 /** Returns whose code is running, having noted that it has been since the last sighting. */
@@ -68,8 +85,18 @@ function sight() {
   if (!awake) return undefined; // Node also runs code between callbacks
   const running = context.get();
   if (running !== owner) cut(seen, running);
+  if (source.awaiting?.length && !isDriver) noteReply(source.awaiting, running);
   seen = now();
   return running;
+}
+
+/**
+ * Replies come in order, so a unit that goes on has had its own, and so have those before it.
+ * @param {import('./units.cjs').Unit[]} awaiting
+ * @param {Owner} unit
+ */
+function noteReply(awaiting, unit) {
+  if (unit && askedBefore(unit) > 0) awaiting.splice(0, awaiting.indexOf(unit) + 1);
 }
 
 /**
@@ -105,18 +132,23 @@ function wake(woken) {
   const lead = at - since - turn.see(at);
   awake = true;
   source = woken;
-  owner = woken.owner;
+  while (woken.awaiting?.[0]?.isOpen === false) woken.awaiting.shift();
+  owner = woken.awaiting?.[0] ?? woken.owner;
   asked = woken.asked || (owner?.asked?.get(woken) ?? 0);
   isDriver = woken.kind === kinds.socket;
-  since = seen = at;
+  since = seen = woken.woke = at;
   hooksBefore = cost.hooks;
+  let { from, by } = turn;
   if (woken.kind === kinds.timer) {
-    woken.asked = 0;
-    woken.owner = undefined; // if it repeats, it is no request's
+    if (asked > 0) from = by = Math.min(Math.max(asked + woken.delay, from), at);
+    // If it repeats, it is no request's once that has ended.
+    woken.asked = owner?.isOpen ? at : 0;
+    if (!owner?.isOpen) woken.owner = undefined;
   }
   if (woken.socket) namePeer(woken);
   const kind = woken.kind === kinds.worker && owner?.isOpen && asked === 0 ? kinds.spawn : woken.kind;
-  facts.write(fact.woke, '', at, lead, turn.from, turn.by, woken.id, kind, idOf(owner));
+  facts.write(fact.woke, '', at, lead, from, by, woken.id, kind, idOf(owner));
+  if (owner?.isOpen) tellAnswer(woken, owner, asked);
   context.follow?.(true);
   if (context.get() !== owner) context.enter(owner);
 }
@@ -131,7 +163,7 @@ function namePeer(woken) {
 }
 
 // A tick that a microtask asks for runs once there are no more microtasks. If other ticks
-// have run meanwhile, they may have left more.
+// have run or been asked for meanwhile, there may be more.
 
 function afterMicrotasks() {
   ranSinceDrained = false;
@@ -159,13 +191,18 @@ const afterTicks = hook(() => {
 function created(_id, type, _trigger, resource) {
   const kind = kindOf(type, resource);
   const maker = sight();
+  const origin = sites.created(resource);
   if (kind === undefined) {
+    ranSinceDrained = true; // it may be a tick, which has yet to run
     marks.set(resource, maker ?? null);
   } else if (kind === kinds.socket && resource.handle) {
     marks.set(resource, sourceOf(resource.handle, kind)); // http.Agent wraps a handle anew each time that it reuses it
   } else {
     const made = new Source(kind, maker);
     if (maker && isOneCall(kind, type)) made.asked = seen;
+    made.call = callOf(type, kind);
+    made.origin = origin;
+    if (kind === kinds.timer) made.delay = resource._idleTimeout;
     marks.set(resource, made);
   }
 }
@@ -177,6 +214,8 @@ function created(_id, type, _trigger, resource) {
 function entered(resource, mark) {
   const isNested = outer.length > 0;
   ranSinceDrained = true;
+  sites.entered(resource);
+  if (mark instanceof Source && mark.kind === kinds.compute) mark.call ??= callOfZlib(resource);
   if (mark === undefined && !awake) {
     mark = sourceOf(resource, resource.type === 'HTTPINCOMINGMESSAGE' ? kinds.incoming : kinds.other);
   }
@@ -186,7 +225,10 @@ function entered(resource, mark) {
   } else if (isNested || (awake && mark.kind === kinds.worker && mark.asked > 0)) {
     outer.push(context.get());
     switchTo(mark.owner);
-    if (mark.kind === kinds.worker && mark.asked > 0) asked = mark.asked; // a pool runs its task's callback in its port's
+    if (mark.kind === kinds.worker && mark.asked > 0) {
+      asked = mark.asked; // a pool runs its task's callback in its port's
+      if (mark.owner?.isOpen) tellAnswer(mark, mark.owner, asked);
+    }
   } else {
     outer.push(undefined);
     // Node reads a request's headers, its body and its end in callbacks of their own.
@@ -220,7 +262,7 @@ const hooks = createHook({
   },
   before() {
     const resource = executionAsyncResource();
-    const mark = resource instanceof Promise ? own : marks.get(resource);
+    const mark = resource instanceof NativePromise ? own : marks.get(resource);
     if (mark === own || ignored > 0) ignored++;
     else onEntered(resource, mark);
   },
@@ -244,7 +286,7 @@ function enableWithoutPromises() {
 
 /** Whether the application's own hooks need promises followed. Node then marks each with a symbol. */
 function hasPromiseHooks() {
-  return Object.getOwnPropertySymbols(new Promise(() => {})).length > 0;
+  return Object.getOwnPropertySymbols((async () => {})()).length > 0;
 }
 
 /** @param {boolean} on whether callbacks are followed from now on */
@@ -253,7 +295,7 @@ function follow(on) {
   following = on;
   since = now();
   ignored = 0;
-  facts.write(fact.following, '', since, on ? 1 : 0);
+  facts.write(fact.following, '', on ? 1 : 0);
   if (on) {
     enableWithoutPromises();
   } else {
@@ -298,19 +340,36 @@ function conclude(unit, at) {
 
 /**
  * A reply is parsed in a callback of its socket, which many units use in turn. So a socket
- * belongs to whoever wrote to it last.
- * @param {any} socket
+ * belongs to whoever wrote to it last or, if it is pipelined, to whoever has waited longest.
+ * This returns when the unit asked. The running code must just have been sighted.
+ * @param {Source} socket
+ * @param {Owner} unit
+ * @param {import('./calls.cjs').Call | undefined} call if its protocol is known
  */
-function wrote(socket) {
-  const written = sourceOfSocket(socket);
-  if (!written) return;
-  const writer = sight();
-  written.owner = writer;
-  if (!writer?.isOpen) return;
-  if (!written.isNamed) written.socket = socket;
-  writer.asked ??= new Map();
-  // What a driver writes in answer to a reply is part of the same call.
-  if (!isDriver || !writer.asked.has(written)) writer.asked.set(written, seen);
+function awaitReply(socket, unit, call) {
+  const earlier = socket.owner;
+  socket.owner = unit;
+  if (!unit?.isOpen) return seen;
+  const isBusy = earlier !== unit && !socket.lease && Number(earlier?.asked?.get(socket)) > socket.woke;
+  if (call && !call.isUnknown && isBusy && earlier) socket.awaiting ??= [earlier];
+  if (!unit.asked || unit.asked.size === maxAsked) unit.asked = new Map();
+  unit.asked.set(socket, seen);
+  if (call?.isPipelined) socket.awaiting ??= [];
+  if (socket.awaiting && socket.awaiting.length < maxAwaiting && socket.awaiting.at(-1) !== unit) socket.awaiting.push(unit);
+  return seen;
+}
+
+/**
+ * Reports whether a driver is writing in answer to a reply, which is part of the same call.
+ * @param {Source} socket
+ */
+function isAnswering(socket) {
+  return awake && isDriver && source === socket && sight() === socket.owner && asked > 0;
+}
+
+/** @param {typeof tellAnswer} tell is called when a callback answers a unit's call */
+function onAnswer(tell) {
+  tellAnswer = tell;
 }
 
 /**
@@ -345,15 +404,18 @@ function ownCallbackEnded(at) {
 
 module.exports = {
   adopt,
+  awaitReply,
   busyTime: () => busy,
   conclude,
   finish,
   follow,
+  isAnswering,
   isFollowing: () => following,
   leaveDriver,
+  onAnswer,
   ownCallbackEnded,
   ownResource,
+  running: () => (awake ? context.get() : undefined),
   sight,
   switchTo,
-  wrote,
 };

@@ -22,6 +22,10 @@ const fact = /** @type {const} */ ({
   listed: 15,
   peer: 16,
   port: 17,
+  place: 18,
+  called: 19,
+  frame: 20,
+  unknown: 21,
 });
 
 /** This holds half a second of the busiest server's facts. */

@@ -24,14 +24,16 @@ class Heartbeat {
   #timer;
   #spent = 0;
   #last = now();
-  idle = new Idle(this.#read(this.#last));
+  idle;
 
   /**
    * @param {import('./board.cjs').Board} board
    * @param {import('./budget.cjs').Budget} budget
    * @param {(at: number, late: number) => void} onBeat
+   * @param {number} sampleInterval
    */
-  constructor(board, budget, onBeat) {
+  constructor(board, budget, onBeat, sampleInterval) {
+    this.idle = new Idle(this.#read(this.#last), sampleInterval);
     this.#board = board;
     this.#budget = budget;
     this.#onBeat = onBeat;

@@ -20,6 +20,8 @@ const arrivals = newMark();
 
 /** @type {((request: any) => void)[]} */
 const lastChances = [];
+/** @type {((unit: import('./units.cjs').Unit, request: any) => void)[]} */
+const beginnings = [];
 /** @type {object | undefined} */
 let latest;
 let isEndWrapped = false;
@@ -30,7 +32,17 @@ const unitOf = (request) => (Object(request) === request ? unitsOfRequests.get(r
 /** The request whose listener is running, for a router that is not given it. */
 const latestRequest = () => latest;
 
-/** @param {(request: any) => void} name is given each request that ends with no route */
+/** @param {(typeof beginnings)[number]} see is given each request as it begins */
+function onBegin(see) {
+  beginnings.push(see);
+}
+
+/** @param {import('./units.cjs').Unit} unit */
+function nameRoute({ request }) {
+  if (request) for (const name of lastChances) name(request);
+}
+
+/** @param {(request: any) => void} name is given each request that makes a call or ends with no route */
 function onUnrouted(name) {
   lastChances.push(name);
 }
@@ -49,8 +61,11 @@ function pathOf(url) {
  * @param {import('./units.cjs').Arrival} arrival
  */
 function begin(request, arrival) {
-  unitsOfRequests.set(request, units.begin(`${request.method} ${pathOf(request.url)}`, arrival));
-  latest = request;
+  const unit = units.begin(`${request.method} ${pathOf(request.url)}`, arrival);
+  if (!unit) return;
+  unitsOfRequests.set(request, unit);
+  latest = unit.request = request;
+  for (const see of beginnings) see(unit, request);
 }
 
 /**
@@ -60,7 +75,7 @@ function begin(request, arrival) {
 function end(request, status) {
   const unit = unitOf(request);
   if (!unit?.isOpen) return;
-  if (!unit.isRouted) for (const name of lastChances) name(request);
+  if (!unit.isRouted) nameRoute(unit);
   const arrival = unit.connection && arrivals.get(unit.connection);
   const at = units.end(unit, typeof status === 'number' ? status | 0 : defaultStatus);
   if (arrival) arrival.earliest = at;
@@ -135,4 +150,4 @@ function followHttp2(server) {
   }
 }
 
-module.exports = { followHttp2, latestRequest, onUnrouted, pathOf, start, unitOf };
+module.exports = { followHttp2, latestRequest, nameRoute, onBegin, onUnrouted, pathOf, start, unitOf };

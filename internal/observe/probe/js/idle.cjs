@@ -12,6 +12,8 @@ const { around } = require('./wrap.cjs');
 
 /** Linux brings a running thread's CPU time up to date only at each tick of its clock. */
 const longestTick = 10;
+/** The signals drift against the heartbeat, and for a while may hide far more than they do on average. */
+const [margin, mostHidden] = [1.5, 200];
 
 /** The main thread's time on a core, and waiting for one. Only Linux tells the second. */
 class ThreadTimes {
@@ -46,9 +48,16 @@ class Idle {
   lost = 0;
   #overdrawn = 0;
   #last;
+  #interval;
+  /** The most that signals can have hidden lately. */
+  #hidden = mostHidden;
 
-  /** @param {Reading} first */
-  constructor(first) {
+  /**
+   * @param {Reading} first
+   * @param {number} interval between the sampler's signals
+   */
+  constructor(first, interval) {
+    this.#interval = interval;
     this.#last = first;
   }
 
@@ -61,7 +70,8 @@ class Idle {
    */
 
   /**
-   * Whatever time the loop is not known to have been busy, it slept.
+   * Whatever time the loop is not known to have been busy, it slept. But a short blocking call
+   * is not known either, so no more is given back than signals can have hidden.
    * @param {Reading} next
    * @param {number} late how long it is known to have been held
    */
@@ -70,7 +80,13 @@ class Idle {
     this.#last = next;
     const busy = Math.max(next.thread - last.thread, next.callbacks - last.callbacks, late);
     const uncounted = next.at - last.at - busy - (next.counted - last.counted) - this.#overdrawn;
-    this.lost += Math.max(0, uncounted);
+    // A signal falls in a sleep with odds of its length to the interval, and hides half of it on average.
+    const counted = next.counted - last.counted;
+    const longestSleep = Math.min(counted * (1 + longestTick / this.#interval), longestTick);
+    this.#hidden = Math.min(mostHidden, this.#hidden + (margin * longestSleep * Math.max(counted, longestSleep)) / (2 * this.#interval));
+    const given = Math.min(Math.max(0, uncounted), this.#hidden);
+    this.#hidden -= given;
+    this.lost += given;
     this.#overdrawn = Math.min(Math.max(0, -uncounted), longestTick);
   }
 }

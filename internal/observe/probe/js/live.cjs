@@ -5,6 +5,7 @@
 const { setWithinLimit } = require('./changes.cjs');
 const queues = require('./queues.cjs');
 const { rangeOf } = require('./ranges.cjs');
+const registry = require('./registry.cjs');
 
 /**
  * @typedef {object} Knob
@@ -21,7 +22,7 @@ const { rangeOf } = require('./ranges.cjs');
 
 class Live {
   /** @type {Tunable} */
-  #resources = { knobs: queues.knobs, state: () => ({}) };
+  #resources = { knobs: queues.knobs, state: registry.state };
   /** @type {Tunable | undefined} the last to load */
   #module;
   /** @type {Map<string, number | string>} all that has been turned, also for knobs that are yet to appear */
@@ -56,7 +57,7 @@ class Live {
       for (const { key, value, acts } of attempt(() => [...tunable.knobs()]) ?? []) {
         values[acts ? 'knobs' : 'fixed'][key] = value === Infinity ? (rangeOf(key)?.most ?? 0) : value;
       }
-      Object.assign(state, attempt(() => tunable.state()));
+      Object.assign(state, Object.fromEntries(Object.entries(attempt(() => tunable.state()) ?? {}).filter(([, value]) => value)));
     }
     return { ...state, ...values, applied: this.#applied, refused: Object.fromEntries(this.#refused), module: this.#module !== undefined };
   }

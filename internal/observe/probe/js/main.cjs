@@ -2,15 +2,16 @@
 // unreferenced, so none keeps the process alive.
 'use strict';
 
-const { Server, Socket } = require('node:net');
+const { Server } = require('node:net');
 const { Worker } = require('node:worker_threads');
 
 const { Board } = require('./board.cjs');
 const { Budget } = require('./budget.cjs');
 const callbacks = require('./callbacks.cjs');
+const calls = require('./calls.cjs');
 const { now } = require('./clock.cjs');
 const { fact, facts } = require('./facts.cjs');
-const { fail, guard, hook, onStop, stop } = require('./guard.cjs');
+const { fail, guard, onStop, stop } = require('./guard.cjs');
 const heap = require('./heap.cjs');
 const { Heartbeat } = require('./heartbeat.cjs');
 const http = require('./http.cjs');
@@ -19,13 +20,18 @@ const lists = require('./lists.cjs');
 const { Live } = require('./live.cjs');
 const registry = require('./registry.cjs');
 const { Sampler } = require('./sampler.cjs');
+const sites = require('./sites.cjs');
+const sockets = require('./sockets.cjs');
+const { tellSourceMap } = require('./sourcemaps.cjs');
 const { Threads } = require('./threads.cjs');
 const units = require('./units.cjs');
-const { after, around } = require('./wrap.cjs');
+const { after } = require('./wrap.cjs');
 
 const stateInterval = 250;
 const surveyInterval = 1000;
 const exitPatience = 1000;
+/** Between V8's samples. All of the sampler's cost goes with their number. */
+const sampleIntervals = { usual: 20, profiled: 10 };
 
 /**
  * What the loop tells the sentinel, besides facts. It has only what has changed.
@@ -55,7 +61,8 @@ class Probe {
     const budget = new Budget(profile);
     const ports = this.#sampler?.ports;
     const epoch = Number(process.hrtime.bigint()) / 1e6 - now();
-    const workerData = { address, readOnly, profile, ports, epoch, board: this.#board.memory, facts: facts.memory, canFollow: budget.isPossible };
+    const sampleInterval = profile ? sampleIntervals.profiled : sampleIntervals.usual;
+    const workerData = { address, readOnly, sampleInterval, ports, epoch, board: this.#board.memory, facts: facts.memory, canFollow: budget.isPossible };
     this.#board.due = now();
     this.#sentinel = callbacks.ownResource(() => startUnseen(require.resolve('./sentinel.cjs'), { workerData, transferList: ports }));
     this.#sentinel.on('error', fail);
@@ -67,7 +74,7 @@ class Probe {
 
     const finish = guard(() => this.#finish());
     this.#sampler?.start(finish);
-    this.#heartbeat = new Heartbeat(this.#board, budget, (at, late) => this.#tend(at, late));
+    this.#heartbeat = new Heartbeat(this.#board, budget, (at, late) => this.#tend(at, late), sampleInterval);
     if (this.#sampler) correctReadings(this.#heartbeat.idle);
     units.start(budget);
     this.#heartbeat.restart();
@@ -106,6 +113,7 @@ class Probe {
    */
   #tend(at, late) {
     this.#sampler?.cut(at, late);
+    sites.tend(at);
     if (at >= this.#nextState) this.#tell(at, false);
   }
 
@@ -169,16 +177,17 @@ exports.start = (settings) => {
   heap.start();
   lists.start();
   registry.start();
-  const wrote = hook(callbacks.wrote);
-  around(Socket.prototype, 'write', (write, socket, args) => {
-    if (!socket.server && callbacks.isFollowing()) wrote(socket);
-    return Reflect.apply(write, socket, args);
+  sockets.start();
+  calls.start(settings.statements ?? false, http.nameRoute);
+  sites.start(callbacks.running, (url) => {
+    registry.metScript(url);
+    tellSourceMap(url);
   });
   // Node 18 has no diagnostics channel for this.
   after(Server.prototype, 'listen', (server) => {
     if ('updateSettings' in server) http.followHttp2(server);
     if ('updateSettings' in server || 'requestTimeout' in server) {
-      registry.listening();
+      registry.listening(server);
       probe.listened(server);
     }
   });

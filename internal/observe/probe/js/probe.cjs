@@ -39,6 +39,9 @@ function start() {
   } else {
     try {
       if (!isLauncher()) require('./main.cjs').start(settings);
+    } catch (error) {
+      require('./guard.cjs').stop();
+      throw error;
     } finally {
       preloading.passOn(); // only now, or it would reach the probe's own thread
     }

@@ -3,12 +3,13 @@
 'use strict';
 
 const callbacks = require('./callbacks.cjs');
+const calls = require('./calls.cjs');
 const { now } = require('./clock.cjs');
 const { fact, facts } = require('./facts.cjs');
-const { guard, hook } = require('./guard.cjs');
+const { hook } = require('./guard.cjs');
 const { newMark } = require('./marks.cjs');
+const sites = require('./sites.cjs');
 const { sourceOfSocket } = require('./sources.cjs');
-const { around, before } = require('./wrap.cjs');
 
 const maxQueues = 32; // scenario.MaxResources; calls through any more are those of no queue
 
@@ -23,8 +24,16 @@ const maxQueues = 32; // scenario.MaxResources; calls through any more are those
  * @property {(queue: any, size: number) => void} [resize] frees the slots past the size, or serves those who wait
  */
 
-/** @typedef {{ id: number, owner: import('./context.cjs').Owner, socket?: object }} Lease */
-/** @typedef {{ name: string, kind: QueueKind, queue: WeakRef<object>, number: number, size: number, timeout: number }} Known */
+/**
+ * @typedef {object} Lease
+ * @property {number} id
+ * @property {'waiting' | 'held' | 'over'} state
+ * @property {import('./context.cjs').Owner} owner
+ * @property {import('./sites.cjs').Origin | undefined} origin how its owner came to ask, if that was traced
+ * @property {import('./sources.cjs').Source | undefined} socket
+ */
+
+/** @typedef {{ name: string, call: import('./calls.cjs').Call, kind: QueueKind, queue: WeakRef<object>, number: number, size: number, timeout: number }} Known */
 
 /** @type {Known[]} */
 let known = [];
@@ -34,8 +43,6 @@ const byQueue = new WeakMap();
 const made = new Map();
 /** @type {ReturnType<typeof newMark<Lease>>} the lease of each connection that is out */
 const leases = newMark();
-/** @type {ReturnType<typeof newMark<true>>} callbacks that are followed already, which a pool may pass to itself again */
-const followed = newMark();
 let used = 0;
 let leased = 0;
 
@@ -50,7 +57,8 @@ function meet(queue, kind) {
   if (!entry && known.length < maxQueues) {
     const ordinal = (made.get(kind.name) ?? 0) + 1;
     made.set(kind.name, ordinal);
-    entry = { name: ordinal === 1 ? kind.name : `${kind.name}_${ordinal}`, kind, queue: new WeakRef(queue), number: 0, size: -1, timeout: 0 };
+    const name = ordinal === 1 ? kind.name : `${kind.name}_${ordinal}`;
+    entry = { name, call: { name, shape: '' }, kind, queue: new WeakRef(queue), number: 0, size: -1, timeout: 0 };
     known.push(entry);
     byQueue.set(queue, entry);
   }
@@ -66,7 +74,7 @@ function describe(entry, queue) {
   const whole = (/** @type {unknown} */ value) => Math.min(Math.max(0, Math.ceil(Number(value)) || 0), 2 ** 31);
   const size = whole(entry.kind.size(queue));
   const timeout = whole(entry.kind.timeout?.(queue));
-  if (size === entry.size && timeout === entry.timeout) return;
+  if (size === entry.size && timeout === entry.timeout && facts.lost === 0) return; // or the last may have been lost
   entry.size = size;
   entry.timeout = timeout;
   facts.write(fact.queue, entry.name, entry.number, size, timeout);
@@ -76,7 +84,7 @@ function describe(entry, queue) {
  * Says that the running code has asked for a slot.
  * @param {object} queue
  * @param {QueueKind} kind
- * @returns {Lease | undefined} for grant and release
+ * @returns {Lease | undefined}
  */
 function ask(queue, kind) {
   const entry = meet(queue, kind);
@@ -85,115 +93,80 @@ function ask(queue, kind) {
     entry.number = ++used;
     describe(entry, queue);
   }
-  const lease = { id: ++leased, owner: callbacks.sight(), socket: undefined };
-  facts.write(fact.asked, '', now(), lease.id, entry.number, lease.owner?.isOpen ? lease.owner.id : 0);
+  const owner = callbacks.sight();
+  /** @type {Lease} */
+  const lease = { id: ++leased, state: 'waiting', owner, origin: sites.note(), socket: undefined };
+  const place = owner?.isOpen ? calls.placeOf(owner, entry.call, sites.origin(), true) : 0;
+  facts.write(fact.asked, '', now(), lease.id, entry.number, owner?.isOpen ? owner.id : 0, place);
   return lease;
 }
 
 /**
  * @param {Lease} lease
- * @param {any} connection or undefined, if there was none to be had
+ * @param {unknown} slot what release will be given, or undefined if there was none to be had
+ * @param {unknown} socket the slot's, if that is known
  */
-function grant(lease, connection) {
-  const failed = Object(connection) !== connection;
-  const socket = failed ? undefined : sourceOfSocket(connection.connection?.stream ?? connection.stream);
-  lease.socket = socket;
-  if (!failed) leases.set(connection, lease);
-  facts.write(fact.granted, '', now(), lease.id, socket?.id, failed ? 1 : 0);
+function grant(lease, slot, socket) {
+  if (lease.state !== 'waiting') return;
+  const failed = Object(slot) !== slot;
+  lease.state = failed ? 'over' : 'held';
+  if (!failed) leases.set(Object(slot), lease);
+  useSocket(lease, socket);
+  facts.write(fact.granted, '', now(), lease.id, lease.socket?.id, failed ? 1 : 0);
 }
 
-/** @param {unknown} connection */
-function release(connection) {
-  const lease = Object(connection) === connection ? leases.get(Object(connection)) : undefined;
-  if (!lease) return;
-  leases.set(Object(connection), undefined);
+/**
+ * Says that whatever is sent on a socket is now the doing of a lease's owner.
+ * @param {Lease} lease
+ * @param {unknown} socket
+ */
+function useSocket(lease, socket) {
+  lease.socket = sourceOfSocket(socket);
+  if (lease.socket && lease.owner) lease.socket.lease = lease;
+}
+
+/**
+ * Ends a lease, whether or not it got its slot.
+ * @param {Lease} lease
+ */
+function end(lease) {
+  grant(lease, undefined, undefined);
+  if (lease.state === 'over') return;
+  lease.state = 'over';
   facts.write(fact.released, '', now(), lease.id);
+  if (lease.socket?.lease === lease) lease.socket.lease = undefined;
   if (lease.socket) lease.owner?.asked?.delete(lease.socket);
+  lease.owner = lease.origin = undefined;
   callbacks.leaveDriver();
 }
 
-const onAsk = hook(ask);
-const onGrant = hook(grant);
+/** @param {unknown} slot */
+function release(slot) {
+  const lease = Object(slot) === slot ? leases.get(Object(slot)) : undefined;
+  if (lease) end(lease);
+}
+
 const sight = hook(callbacks.sight);
 const switchTo = hook(callbacks.switchTo);
 
 /**
- * A pool calls back from within whoever gave a connection up.
+ * A queue calls back from within whoever gave a slot up. This has it run as the lease's owner's.
  * @param {Lease} lease
  * @param {Function} callback
+ * @returns {(this: unknown, ...args: unknown[]) => unknown}
  */
-function grantingCallback(lease, callback) {
-  /** @type {(this: unknown, ...args: unknown[]) => unknown} */
-  const granting = function (...args) {
-    const outer = sight();
+function inNameOf(lease, callback) {
+  // sites.cjs knows this function by its name.
+  return function granting(...args) {
+    const [outer, outerOrigin] = [sight(), sites.resume(lease.origin)];
     switchTo(lease.owner);
-    onGrant(lease, args[0] ? undefined : args[1]);
     try {
       return Reflect.apply(callback, this, args);
     } finally {
       switchTo(outer);
+      sites.resume(outerOrigin);
     }
   };
-  followed.set(granting, true);
-  return granting;
-}
-
-/**
- * The promise that this returns takes the other's place, so a rejection that nobody handles is still reported.
- * @param {Lease} lease
- * @param {PromiseLike<object>} promise
- */
-function grantingPromise(lease, promise) {
-  return promise.then(
-    (connection) => {
-      onGrant(lease, connection);
-      return connection;
-    },
-    (error) => {
-      onGrant(lease, undefined);
-      throw error;
-    },
-  );
-}
-
-/**
- * Follows the pools of a class. A version with other methods is left alone.
- * @param {any} prototype
- * @param {QueueKind} kind
- * @param {string} acquire a method that takes a callback, or returns a promise or an object with one
- * @param {string[]} releases methods that take a connection back
- */
-function followPools(prototype, kind, acquire, releases) {
-  if (!prototype || ![acquire, ...releases].every((method) => Object.hasOwn(prototype, method))) return;
-  around(prototype, acquire, (method, pool, args) => {
-    const [callback] = args;
-    const hasCallback = typeof callback === 'function';
-    const lease = hasCallback && followed.get(callback) ? undefined : onAsk(pool, kind);
-    if (lease && hasCallback) args[0] = grantingCallback(lease, callback);
-    const result = /** @type {any} */ (Reflect.apply(method, pool, args));
-    if (!lease || hasCallback) return result;
-    if (typeof result?.then === 'function') return grantingPromise(lease, result);
-    if (typeof result?.promise?.then === 'function') result.promise = grantingPromise(lease, result.promise);
-    return result;
-  });
-  for (const name of releases) before(prototype, name, (_pool, args) => release(args[0]));
-  if (kind.field) meetAsMade(prototype, kind, kind.field);
-}
-
-/**
- * @param {object} prototype
- * @param {QueueKind} kind
- * @param {string} field
- */
-function meetAsMade(prototype, kind, field) {
-  const met = guard(meet);
-  Reflect.defineProperty(prototype, field, {
-    configurable: true,
-    set(value) {
-      Reflect.defineProperty(this, field, { value, configurable: true, enumerable: true, writable: true });
-      met(this, kind);
-    },
-  });
 }
 
 /**
@@ -216,17 +189,4 @@ function knobs() {
   return all;
 }
 
-/**
- * Gives one pool its own version of a method, once. No library offers to shrink a pool, so that
- * takes a hand in how a connection that comes back goes out again.
- * @param {any} pool
- * @param {string} name
- * @param {(method: Function, args: any[]) => unknown} call
- */
-function overrule(pool, name, call) {
-  if (Object.hasOwn(pool, name)) return;
-  const value = (/** @type {any[]} */ ...args) => call(Object.getPrototypeOf(pool)[name], args);
-  Object.defineProperty(pool, name, { value, configurable: true, writable: true });
-}
-
-module.exports = { followPools, knobs, overrule };
+module.exports = { ask, end, grant, inNameOf, knobs, meet, release, useSocket };

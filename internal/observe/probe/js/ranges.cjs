@@ -26,7 +26,7 @@ const hour = 3_600_000;
 
 /** @type {[RegExp, Range][]} */
 const ranges = [
-  [/^resource\.\w{1,32}\.size$/, whole(1, 10_000)],
+  [/^resource\.\w{1,51}\.size$/, whole(1, 10_000)],
   [/^pool\.size$/, whole(1, 256)],
   [/^(pool\.queue_limit|loop\.concurrency|task\..{1,200}\.concurrency)$/su, whole(0, maxQueue)],
   [/^(priority\.aging|loop\.chunk_time|loop\.shed_lag)$/, upTo(hour)],

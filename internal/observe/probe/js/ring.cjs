@@ -6,7 +6,7 @@
 const factCells = 8;
 const cellBytes = 8;
 const lengthUnit = 256;
-const maxText = 1000;
+const maxText = 1200;
 
 const head = 0; // where the next fact goes
 const tail = 1; // where the first that is unread begins

@@ -8,8 +8,6 @@ const { basename, dirname } = require('node:path');
 
 const { SourceMaps } = require('./sourcemaps.cjs');
 
-/** Microseconds between samples. All of the cost goes with their number. */
-const intervals = { usual: 20_000, profiled: 10_000 };
 const maxName = 200;
 const maxUrl = 1000;
 const entrySize = 50; // about the characters of a sample or a stack
@@ -33,10 +31,10 @@ class Samples {
 
   /**
    * @param {import('./board.cjs').Board} board
-   * @param {{ ports: import('node:worker_threads').MessagePort[], epoch: number, profile: boolean }} settings
+   * @param {{ ports: import('node:worker_threads').MessagePort[], epoch: number, sampleInterval: number }} settings
    * @param {(news: object) => void} send
    */
-  constructor(board, { ports: [maps], epoch, profile: isProfiled }, send) {
+  constructor(board, { ports: [maps], epoch, sampleInterval }, send) {
     this.#send = send;
     this.#epoch = epoch;
     this.#sourceMaps = new SourceMaps(maps, (script) => send({ script }));
@@ -49,7 +47,7 @@ class Samples {
         for (const part of all) send({ slice: part });
       });
     });
-    this.#session.post('Profiler.setSamplingInterval', { interval: isProfiled ? intervals.profiled : intervals.usual });
+    this.#session.post('Profiler.setSamplingInterval', { interval: 1000 * sampleInterval });
     this.#session.post('Profiler.enable', () => board.announce('sampling'));
   }
 

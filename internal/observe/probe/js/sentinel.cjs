@@ -2,6 +2,7 @@
 // and goes on reporting while the loop is blocked. message.go is the other end.
 'use strict';
 
+const { readFileSync } = require('node:fs');
 const { connect } = require('node:net');
 const { parentPort, workerData } = require('node:worker_threads');
 
@@ -96,7 +97,9 @@ function send(news) {
 
 function readRss() {
   try {
-    return process.memoryUsage.rss();
+    // On Linux, Node's own reading aborts a process that has closed its stdin or stdout.
+    if (process.platform !== 'linux') return process.memoryUsage.rss();
+    return 1024 * Number(/VmRSS:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'latin1'))?.[1] ?? 0);
   } catch {
     return 0; // it needs a file descriptor, and the application may have used them all
   }

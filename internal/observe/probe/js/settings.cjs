@@ -9,6 +9,7 @@ const { join } = require('node:path');
  * @typedef {object} Settings
  * @property {string} address tuneloop's Unix socket or named pipe
  * @property {boolean} profile whether to follow every unit, whatever that costs
+ * @property {boolean} [statements] whether to report the text of queries
  * @property {boolean} [readOnly] whether to leave the application's knobs alone
  * @property {string} script the probe's path
  * @property {string} option what preloads it, in NODE_OPTIONS

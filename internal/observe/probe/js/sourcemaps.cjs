@@ -16,11 +16,27 @@ const maxScripts = 10_000;
  * @property {boolean} [verbatim] Node has only blanked its types, so it needs none
  */
 
+/** @type {import('node:worker_threads').MessagePort | undefined} */
+let toSentinel;
+/** @type {Set<string>} */
+const told = new Set();
+
+/**
+ * Runs on the loop, for a script that may never be sampled.
+ * @param {string} url
+ */
+function tellSourceMap(url) {
+  if (told.has(url) || told.size === maxScripts || !compiledInMemory.test(url)) return;
+  told.add(url);
+  toSentinel?.postMessage([describe(url)]);
+}
+
 /**
  * Runs on the loop.
  * @param {import('node:worker_threads').MessagePort} port
  */
 function serveSourceMaps(port) {
+  toSentinel = port;
   port.on('message', (/** @type {string[]} */ urls) => port.postMessage(urls.map(describe))).unref();
 }
 
@@ -72,4 +88,4 @@ class SourceMaps {
   }
 }
 
-module.exports = { SourceMaps, serveSourceMaps };
+module.exports = { SourceMaps, serveSourceMaps, tellSourceMap };

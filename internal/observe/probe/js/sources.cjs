@@ -31,6 +31,25 @@ const kindsByType = [
   [/^(ZLIB|(?!HTTP)[A-Z0-9]+REQUEST)$/, kinds.compute],
 ];
 
+/** @type {[RegExp, string][]} what the calls of each type are named */
+const callsByType = [
+  [/^Timeout$/, 'setTimeout'],
+  [/^(FSREQ|FILEHANDLE|DIRHANDLE)/, 'fs'],
+  [/^GETADDRINFO/, 'dns.lookup'],
+  [/^GETNAMEINFO/, 'dns.lookupService'],
+  [/^QUERYWRAP$/, 'dns.resolve'],
+  [/^TCPCONNECTWRAP$/, 'connect'],
+  [/^PROCESSWRAP$/, 'child process'],
+  [/^PBKDF2REQUEST$/, 'crypto.pbkdf2'],
+  [/^SCRYPTREQUEST$/, 'crypto.scrypt'],
+  [/^ARGON2REQUEST$/, 'crypto.argon2'],
+  [/^RANDOMBYTESREQUEST$/, 'crypto.randomBytes'],
+  [/^KEYPAIRGENREQUEST$/, 'crypto.generateKeyPair'],
+  [/^(SIGN|VERIFY)REQUEST$/, 'crypto.sign'],
+  [/^(?!HTTP)[A-Z0-9]+REQUEST$/, 'crypto'],
+  [/^(Piscina\.?Task|Tinypool\.Task|MESSAGEPORT|WORKER)$/, 'worker'],
+];
+
 let made = 0;
 
 /** A Source is a resource that the loop calls back. */
@@ -41,6 +60,26 @@ class Source {
   /** @type {import('node:net').Socket | undefined} from when a unit writes to it until its peer has been named */
   socket;
   isNamed = false;
+  /** When its last callback began. */
+  woke = 0;
+  /** @type {import('./calls.cjs').Call | undefined} what it answers, if it is no socket */
+  call;
+  /** @type {import('./sites.cjs').Origin | undefined} how it came to be made, if that was traced */
+  origin;
+  /** A timer's. */
+  delay = 0;
+
+  // These are a socket's.
+  /** @type {import('./sockets.cjs').Protocol | undefined} */
+  protocol;
+  /** @type {Map<string | number, import('./calls.cjs').Call> | undefined} those that are prepared */
+  statements;
+  /** Its driver tells of its calls, so its writes are not read. */
+  isToldOf = false;
+  /** @type {import('./queues.cjs').Lease | undefined} of whoever has it */
+  lease;
+  /** @type {import('./units.cjs').Unit[] | undefined} those that await a reply, in order, if it is pipelined */
+  awaiting;
 
   /**
    * @param {number} kind
@@ -80,12 +119,40 @@ function kindOf(type, resource) {
   return kind;
 }
 
+/** @type {Map<string, import('./calls.cjs').Call | undefined>} */
+const knownCalls = new Map();
+
+/**
+ * The call that a type of resource answers, if any.
+ * @param {string} type
+ * @param {number} kind
+ */
+function callOf(type, kind) {
+  if (!knownCalls.has(type) && knownCalls.size < maxKnownTypes) {
+    const name = callsByType.find(([pattern]) => pattern.test(type))?.[1] ?? (kind === kinds.compute && type !== 'ZLIB' ? type : undefined);
+    knownCalls.set(type, name ? { name, shape: '' } : undefined);
+  }
+  return knownCalls.get(type);
+}
+
+/**
+ * Node names a zlib handle's stream only once the handle has been made.
+ * @param {any} handle
+ * @returns {import('./calls.cjs').Call | undefined}
+ */
+function callOfZlib(handle) {
+  const stream = handle[Object.getOwnPropertySymbols(handle).find((key) => key.description === 'owner_symbol') ?? ''];
+  const name = String(stream?.constructor.name ?? 'zlib');
+  return { name: `zlib.${name[0].toLowerCase()}${name.slice(1)}`, shape: '' };
+}
+
 /**
  * Reports whether a new resource stands for one call that begins now.
  * @param {number} kind
  * @param {string} type
  */
 function isOneCall(kind, type) {
+  if (kind === kinds.other) return callOf(type, kind) !== undefined;
   if (kind === kinds.worker) return type !== 'MESSAGEPORT' && type !== 'WORKER';
   return kind === kinds.timer || kind === kinds.file || (kind === kinds.compute && type !== 'ZLIB');
 }
@@ -107,4 +174,4 @@ function sourceOf(resource, kind) {
 /** @param {any} socket */
 const sourceOfSocket = (socket) => (socket?._handle ? sourceOf(socket._handle, kinds.socket) : undefined);
 
-module.exports = { Source, isOneCall, kindOf, kinds, marks, sourceOf, sourceOfSocket };
+module.exports = { Source, callOf, callOfZlib, isOneCall, kindOf, kinds, marks, sourceOf, sourceOfSocket };

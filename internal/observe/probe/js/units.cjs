@@ -8,6 +8,7 @@ const { kindOfPath } = require('./budget.cjs');
 const callbacks = require('./callbacks.cjs');
 const { now } = require('./clock.cjs');
 const { fact, facts } = require('./facts.cjs');
+const sites = require('./sites.cjs');
 const { turn } = require('./turns.cjs');
 
 const maxOpen = 65_536; // further units are not reported
@@ -21,6 +22,8 @@ const routes = /** @type {const} */ ({
   mounted: 1, // of a pattern, after as much of the URL as that does not cover
   unmatched: 2, // of the pattern of a mount, in which a router has yet to match it
   byUrl: 3,
+  named: 4, // it is the text itself
+  operation: 5, // the text follows the route's name
 });
 
 /**
@@ -35,6 +38,9 @@ const routes = /** @type {const} */ ({
 class Unit {
   isOpen = true;
   isRouted = false;
+  route = ''; // what has been said of it
+  /** @type {object | undefined} Node's */
+  request;
   abandonedAt = 0;
   /** @type {Map<object, number> | undefined} when it last called on each socket */
   asked;
@@ -80,7 +86,7 @@ function begin(name, { connection, port = 0, earliest = 0, acceptedFrom }) {
   if (open.size === maxOpen) return undefined;
   const at = now();
   const kind = kindOfPath(name);
-  const holdsHooks = budget.admit(kind, at);
+  const holdsHooks = budget.admit(kind, at, sites.isWanted(kind));
   const isFollowed = callbacks.isFollowing(); // it may well end before the hooks go off
   turn.see(at);
   const unit = new Unit(++begun, kind, at, holdsHooks, connection);
@@ -89,6 +95,7 @@ function begin(name, { connection, port = 0, earliest = 0, acceptedFrom }) {
   const from = isNew && turn.from < turn.by ? acceptedFrom : turn.from;
   facts.write(fact.began, name, at, unit.id, from, turn.by, port, earliest, (isFollowed ? flags.followed : 0) | (isNew ? flags.newConnection : 0));
   if (isFollowed) callbacks.adopt(unit);
+  if (holdsHooks) sites.consider(unit);
   return unit;
 }
 
@@ -96,12 +103,29 @@ function begin(name, { connection, port = 0, earliest = 0, acceptedFrom }) {
  * @param {Unit | undefined} unit
  * @param {number} how one of routes
  * @param {string} text
- * @param {number} [depth] how many segments a mount has
+ * @param {number} [depth] how many segments a mount has or, for an operation, 1 if the unit is followed from now on
  */
 function route(unit, how, text, depth) {
   if (!unit?.isOpen) return;
-  unit.isRouted = true;
+  if (how !== routes.unmatched) unit.route += text;
+  unit.isRouted ||= how !== routes.unmatched && how !== routes.operation;
   facts.write(fact.routed, text, unit.id, how, depth);
+}
+
+/**
+ * Names what a unit does within its route. Its work has yet to begin, so it may still be followed as one of that kind.
+ * @param {Unit} unit
+ * @param {string} operation
+ */
+function specify(unit, operation) {
+  if (!unit.isOpen) return;
+  unit.kind = (unit.kind + kindOfPath(operation.replace(/\d/g, '_'))) & 0x3fffffff;
+  const wasFollowed = callbacks.isFollowing();
+  if (unit.holdsHooks) budget.release();
+  unit.holdsHooks = budget.admit(unit.kind, now(), sites.isWanted(unit.kind));
+  route(unit, routes.operation, operation, !wasFollowed && unit.holdsHooks ? 1 : 0);
+  if (!wasFollowed && unit.holdsHooks) callbacks.adopt(unit);
+  if (unit.holdsHooks) sites.consider(unit);
 }
 
 /**
@@ -139,7 +163,7 @@ function abandon(unit, at) {
 function close(unit, at, status, inOneTurn) {
   unit.isOpen = false;
   open.delete(unit);
-  unit.asked = unit.connection = undefined;
+  unit.asked = unit.connection = unit.request = undefined;
   if (unit.holdsHooks) budget.release();
   facts.write(fact.ended, '', at, unit.id, status, inOneTurn ? 1 : 0);
 }
@@ -156,4 +180,4 @@ function sweep(at) {
   }
 }
 
-module.exports = { Unit, begin, end, route, routes, start, sweep };
+module.exports = { Unit, begin, end, route, routes, specify, start, sweep };

@@ -8,15 +8,16 @@ const { hook, onStop } = require('./guard.cjs');
 const wrappers = new WeakSet();
 
 /**
- * Has a method call something else in its place. It does nothing if the method is missing, or
- * is wrapped already. Since the application's own code runs within it, call must guard itself.
+ * Has a method call something else in its place. It reports whether there is such a method,
+ * and wraps none twice. Since the application's own code runs within it, call must guard itself.
  * @param {any} owner
  * @param {string} name
  * @param {(method: Function, self: any, args: any[]) => unknown} call
  */
 function around(owner, name, call) {
   const method = owner?.[name];
-  if (typeof method !== 'function' || wrappers.has(method)) return;
+  if (typeof method !== 'function') return false;
+  if (wrappers.has(method)) return true;
   const wrapper = function (/** @type {any[]} */ ...args) {
     // @ts-expect-error it is called as a method
     return call(method, this, args);
@@ -28,6 +29,7 @@ function around(owner, name, call) {
   onStop(() => {
     if (owner[name] === wrapper) owner[name] = method;
   });
+  return true;
 }
 
 /**
@@ -37,7 +39,7 @@ function around(owner, name, call) {
  */
 function before(owner, name, see) {
   const guarded = hook(see);
-  around(owner, name, (method, self, args) => {
+  return around(owner, name, (method, self, args) => {
     guarded(self, args);
     return Reflect.apply(method, self, args);
   });
@@ -50,7 +52,7 @@ function before(owner, name, see) {
  */
 function after(owner, name, see) {
   const guarded = hook(see);
-  around(owner, name, (method, self, args) => {
+  return around(owner, name, (method, self, args) => {
     const result = Reflect.apply(method, self, args);
     guarded(self, args, result);
     return result;

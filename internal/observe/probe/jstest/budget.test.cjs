@@ -42,10 +42,11 @@ test('without a limit they stay on', needsHooks, () => {
 test('a rare kind is followed though nothing is left, and so is one that has just stalled the loop', needsHooks, () => {
   const budget = new Budget(false);
   const [common, rare] = [1, 2];
-  const admits = (kind) => budget.admit(kind, 0) && (budget.release(), true);
+  let at = 0;
+  const admits = (kind) => budget.admit(kind, (at += 10)) && (budget.release(), true);
   while (admits(common)) {
     cost.each = 1;
-    cost.hooks += 100;
+    cost.hooks += 3;
     budget.settle(0, 10, 10);
   }
   assert.ok(admits(rare));

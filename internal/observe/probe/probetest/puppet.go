@@ -25,7 +25,7 @@ type Puppet struct {
 func New(pid int, deliver func(*probe.Message)) *Puppet {
 	p := &Puppet{Now: time.Second, Due: time.Second, deliver: deliver}
 	p.Next.Hello = &probe.Hello{Version: probe.Version, PID: pid, Node: "v24.0.0", CanFollow: true}
-	p.Tell(&probe.Following{At: p.Now, On: true})
+	p.Tell(&probe.Following{On: true})
 	return p
 }
 

@@ -28,7 +28,7 @@ const segments = (path) => path.split('/').filter(Boolean);
 
 /** @param {any} layer the prototype of Express's Layer */
 function hookLayers(layer) {
-  around(layer, layer?.handle_request ? 'handle_request' : 'handleRequest', (handle, self, args) => {
+  return around(layer, layer?.handle_request ? 'handle_request' : 'handleRequest', (handle, self, args) => {
     // Most layers are middleware that leaves the route as it was.
     const known = Object(args[0]) === args[0] ? progress.get(args[0]) : undefined;
     if (!known || self.route || args[0].baseUrl !== known.mount.base) args[2] = enterLayer(self, args[0], args[2]) ?? args[2];
@@ -108,10 +108,13 @@ function matchesByRegExp({ matchers, regexp }) {
 function newMount(outer, base, params) {
   const parts = base.slice(outer.base.length).split('/').map(unescapePart);
   for (const [name, value] of Object.entries(params ?? {}).reverse()) {
-    if (!value || value === outer.params[name]) continue;
+    if (!value) continue;
+    const isInherited = value === outer.params[name];
+    if (typeof value !== 'string' && isInherited) continue;
     if (typeof value !== 'string') return unknownMount(base); // a wildcard's segments
     const literal = parts.map((part) => (part.startsWith(':') ? '' : part));
     const i = literal.includes(value) ? literal.lastIndexOf(value) : literal.findIndex((part) => part.includes(value));
+    if (i < 0 && isInherited) continue;
     if (i < 0) return unknownMount(base);
     parts[i] = parts[i].replace(value, `:${name}`);
   }
@@ -134,7 +137,7 @@ function fits(pattern, path) {
 }
 
 /**
- * An Express that is bundled is found by its first request.
+ * Any other is found by its first request.
  * @param {any} request
  */
 function findBundled(request) {
@@ -144,9 +147,21 @@ function findBundled(request) {
   if (typeof request.route.path === 'string') route(unitOf(request), routes.mounted, request.route.path);
 }
 
+/**
+ * An Express that is bundled is usually its server's own listener.
+ * @param {import('node:net').Server} server
+ */
+function findInServer(server) {
+  const [app] = /** @type {any[]} */ (server.listeners('request'));
+  const layer = typeof app?.handle === 'function' ? (app.lazyrouter ? app._router : app.router)?.stack?.[0] : undefined;
+  if (layer) hookLayers(Object.getPrototypeOf(layer));
+}
+
 /** @type {import('../registry.cjs').Library} */
 module.exports = {
+  name: 'Express',
   file: /[\\/](lib[\\/]router|router[\\/]lib)[\\/]layer\.js$/,
   loaded: (Layer) => hookLayers(Layer.prototype),
+  listening: findInServer,
   started: () => onUnrouted(findBundled),
 };

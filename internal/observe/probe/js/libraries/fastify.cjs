@@ -23,6 +23,7 @@ function nameRequest(request, _reply, done) {
 
 /** @type {import('../registry.cjs').Library} */
 module.exports = {
+  name: 'Fastify',
   // This hook comes first, so it also names a request that another hook answers.
   started: () => created.subscribe(guard(({ fastify }) => fastify?.addHook?.('onRequest', nameRequest))),
 };

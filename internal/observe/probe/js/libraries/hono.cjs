@@ -12,7 +12,7 @@ const { after } = require('../wrap.cjs');
 /** @param {any} exports of the module with Hono's default router */
 function hookRouter({ SmartRouter }) {
   // Its first match gives a router a quicker method of its own.
-  after(SmartRouter?.prototype, 'match', (router, args, matches) => {
+  return after(SmartRouter?.prototype, 'match', (router, args, matches) => {
     if (Object.hasOwn(router, 'match')) after(router, 'match', name);
     name(router, args, matches);
   });
@@ -38,12 +38,13 @@ function findModule() {
   try {
     const load = createRequire(require.resolve(resolve(process.argv[1])));
     const file = load.resolve('hono/router/smart-router').replace(`${sep}dist${sep}cjs${sep}`, `${sep}dist${sep}`);
-    if ('require_module' in process.features && process.features.require_module) hookRouter(load(file));
-    else import(pathToFileURL(file).href).then(hookRouter).catch(() => {});
+    // require is in time for the first request, but under a loader such as tsx it gives a copy.
+    if ('require_module' in process.features && process.features.require_module && !require.extensions['.ts']) hookRouter(load(file));
+    import(pathToFileURL(file).href).then(hookRouter).catch(() => {});
   } catch {
     // Most applications have no Hono to find.
   }
 }
 
 /** @type {import('../registry.cjs').Library} */
-module.exports = { file: /[\\/]smart-router[\\/]router\.js$/, loaded: hookRouter, listening: findModule };
+module.exports = { name: 'Hono', file: /[\\/]smart-router[\\/]router\.js$/, loaded: hookRouter, listening: findModule };

@@ -1,44 +1,38 @@
 // Koa 2 and 3: routes. Its router leaves the pattern on the context.
 'use strict';
 
-const { hook } = require('../guard.cjs');
-const { unitOf } = require('../http.cjs');
+const { onUnrouted, unitOf } = require('../http.cjs');
+const { newMark } = require('../marks.cjs');
 const { route, routes } = require('../units.cjs');
-const { before } = require('../wrap.cjs');
+const { after } = require('../wrap.cjs');
+
+/** @type {ReturnType<typeof newMark<any>>} by Node's request */
+const contexts = newMark();
+let hasRouter = false;
 
 /**
- * @param {object} shared the prototype of an application's contexts
- * @param {string} name
- * @param {(unit: import('../units.cjs').Unit | undefined, value: unknown) => void} see
+ * @param {unknown} _application
+ * @param {any[]} args of createContext
+ * @param {object} context
  */
-function onAssignment(shared, name, see) {
-  const guarded = hook((context, value) => see(unitOf(context.req), value));
-  /** @type {WeakMap<object, unknown>} */
-  const values = new WeakMap();
-  Reflect.defineProperty(shared, name, {
-    configurable: true,
-    get() {
-      return values.get(this);
-    },
-    set(value) {
-      values.set(this, value);
-      guarded(this, value);
-    },
-  });
+function begin(_application, [request], context) {
+  contexts.set(request, context);
+  if (hasRouter) route(unitOf(request), routes.unmatched, '');
 }
 
-/** @param {{ context: object }} application */
-function hookContexts({ context }) {
-  if (Object.hasOwn(context, '_matchedRoute')) return;
-  onAssignment(context, 'matched', (unit) => unit?.isRouted || route(unit, routes.unmatched, ''));
-  onAssignment(context, '_matchedRoute', (unit, pattern) => {
-    if (typeof pattern === 'string') route(unit, routes.mounted, pattern);
-    else route(unit, routes.byUrl, '');
-  });
+/** @param {object} request */
+function name(request) {
+  const { matched, _matchedRoute: pattern } = contexts.get(request) ?? {};
+  hasRouter ||= Array.isArray(matched);
+  if (typeof pattern === 'string') route(unitOf(request), routes.mounted, pattern);
+  else if (pattern) route(unitOf(request), routes.byUrl, '');
+  else if (Array.isArray(matched)) route(unitOf(request), routes.unmatched, '');
 }
 
 /** @type {import('../registry.cjs').Library} */
 module.exports = {
+  name: 'Koa',
   file: /[\\/]koa[\\/]lib[\\/]application\.js$/,
-  loaded: (Koa) => before(Koa.prototype, 'createContext', hookContexts),
+  loaded: (Koa) => after(Koa.prototype, 'createContext', begin),
+  started: () => onUnrouted(name),
 };

@@ -1,7 +1,7 @@
 // mysql2 3: its pool.
 'use strict';
 
-const { followPools, overrule } = require('../queues.cjs');
+const { followPools, overrule } = require('../pools.cjs');
 
 /** @type {import('../queues.cjs').QueueKind} */
 const pools = {
@@ -38,6 +38,7 @@ function close(pool, connection) {
 
 /** @type {import('../registry.cjs').Library} */
 module.exports = {
+  name: 'mysql2',
   file: /[\\/]mysql2[\\/]lib[\\/](base[\\/])?pool\.js$/,
   loaded: (Pool) => followPools(Pool.prototype, pools, 'getConnection', ['releaseConnection', '_removeConnection']),
 };

@@ -1,7 +1,7 @@
 // pg 8: its pool.
 'use strict';
 
-const { followPools, overrule } = require('../queues.cjs');
+const { followPools, overrule } = require('../pools.cjs');
 
 /** @type {import('../queues.cjs').QueueKind} */
 const pools = {
@@ -22,6 +22,7 @@ const pools = {
 
 /** @type {import('../registry.cjs').Library} */
 module.exports = {
+  name: 'pg',
   file: /[\\/]pg-pool[\\/]index\.js$/,
   loaded: (Pool) => followPools(Pool.prototype, pools, 'connect', ['_release']),
 };

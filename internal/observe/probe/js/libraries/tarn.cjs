@@ -1,7 +1,7 @@
 // tarn 3: the pool of knex.
 'use strict';
 
-const { followPools, overrule } = require('../queues.cjs');
+const { followPools, overrule } = require('../pools.cjs');
 
 /** @type {import('../queues.cjs').QueueKind} */
 const pools = {
@@ -26,6 +26,7 @@ const pools = {
 
 /** @type {import('../registry.cjs').Library} */
 module.exports = {
+  name: 'tarn',
   file: /[\\/]tarn[\\/](lib|dist)[\\/]Pool\.js$/,
   loaded: ({ Pool }) => followPools(Pool?.prototype, pools, 'acquire', ['release']),
 };

@@ -1,0 +1,183 @@
+package timeline
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unique"
+
+	"github.com/tuneloop/tuneloop/internal/observe/probe"
+	"github.com/tuneloop/tuneloop/internal/observe/routes"
+)
+
+const (
+	// maxFrames is how many are kept of all places together.
+	maxFrames = 100_000
+	// maxLibraryFrames is how many of one place's may be in node_modules, where an application's own code seldom is.
+	maxLibraryFrames = 40
+)
+
+// IsPlumbing reports whether a file is of a package that applications are built on or run by, and that is no application itself.
+var IsPlumbing = regexp.MustCompile(`node_modules[\\/]@?(` +
+	`pg|postgres|mysql2|mariadb|mongodb|mongoose|ioredis|redis|knex|tarn|typeorm|sequelize|prisma|drizzle|kysely|mikro|undici|axios|` +
+	`express|router|fastify|koa|hono|next|nuxt|react|remix|astro|nestjs|graphql|apollo|rxjs|dotenv|reflect|` +
+	`tsx|ts-node|tslib|vite|babel|swc|pm2|wattpm|platformatic)\b`).MatchString
+
+// A Place is one kind of call that one route makes.
+type Place struct {
+	Name      string
+	Statement string
+	Variant   int // tells it from others of that name, in any process
+	Pipelined bool
+	// Frames led to it, the latest first. They come some time after the call, and may be replaced by better.
+	Frames []probe.SiteFrame
+
+	unknown       bool // its name says only who its peer is
+	libraryFrames int
+}
+
+type places struct {
+	byID     map[int]*Place
+	answered map[int64]*Place // the last call of each source
+	frames   int
+}
+
+// A sent is a call as the probe told of it.
+type sent struct {
+	at            time.Duration
+	source        int64
+	place         *Place
+	newConnection bool
+	behindAnother bool // its connection had another unit's call under way
+	call          *call
+}
+
+func (p *places) add(f *probe.Place) {
+	if len(p.byID) < probe.MaxPlaces {
+		p.byID[f.ID] = &Place{Name: routes.TaskName(f.Name), Statement: strings.ToValidUTF8(f.Statement, ""), Variant: f.Variant, Pipelined: f.Pipelined, unknown: f.Unknown}
+	}
+}
+
+func (p *places) addFrame(f *probe.SiteFrame) {
+	place := p.byID[f.Place]
+	if place == nil {
+		return
+	}
+	if f.Depth == 0 {
+		p.frames -= len(place.Frames)
+		place.Frames, place.libraryFrames = nil, 0
+	}
+	if strings.Contains(f.URL, "node_modules") {
+		if IsPlumbing(f.URL) || place.libraryFrames == maxLibraryFrames {
+			return
+		}
+		place.libraryFrames++
+	}
+	if p.frames < maxFrames {
+		p.frames++
+		f.URL = unique.Make(f.URL).Value()
+		place.Frames = append(place.Frames, *f)
+	}
+}
+
+func (t *Timeline) called(f *probe.Called) {
+	place, u := t.places.byID[f.Place], t.open[f.Unit]
+	if place == nil || u == nil {
+		return
+	}
+	if len(t.places.answered) == maxSources {
+		clear(t.places.answered)
+	}
+	t.places.answered[f.Source] = place
+	if c := t.loop.callback; c != nil && c.source == f.Source && c.kind != probe.Socket {
+		c.answers, u.answered = place, place
+	}
+	if len(u.sent) < maxSlicesOfUnit {
+		u.sent = append(u.sent, &sent{at: f.At, source: f.Source, place: place, newConnection: f.NewConnection, behindAnother: f.BehindAnother})
+	}
+}
+
+// lastSentOn is nil unless one of the unit's last few calls was on that socket.
+func (u *unit) lastSentOn(source int64) *Place {
+	const few = 32
+	for _, s := range slices.Backward(u.sent[max(0, len(u.sent)-few):]) {
+		if s.source == source {
+			return s.place
+		}
+	}
+	return nil
+}
+
+// nameCalls gives each call the place that the probe told of.
+func (r *request) nameCalls(calls []*call) {
+	type identity struct {
+		source int64
+		at     time.Duration
+	}
+	known := make(map[identity]*sent, len(r.sent))
+	for _, s := range r.sent {
+		known[identity{s.source, s.at}], known[identity{0, s.at}] = s, s
+		known[identity{s.source, 0}] = s
+	}
+	for _, c := range calls {
+		v := c.first
+		s := known[identity{v.source, v.asked}]
+		if s == nil && v.kind == probe.Worker { // a pool's task is answered in its port's callback
+			s = known[identity{0, v.asked}]
+		}
+		if s == nil || v.kind == probe.Socket && v.asked == 0 {
+			continue
+		}
+		c.sent = s
+		if !s.place.unknown {
+			c.Call, c.Variant = s.place.Name, s.place.Variant
+		}
+		if s.call == nil {
+			s.call = c
+		}
+	}
+}
+
+// A Call is one thing that a unit waited for.
+type Call struct {
+	Place          *Place
+	Resource       string // whose slot it had, or ""
+	From, To       time.Duration
+	Queued, Waited time.Duration
+	NewConnection  bool
+	Behind         *Place // the call of another unit's that it was queued behind on its connection, or nil
+}
+
+// described lists the calls that have names. One that was answered with a later one on its connection waited as long.
+func (t *Timeline) described(r *request, calls []*call) (all []Call) {
+	index := map[*sent]int{}
+	for _, c := range calls {
+		if c.sent == nil {
+			continue
+		}
+		if i, isPiece := index[c.sent]; isPiece { // as zlib's are
+			all[i].To, all[i].Queued, all[i].Waited = c.to, all[i].Queued+c.queued, all[i].Waited+c.waited
+			continue
+		}
+		described := Call{Place: c.sent.place, From: c.from, To: c.to, Queued: c.queued, Waited: c.waited, NewConnection: c.sent.newConnection, Behind: c.behind}
+		if c.lease != nil {
+			described.Resource = t.pools.all[c.lease.pool].Name
+		}
+		index[c.sent], all = len(all), append(all, described)
+	}
+	later := map[int64]*sent{}
+	for _, s := range slices.Backward(r.sent) {
+		switch next := later[s.source]; {
+		case s.call != nil:
+			later[s.source] = s
+		case next != nil && next.call.first.kind == probe.Socket:
+			together := all[index[next]]
+			together.Place, together.From = s.place, s.at
+			all = append(all, together)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Call) int { return cmp.Compare(a.From, b.From) })
+	return all
+}

@@ -1,0 +1,110 @@
+// Reports what units wait for. Each kind of call that a route makes is a place, which is
+// described once, and has the line of code that makes it.
+'use strict';
+
+const callbacks = require('./callbacks.cjs');
+const { now } = require('./clock.cjs');
+const { fact, facts } = require('./facts.cjs');
+const sites = require('./sites.cjs');
+
+/**
+ * @typedef {object} Call
+ * @property {string} name its operation and its target, and never a value
+ * @property {string} shape tells it from others of that name. Only a hash of it is reported.
+ * @property {string} [statement] its text, without its literals
+ * @property {boolean} [isPipelined] it shares its connection with calls that are under way
+ * @property {boolean} [isLoose] its shape may have values in it, so there may be no end of shapes
+ * @property {boolean} [isUnknown] only its peer is known
+ * @property {number} [variant] the hash of its shape
+ */
+
+/** @typedef {import('./units.cjs').Unit} Unit */
+/** @typedef {import('./sites.cjs').Origin} Origin */
+
+const maxPlaces = 5000; // probe.MaxPlaces
+const maxName = 100;
+/** Past so many shapes of one name in a route, the rest count as one. */
+const [maxShapes, maxLooseShapes] = [32, 8];
+const flags = { pipelined: 1, unknown: 2, newConnection: 1, behindAnother: 2 };
+
+/** @type {Map<string | number, Map<string, Map<number, import('./sites.cjs').Place>>>} by route, name and variant */
+const places = new Map();
+let placeCount = 0;
+let withStatements = false;
+/** @type {(unit: Unit) => void} */
+let nameRoute = () => {};
+
+/** @param {string} text */
+function hashOf(text) {
+  let hash = 0;
+  for (let i = 0; i < text.length; i++) hash = (Math.imul(hash, 31) + text.charCodeAt(i)) & 0x3fffffff;
+  return hash;
+}
+
+/**
+ * Returns the ID of a call's place, or 0 if there are too many.
+ * @param {Unit} unit
+ * @param {Call} call
+ * @param {Origin | undefined} origin how the code came to make it, if that was traced
+ * @param {boolean} isOnStack the code that makes it is running now
+ */
+function placeOf(unit, call, origin, isOnStack) {
+  if (!unit.isRouted) nameRoute(unit);
+  const route = unit.route || unit.kind;
+  const shapes = places.get(route)?.get(call.name);
+  call.variant ??= hashOf(call.shape);
+  const hasRoom = !shapes || shapes.has(call.variant) || shapes.size < (call.isLoose ? maxLooseShapes : maxShapes);
+  const variant = hasRoom ? call.variant : 0;
+  let place = shapes?.get(variant);
+  if (!place) {
+    if (placeCount === maxPlaces) return 0;
+    place = { id: ++placeCount, isFound: false, traces: 0 };
+    places.set(route, (places.get(route) ?? new Map()).set(call.name, (shapes ?? new Map()).set(variant, place)));
+    const statement = withStatements && hasRoom ? (call.statement ?? '') : '';
+    facts.write(fact.place, `${call.name.slice(0, maxName)}\0${statement}`, place.id, call.isLoose ? 0 : variant, (call.isPipelined ? flags.pipelined : 0) | (call.isUnknown ? flags.unknown : 0));
+    if (isOnStack) sites.lookOnStack(place);
+  }
+  if (!place.isFound && origin) sites.found(place, origin, isOnStack);
+  if (!place.isFound) sites.seek(place, unit.kind);
+  return place.id;
+}
+
+/**
+ * Says that the running code has sent something on a socket. On a pool's connection, that is
+ * the doing of whoever has it.
+ * @param {import('./sources.cjs').Source} source
+ * @param {Call | undefined} call if its protocol is known
+ * @param {boolean} isNewConnection
+ */
+function send(source, call, isNewConnection) {
+  const running = callbacks.sight();
+  const { lease } = source;
+  const unit = lease ? lease.owner : running;
+  const at = callbacks.awaitReply(source, unit, call);
+  if (!call || !unit?.isOpen) return;
+  const place = unit === running ? placeOf(unit, call, sites.origin(), true) : placeOf(unit, call, lease?.origin, false);
+  const isBehind = source.awaiting !== undefined && source.awaiting[0] !== unit;
+  facts.write(fact.called, '', at, unit.id, source.id, place, (isNewConnection ? flags.newConnection : 0) | (isBehind ? flags.behindAnother : 0));
+}
+
+/**
+ * Names the call that a callback answers, if it is no socket's.
+ * @param {import('./sources.cjs').Source} source
+ * @param {Unit} unit
+ * @param {number} asked
+ */
+function answered(source, unit, asked) {
+  if (source.call) facts.write(fact.called, '', asked || now(), unit.id, source.id, placeOf(unit, source.call, source.origin, false));
+}
+
+/**
+ * @param {boolean} statements whether to report their text
+ * @param {typeof nameRoute} name asks the frameworks for a unit's route
+ */
+function start(statements, name) {
+  withStatements = statements;
+  nameRoute = name;
+  callbacks.onAnswer(answered);
+}
+
+module.exports = { placeOf, send, start };

@@ -1,0 +1,217 @@
+// Finds the line of the application's code that makes a call.
+//
+// Often that line is on the stack when the call is made. When it is not, as with a query that
+// an ORM puts off, one unit of that route is traced: each promise and callback that it makes
+// notes the stack, and that of whatever led to it. tuneloop picks the user's frame out.
+'use strict';
+
+const { promiseHooks } = require('node:v8');
+
+const { now } = require('./clock.cjs');
+const { fact, facts } = require('./facts.cjs');
+const { cost, guard, onStop } = require('./guard.cjs');
+const { newMark } = require('./marks.cjs');
+
+/** @typedef {{ id: number, isFound: boolean, traces: number }} Place */
+/** @typedef {{ earlier: Origin | undefined, stack?: unknown }} Origin one stack, and those that led to it */
+/** @typedef {import('./units.cjs').Unit} Unit */
+
+const stackDepth = 40;
+/** Tracing takes at most this long in one unit, and this share of the time in all. */
+const [longestTrace, traceShare, mostSaved] = [8, 0.001, 60];
+/** So many units of a kind are traced for a place, since not all may make its call. */
+const attempts = 25;
+const maxWanted = 1000;
+const [mostStacks, mostFrames, enoughOwn] = [150, 250, 16];
+/** A frame past either of these is in a bundle, where libraries look like the application. */
+const [bundleLine, bundleColumn] = [3000, 300];
+const probeFolder = __dirname;
+
+/** @type {ReturnType<typeof newMark<Origin>>} */
+const origins = newMark();
+/** @type {Map<number, Set<Place>>} by the kind of unit that has been seen to make their calls */
+const wanted = new Map();
+/** @type {{ place: Place, origin: Origin }[]} those that have yet to be reported */
+const unread = [];
+/** @type {{ unit: Unit, left: number, unhook: Function } | undefined} */
+let trace;
+/** @type {Origin | undefined} of the code that is running */
+let current;
+let saved = mostSaved;
+let lastTended = 0;
+/** @type {() => Unit | undefined} */
+let running = () => undefined;
+/** @type {(url: string) => void} */
+let metScript = () => {};
+
+/**
+ * V8 only formats a stack when it is read.
+ * @param {Origin | undefined} earlier
+ */
+function capture(earlier) {
+  /** @type {Origin} */
+  const origin = { earlier };
+  const limit = Error.stackTraceLimit;
+  Reflect.set(Error, 'stackTraceLimit', stackDepth);
+  Error.captureStackTrace(origin, capture);
+  Reflect.set(Error, 'stackTraceLimit', limit);
+  return origin;
+}
+
+/**
+ * @param {Origin} origin
+ * @returns {NodeJS.CallSite[]}
+ */
+function framesOf(origin) {
+  const own = Object.getOwnPropertyDescriptor(Error, 'prepareStackTrace');
+  if (!Reflect.defineProperty(Error, 'prepareStackTrace', { configurable: true, value: (/** @type {unknown} */ _, /** @type {unknown} */ frames) => frames })) return [];
+  const frames = origin.stack;
+  if (own) Reflect.defineProperty(Error, 'prepareStackTrace', own);
+  else Reflect.deleteProperty(Error, 'prepareStackTrace');
+  if (!Array.isArray(frames)) return [];
+  // Below a pool's callback is the code of whoever gave the connection back.
+  const handOver = frames.findIndex((frame) => frame.getFunctionName() === 'granting' && fileOf(frame).includes(probeFolder));
+  return frames.slice(0, handOver < 0 ? undefined : handOver).filter((frame) => !/^(node:|$)/.test(fileOf(frame)) && !fileOf(frame).includes(probeFolder));
+}
+
+/** @type {(frame: NodeJS.CallSite) => string} */
+const fileOf = (frame) => frame.getFileName() ?? '';
+/** @type {(frame: NodeJS.CallSite) => boolean} */
+const isLibrary = (frame) => fileOf(frame).includes('node_modules');
+/** @type {(frame: NodeJS.CallSite) => boolean} */
+const isPlainlyOwn = (frame) => !isLibrary(frame) && Number(frame.getLineNumber()) < bundleLine && Number(frame.getColumnNumber()) < bundleColumn;
+
+/**
+ * Reports the frames that led to a place, the latest first.
+ * @param {Place} place
+ * @param {Origin} origin
+ */
+function report(place, origin) {
+  const told = new Set();
+  let [libraries, own] = [0, 0];
+  /** @type {Origin | undefined} */
+  let next = origin;
+  for (let stacks = 0; next && stacks < mostStacks && told.size < mostFrames && (libraries === 0 || own < enoughOwn); stacks++) {
+    for (const frame of framesOf(next)) {
+      const [file, line, column] = [fileOf(frame), Number(frame.getLineNumber()), Number(frame.getColumnNumber())];
+      const key = `${line}:${column}:${file}`;
+      if (told.has(key) || file.startsWith('data:')) continue;
+      if (isLibrary(frame)) libraries++;
+      else own++;
+      metScript(file);
+      const start = [Number(frame.getEnclosingLineNumber()), Number(frame.getEnclosingColumnNumber())];
+      facts.write(fact.frame, `${(frame.getFunctionName() ?? '').slice(0, 200)}\0${file}`, place.id, told.size, line, column, start[0], start[1]);
+      told.add(key);
+    }
+    next = next.earlier;
+  }
+}
+
+/** @param {Place} place a new one, whose call the running code is making */
+function lookOnStack(place) {
+  const origin = capture(undefined);
+  place.isFound = framesOf(origin).some(isPlainlyOwn);
+  unread.push({ place, origin });
+}
+
+/**
+ * Has some units of a kind traced, until they show a place's line.
+ * @param {Place} place
+ * @param {number} kind
+ */
+function seek(place, kind) {
+  if (place.traces >= attempts) return;
+  if (wanted.size === maxWanted) wanted.clear();
+  wanted.set(kind, (wanted.get(kind) ?? new Set()).add(place));
+}
+
+/**
+ * @param {Place} place
+ * @param {Origin} origin
+ * @param {boolean} isOnStack
+ */
+function found(place, origin, isOnStack) {
+  place.isFound = true;
+  unread.push({ place, origin: isOnStack ? capture(origin) : origin });
+}
+
+/** Notes the stack, if the running code is being traced. */
+function note() {
+  if (!trace || running() !== trace.unit) return undefined;
+  const from = now();
+  const origin = capture(current);
+  const took = now() - from;
+  cost.hooks += cost.each > 0 ? took / cost.each : 0;
+  saved -= took;
+  trace.left -= took;
+  if (trace.left < 0) endTrace();
+  return origin;
+}
+
+/** @param {object} resource that the running code has made */
+function created(resource) {
+  const origin = note();
+  if (origin) origins.set(resource, origin);
+  return origin;
+}
+
+/** @param {object} resource whose callback begins */
+function entered(resource) {
+  if (trace) current = origins.get(resource);
+}
+
+/** @param {Origin | undefined} origin that the running code carries on from. The one before is returned. */
+function resume(origin) {
+  const earlier = current;
+  current = origin;
+  return earlier;
+}
+
+/** @param {Unit} unit that has just begun, and is followed */
+function consider(unit) {
+  const want = trace || saved < longestTrace ? undefined : wanted.get(unit.kind);
+  if (!want) return;
+  for (const place of want) {
+    if (place.isFound || place.traces++ >= attempts) want.delete(place);
+  }
+  if (want.size === 0) {
+    wanted.delete(unit.kind);
+    return;
+  }
+  trace = { unit, left: longestTrace, unhook: promiseHooks.createHook({ init: guard(created), before: guard(entered) }) };
+  current = capture(undefined);
+}
+
+function endTrace() {
+  trace?.unhook();
+  trace = current = undefined;
+}
+
+/**
+ * Runs at a heartbeat, since reading stacks is slow.
+ * @param {number} at
+ */
+function tend(at) {
+  const longestWait = 2000;
+  saved = Math.min(mostSaved, saved + traceShare * (at - lastTended));
+  lastTended = at;
+  if (trace && (!trace.unit.isOpen || at - trace.unit.began > longestWait)) endTrace();
+  const next = unread.shift();
+  if (next) report(next.place, next.origin);
+}
+
+/**
+ * @param {typeof running} whoIsRunning
+ * @param {typeof metScript} onScript is given the script of each frame
+ */
+function start(whoIsRunning, onScript) {
+  running = whoIsRunning;
+  metScript = onScript;
+  onStop(endTrace);
+}
+
+const origin = () => (trace && running() === trace.unit ? current : undefined);
+
+const isWanted = (/** @type {number} */ kind) => wanted.has(kind);
+
+module.exports = { consider, created, entered, found, isWanted, lookOnStack, note, origin, resume, seek, start, tend };
