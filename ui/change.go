@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
+	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/ui/internal/canvas"
 )
@@ -114,7 +116,8 @@ func (m *model) takeAdvice() {
 		m.say(canvas.Dim, "No advice names a setting just now.")
 		return
 	}
-	m.try(settings, m.frame.Latest.Advice[0].After)
+	step := cmp.Or(nextAdvice(m.frame).Step, new(report.Step))
+	m.try(settings, step.After, step.Task)
 }
 
 // adopt applies settings that the user did not turn one by one, and names them.
@@ -183,7 +186,7 @@ func (m *model) set(settings []scenario.Setting) (back []scenario.Setting, err e
 		return nil, err
 	}
 	if p, predicts := m.page.(*whatIfPage); predicts {
-		m.expect(p.predictionFor(after))
+		m.expect(p.predictionFor(after), "")
 	}
 	m.refresh()
 	m.notice = notice{}

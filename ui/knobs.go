@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tuneloop/tuneloop/internal/feed"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/ui/internal/canvas"
 	"github.com/tuneloop/tuneloop/ui/internal/panel"
@@ -36,12 +37,28 @@ func (l *knobList) fill(s *scenario.Scenario) {
 	l.Fill(slices.DeleteFunc(s.Knobs(), func(k scenario.Knob) bool { return !k.Live() }))
 }
 
-// advised is the settings of a frame's most pressing advice, if it names any.
-func advised(f *feed.Frame) (settings []scenario.Setting) {
-	if len(f.Latest.Advice) == 0 {
+// nextAdvice is a frame's most pressing advice. Under watch it is the first that can be applied.
+func nextAdvice(f *feed.Frame) report.Advice {
+	for _, a := range f.Latest.Advice {
+		if a.Step != nil || f.Watched == nil {
+			return a
+		}
+	}
+	return report.Advice{}
+}
+
+// advised is the settings of that, if it names any.
+func advised(f *feed.Frame) []scenario.Setting { return settingsOf(f, nextAdvice(f)) }
+
+// settingsOf is what applying some advice would set. A real process takes one step at a time.
+func settingsOf(f *feed.Frame, a report.Advice) (settings []scenario.Setting) {
+	texts := a.Set
+	if a.Step != nil {
+		texts = []string{a.Step.Setting}
+	} else if f.Watched != nil {
 		return nil
 	}
-	for _, text := range f.Latest.Advice[0].Set {
+	for _, text := range texts {
 		if setting, err := scenario.ParseSetting(text); err == nil {
 			settings = append(settings, setting)
 		}

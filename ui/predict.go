@@ -12,8 +12,8 @@ import (
 type realFeed interface {
 	// Predict makes a model of the process.
 	Predict() (*scenario.Scenario, *trace.Trace, error)
-	// Expect notes what the model predicts of the change that was just made.
-	Expect(*stats.Figures)
+	// Expect is [feed.History.Expect].
+	Expect(predicted *stats.Figures, task string)
 }
 
 // predict works in the background on the scenario for what is on the screen. Its trace is nil unless it is in no file.
@@ -33,19 +33,19 @@ func predict[T any](m *model, work func(context.Context, *scenario.Scenario, *tr
 }
 
 // try adopts settings for which the model predicts those figures, which may be nil.
-func (m *model) try(settings []scenario.Setting, predicted *stats.Figures) {
+func (m *model) try(settings []scenario.Setting, predicted *stats.Figures, task string) {
 	before := m.frame.Scenario
 	m.adopt(settings)
 	if m.frame.Scenario != before {
-		m.expect(predicted)
+		m.expect(predicted, task)
 	}
 }
 
 // expect has a real process's latest change judged against a prediction, if there is one.
 // The status line then tells of that, and of nothing else.
-func (m *model) expect(predicted *stats.Figures) {
+func (m *model) expect(predicted *stats.Figures, task string) {
 	if process, isReal := m.feed.(realFeed); isReal && predicted != nil {
-		process.Expect(predicted)
+		process.Expect(predicted, task)
 		m.notice = notice{}
 	}
 }

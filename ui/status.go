@@ -5,7 +5,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/tuneloop/tuneloop/internal/advise/advice"
+	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/ui/internal/canvas"
 	"github.com/tuneloop/tuneloop/ui/internal/panel"
@@ -73,6 +73,8 @@ func (m *model) status() panel.Message {
 		return panel.Message{Text: "✗ " + m.badEdit.Error() + ". The run goes on as it was.", Ink: canvas.Bad}
 	case f.Snapshot.Deadlock != "":
 		return m.deadlockMessage().whole()
+	case outcome.Ink == canvas.Bad && !f.Paused:
+		return outcome
 	case alarm != "":
 		return panel.Message{Text: alarm, Ink: canvas.Alarm}
 	case outcome.Text != "" && !f.Paused:
@@ -97,9 +99,23 @@ func (m *model) status() panel.Message {
 
 // adviceMessage gives up the cause before the cure, since the panels show the cause too.
 func (m *model) adviceMessage(a report.Advice) panel.Message {
-	status := panel.Message{Text: a.Text, Brief: advice.Cure(a)}
-	if a.Set != nil && m.keys.advice.Enabled() {
-		status.Offer = "a applies it."
+	status := panel.Message{Text: a.Text}
+	if m.frame.Watched == nil {
+		status.Brief = a.Cure
+	}
+	if m.keys.advice.Enabled() {
+		status.Offer = offerOf(m.frame, a)
 	}
 	return status
+}
+
+// offerOf says what the advice key would do, or is "".
+func offerOf(f *feed.Frame, a report.Advice) string {
+	switch settings := settingsOf(f, a); {
+	case settings == nil:
+		return ""
+	case a.Step != nil && a.Step.Setting != a.Set[0]:
+		return "a takes it to " + settings[0].Value + " first."
+	}
+	return "a applies it."
 }

@@ -86,7 +86,7 @@ func (p *tunePage) press(msg tea.KeyMsg, m *model) bool {
 	}
 	m.setPage(nil)
 	if settings := p.proposal(); settings != nil {
-		m.try(settings, &p.value.After.Figures)
+		m.try(settings, &p.value.After.Figures, "")
 	}
 	return true
 }

@@ -37,6 +37,7 @@ type Change struct {
 	Diff          []scenario.Difference // never empty
 	Before, After Summary               // After is measured only once the change has settled
 	Predicted     *Summary              `json:",omitempty"` // by the model, if it was tried on a real process
+	Promised      string                `json:",omitempty"` // the task whose latency it was meant to lower
 }
 
 func (c *Change) String() string {

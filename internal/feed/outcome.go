@@ -90,10 +90,23 @@ func (h *History) Postpone(made, arrived time.Duration) {
 	}
 }
 
-// Expect notes what the model predicts of the latest change.
-func (h *History) Expect(predicted *stats.Figures) {
+// Expect notes what the model predicts of the latest change, and whose latency that promises to lower, if any one task's.
+func (h *History) Expect(predicted *stats.Figures, task string) {
 	if h.LastChange() != nil {
 		h.Changes = slices.Clone(h.Changes)
-		h.LastChange().Predicted = new(SummaryOf(predicted))
+		h.LastChange().Predicted, h.LastChange().Promised = new(SummaryOf(predicted)), task
 	}
+}
+
+// AsPromised is c with its promised task's latency in place of that of all requests, if that is known.
+func (c Change) AsPromised() *Change {
+	if c.Predicted == nil || c.Before.Tasks[c.Promised] == 0 || c.Predicted.Tasks[c.Promised] == 0 {
+		c.Promised = ""
+		return &c
+	}
+	c.Predicted = new(*c.Predicted)
+	for _, s := range []*Summary{&c.Before, &c.After, c.Predicted} {
+		s.Latency = s.Tasks[c.Promised]
+	}
+	return &c
 }

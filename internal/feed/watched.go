@@ -17,10 +17,13 @@ type Watched struct {
 	// counts Atomics.wait as work, and not its CPU time.
 	ByLoop    bool
 	Open      int      // requests that await an answer
-	Heap      []uint64 // bytes in use, for each second of Memory, oldest first
+	Heap      []uint64 // bytes of the old generation, for each second of Memory, oldest first
 	HeapLimit uint64
 	Output    []string // the command's latest lines, oldest first
 	Routes    []string `json:",omitempty"` // by task; background is last, a place that is free has "", and several may have one name
+
+	Summary string `json:",omitempty"` // a sentence on the advice, once there has been time for any
+	Undone  string `json:",omitempty"` // one on a change that has just been taken back
 
 	// These come from V8's profiler, and begin again at a reset.
 	Sampled  bool             `json:",omitempty"`

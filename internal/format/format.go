@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/dustin/go-humanize"
 )
 
 // None stands where there is no figure.
@@ -95,3 +97,9 @@ func Cell(s string) string {
 	}
 	return s
 }
+
+// Bytes writes a size as Node's flags count it, with 1,024 to each step.
+func Bytes(n uint64) string { return strings.Replace(humanize.IBytes(n), "iB", "B", 1) }
+
+// Capitalised is text with its first letter in upper case. That must be one of ASCII's.
+func Capitalised(text string) string { return strings.ToUpper(text[:1]) + text[1:] }

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/tuneloop/tuneloop/internal/advise/cure"
+	"github.com/tuneloop/tuneloop/internal/format"
 	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
@@ -25,18 +25,18 @@ func For(s *scenario.Scenario, f *stats.Figures, cures *Cures) []report.Advice {
 	}
 	for _, goal := range goalsToAdvise(cure.Goals(s, f)) {
 		if !goal.Tested {
-			rest = append(rest, about(goal, "untested", "No request came to test "+goal.Name()+". Run for longer, or give it more traffic."))
+			rest = append(rest, about(goal, "untested", "No request came to test "+goal.Name()+".", "Run for longer, or give it more traffic."))
 			continue
 		}
 		why, offers := goal.Diagnose(s, f).Text, cures.offers(goal)
 		switch {
 		case offers != nil && given(offers[0].set):
-			rest = append(rest, about(goal, "where-time-went", why+" "+capitalised(offers[0].text)))
+			rest = append(rest, about(goal, "where-time-went", why, format.Capitalised(offers[0].text)))
 		case offers != nil:
 			for i, o := range offers {
-				a := about(goal, o.id, "Or, "+o.text)
+				a := about(goal, o.id, "", "Or, "+o.text)
 				if i == 0 {
-					a.Text = why + " " + capitalised(o.text)
+					a = about(goal, o.id, why, format.Capitalised(o.text))
 				}
 				a.Set = o.set
 				if !given(o.set) {
@@ -44,7 +44,7 @@ func For(s *scenario.Scenario, f *stats.Figures, cures *Cures) []report.Advice {
 				}
 			}
 		case goal.Stated || goal.Kind == cure.Lag || goal.Kind == cure.Completion: // others are worth a line only with a cure
-			rest = append(rest, about(goal, "where-time-went", why+cures.whyNone(goal)))
+			rest = append(rest, about(goal, "where-time-went", why+cures.whyNone(goal), ""))
 		}
 	}
 	if a, over := overCapacity(s, f); over && len(cured)+len(rest) > 0 {
@@ -80,23 +80,13 @@ func goalsToAdvise(goals []cure.Goal) []cure.Goal {
 	return slices.DeleteFunc(slices.Clone(goals), func(g cure.Goal) bool { return g.Met || weight(g) < heaviest })
 }
 
-// Cure is a's text from where it says what to change, or "" if that is not after a cause.
-func Cure(a report.Advice) string {
-	const opening = "With "
-	if _, rest, found := strings.Cut(a.Text, ". "+opening); found {
-		return opening + rest
-	}
-	return ""
-}
-
-func capitalised(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
-
 // about is advice with a goal's figures.
-func about(goal cure.Goal, id, text string) report.Advice {
-	if goal.Value == nil {
-		return report.Advice{ID: id, Text: text, Value: round(goal.MissRate), Threshold: stats.AllowedShare, Unit: "share"}
+func about(goal cure.Goal, id, cause, remedy string) report.Advice {
+	a := report.Advice{ID: id, Cause: cause, Cure: remedy, Value: round(goal.MissRate), Threshold: stats.AllowedShare, Unit: "share"}
+	if goal.Value != nil {
+		a.Value, a.Threshold, a.Unit = goal.Value.Float(), goal.Limit.Float(), "ms"
 	}
-	return report.Advice{ID: id, Text: text, Value: goal.Value.Float(), Threshold: goal.Limit.Float(), Unit: "ms"}
+	return a.Worded()
 }
 
 func round(x float64) float64 { return math.Round(x*1000) / 1000 }
@@ -108,9 +98,11 @@ func overCapacity(s *scenario.Scenario, f *stats.Figures) (report.Advice, bool) 
 	if excess == "" {
 		return report.Advice{}, false
 	}
-	text := fmt.Sprintf("%s: no setting can serve it all. It needs at least %d replicas", capitalised(excess), d.Machines(s))
+	remedy := fmt.Sprintf("It needs at least %d replicas", d.Machines(s))
 	if s.Machine.Quota > 0 && d.Cores() < float64(s.Cores()*s.MachineCount()) {
-		text += ", or a higher machine.cpu_quota"
+		remedy += ", or a higher machine.cpu_quota"
 	}
-	return report.Advice{ID: "over-capacity", Text: text + ".", Value: round(d.Cores()), Threshold: round(s.Capacity()), Unit: "cores"}, true
+	a := report.Advice{ID: "over-capacity", Value: round(d.Cores()), Threshold: round(s.Capacity()), Unit: "cores"}
+	a.Cause, a.Cure = format.Capitalised(excess)+": no setting can serve it all.", remedy+"."
+	return a.Worded(), true
 }

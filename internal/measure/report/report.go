@@ -24,6 +24,10 @@ type Report struct {
 	Range    *Range         `json:"range,omitempty"`   // if its scenario was measured
 	Probe    *Probe         `json:"probe,omitempty"`   // in a watched process
 	Process  *Usage         `json:"process,omitempty"` // a watched one's
+	Heap     *Heap          `json:"heap,omitempty"`    // likewise
+	// Summary is a sentence on a watched service's advice. One that needs none has Headroom.
+	Summary  string    `json:"summary,omitempty"`
+	Headroom *Headroom `json:"headroom,omitempty"`
 	// A profiled process has these, longest first.
 	Stalls   []Stall   `json:"stalls,omitempty"`
 	Hotspots []Hotspot `json:"hotspots,omitempty"`
@@ -46,20 +50,6 @@ type Usage struct {
 type Machine struct {
 	Cores int     `json:"cores"`
 	Quota float64 `json:"cpu_quota"`
-}
-
-// Advice is one thing to change.
-type Advice struct {
-	ID   string `json:"id"`
-	Text string `json:"text"`
-	// The figure that was seen and the one that it passed, in Unit.
-	Value     float64 `json:"value"`
-	Threshold float64 `json:"threshold"`
-	Unit      string  `json:"unit"`
-	// Set is the change as arguments for --set, if settings can make it.
-	Set []string `json:"set,omitempty"`
-	// After is what the model predicts of that change, if it is for a real process.
-	After *stats.Figures `json:"-"`
 }
 
 // WriteJSON writes v as every command's --json does.

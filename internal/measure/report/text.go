@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
-	"github.com/dustin/go-humanize"
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/format"
@@ -32,6 +31,7 @@ func (r *Report) Title() string {
 func (r *Report) Text() string {
 	sections := []string{
 		r.Title() + "\n",
+		r.advice(),
 		format.Table(r.DistRows(), 1),
 		r.summary(),
 		format.Table(r.TaskRows(), 2),
@@ -77,7 +77,7 @@ func (r *Report) summary() string {
 		text += format.Paragraph("Workers   ", workers)
 	}
 	if p := r.Process; p != nil {
-		text += format.Paragraph("Process   ", fmt.Sprintf("%.0f%% of a core; at most %s resident, %s of heap", 100*p.CPU, humanize.Bytes(p.MaxRSS), humanize.Bytes(p.MaxHeap)))
+		text += format.Paragraph("Process   ", fmt.Sprintf("%.0f%% of a core; at most %s resident, %s of heap", 100*p.CPU, format.Bytes(p.MaxRSS), format.Bytes(p.MaxHeap)))
 	}
 	var queues []string
 	for name, q := range r.Queues() {
@@ -228,14 +228,31 @@ func (r *Report) verdict() string {
 	return text
 }
 
-func (r *Report) remarks() string {
+// advice leads the report.
+func (r *Report) advice() string {
 	var text strings.Builder
-	for _, advice := range r.Advice {
-		text.WriteString(format.Paragraph("Advice: ", advice.Text))
-		if advice.Set != nil {
-			text.WriteString("        " + SetFlags(advice.Set) + "\n")
+	if r.Summary != "" {
+		text.WriteString(format.Paragraph("", r.Summary))
+	}
+	for i, a := range r.Advice {
+		prefix := "Advice: "
+		if r.Summary != "" {
+			prefix = fmt.Sprintf("%2d. ", i+1)
+		}
+		indent := strings.Repeat(" ", len(prefix))
+		text.WriteString(format.Paragraph(prefix, a.Text))
+		if a.File != "" { // unwrapped, so that a terminal can open the file
+			text.WriteString(indent + format.Text(a.Label()) + "\n")
+		}
+		if a.Set != nil {
+			text.WriteString(indent + SetFlags(a.Set) + "\n")
 		}
 	}
+	return text.String()
+}
+
+func (r *Report) remarks() string {
+	var text strings.Builder
 	for _, note := range r.Notes {
 		text.WriteString(format.Paragraph("Note: ", note))
 	}

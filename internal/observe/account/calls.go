@@ -2,12 +2,17 @@ package account
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"slices"
 	"time"
 
+	"github.com/tuneloop/tuneloop/internal/advise/diagnose"
 	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
+	"github.com/tuneloop/tuneloop/internal/observe/infer"
+	"github.com/tuneloop/tuneloop/internal/observe/probe"
 )
 
 // maxCallRows is how many kinds of call are counted, of all tasks together.
@@ -15,8 +20,9 @@ const maxCallRows = 1500
 
 // A callTable is what the units of each task have waited for. One that was only timed counts as the one like it.
 type callTable struct {
-	rows  map[callKey]*callRow
-	units [taskCount]int
+	rows   map[callKey]*callRow
+	units  map[int]int                       // by task
+	delays map[*timeline.Place]time.Duration // of others' calls, behind those of a place
 }
 
 type callKey struct {
@@ -30,9 +36,27 @@ type callRow struct {
 	stats.CallTally
 	place   *timeline.Place
 	sources *sources
+	class   diagnose.Class
+
+	units, count int
+	elapsed      time.Duration
+	holding      map[string]time.Duration
+	// These are of the latest unit to make the call.
+	unit  uint64
+	until time.Duration
 }
 
-func newCallTable() *callTable { return &callTable{rows: map[callKey]*callRow{}} }
+func newCallTable() *callTable {
+	return &callTable{rows: map[callKey]*callRow{}, units: map[int]int{}, delays: map[*timeline.Place]time.Duration{}}
+}
+
+// row is nil if there are too many.
+func (t *callTable) row(key callKey) *callRow {
+	if t.rows[key] == nil && len(t.rows) < maxCallRows {
+		t.rows[key] = &callRow{holding: map[string]time.Duration{}}
+	}
+	return t.rows[key]
+}
 
 func (t *callTable) add(unit *timeline.Unit, from *sources) {
 	t.units[unit.Task]++
@@ -43,52 +67,135 @@ func (t *callTable) add(unit *timeline.Unit, from *sources) {
 		if place.Variant == 0 {
 			key.place = place
 		}
-		row := t.rows[key]
-		if row == nil && len(t.rows) == maxCallRows {
+		row := t.row(key)
+		if row == nil {
 			continue
-		} else if row == nil {
-			row = new(callRow)
-			t.rows[key] = row
 		}
 		if row.place == nil || len(row.place.Frames) == 0 {
-			row.place, row.sources = place, from
+			row.place, row.sources, row.class = place, from, classOf(call)
 		}
 		isAlone := call.From >= busyUntil && (i+1 == len(unit.Calls) || unit.Calls[i+1].From >= call.To)
 		busyUntil = max(busyUntil, call.To)
-		row.Add(stats.CallSample{Resource: call.Resource, Queued: call.Queued, Waited: call.Waited, NewConnection: call.NewConnection, Alone: isAlone})
+		row.add(unit.ID, call, isAlone)
 		if call.Behind != nil {
-			row.NoteBehind(call.Behind.Name, call.Queued)
+			t.delays[call.Behind] += call.Queued
 		}
 	}
 }
 
+func (r *callRow) add(unit uint64, call timeline.Call, isAlone bool) {
+	r.Add(stats.CallSample{Resource: call.Resource, Queued: call.Queued, Waited: call.Waited, NewConnection: call.NewConnection, Alone: isAlone})
+	if r.unit != unit {
+		r.units, r.unit, r.until = r.units+1, unit, 0
+	}
+	r.count++
+	r.elapsed += max(0, call.To-max(call.From, r.until))
+	r.until = max(r.until, call.To)
+	if call.Holding != "" {
+		r.holding[call.Holding] += call.Waited
+	}
+	if call.Behind != nil {
+		r.NoteBehind(call.Behind.Name, call.Queued)
+	}
+}
+
+func classOf(call timeline.Call) diagnose.Class {
+	if call.Kind == infer.Compute || call.Kind == infer.File {
+		return diagnose.Libuv
+	}
+	if call.Place.Name == "setTimeout" {
+		return diagnose.Timer
+	}
+	return map[probe.Protocol]diagnose.Class{
+		probe.SQL: diagnose.SQL, probe.MongoDB: diagnose.MongoDB, probe.Redis: diagnose.Redis, probe.HTTP: diagnose.Backend,
+	}[call.Place.Protocol]
+}
+
+func (t *callTable) merge(other *callTable) {
+	for task, units := range other.units {
+		t.units[task] += units
+	}
+	for place, d := range other.delays {
+		t.delays[place] += d
+	}
+	for key, theirs := range other.rows {
+		if row := t.row(key); row != nil {
+			row.merge(theirs)
+		}
+	}
+}
+
+func (r *callRow) merge(other *callRow) {
+	r.Merge(&other.CallTally)
+	if r.place == nil || len(r.place.Frames) == 0 {
+		r.place, r.sources, r.class = other.place, other.sources, other.class
+	}
+	r.units, r.count, r.elapsed = r.units+other.units, r.count+other.count, r.elapsed+other.elapsed
+	for pool, d := range other.holding {
+		r.holding[pool] += d
+	}
+}
+
 // byTask has each task's calls, with the most time first. Those that nothing tells apart are one.
-func (t *callTable) byTask(names []string) map[string][]stats.Call {
+func (t *callTable) byTask(names []string) map[string][]*diagnose.Call {
 	type identity struct {
 		task, name string
 		variant    int
 		site       report.Function
 	}
-	merged, statements, units := map[identity]*stats.CallTally{}, map[identity]string{}, map[string]int{}
-	for task, name := range names {
-		units[name] += t.units[task]
+	merged, delays, units := map[identity]*callRow{}, map[identity]time.Duration{}, map[string]int{}
+	for task, count := range t.units {
+		units[names[task]] += count
 	}
+	sites, callers := t.sites(), map[identity]report.Function{}
 	for key, row := range t.rows {
-		id := identity{names[key.task], key.name, key.variant, row.sources.siteOf(row.place)}
+		id := identity{names[key.task], key.name, key.variant, sites[key].own}
+		callers[id] = cmp.Or(callers[id], sites[key].caller)
 		if merged[id] == nil {
-			merged[id], statements[id] = new(stats.CallTally), row.place.Statement
+			merged[id] = &callRow{holding: map[string]time.Duration{}}
 		}
-		merged[id].Merge(&row.CallTally)
+		merged[id].merge(row)
+		delays[id] += t.delays[row.place]
 	}
-	calls := map[string][]stats.Call{}
-	for id, tally := range merged {
-		call := tally.Call(id.name, units[id.task])
+	calls := map[string][]*diagnose.Call{}
+	for id, row := range merged {
+		call := row.Call(id.name, units[id.task])
 		call.Function, call.File, call.Line = id.site.Name, id.site.File, id.site.Line
-		call.Statement, call.Variant = statements[id], id.variant
-		calls[id.task] = append(calls[id.task], call)
+		call.Statement, call.Variant = row.place.Statement, id.variant
+		calls[id.task] = append(calls[id.task], &diagnose.Call{
+			Call: call, Caller: callers[id], Class: row.class, Units: min(row.units, units[id.task]), Count: row.count, Elapsed: row.elapsed, Holding: row.holding, Delays: delays[id],
+		})
 	}
 	for _, list := range calls {
-		slices.SortFunc(list, func(a, b stats.Call) int { return cmp.Or(stats.CompareCalls(a, b), a.Variant-b.Variant) })
+		slices.SortFunc(list, func(a, b *diagnose.Call) int { return cmp.Or(stats.CompareCalls(a.Call, b.Call), a.Variant-b.Variant) })
 	}
 	return calls
+}
+
+type site struct{ own, caller report.Function }
+
+// sites are where each row's calls are made. A helper to which different functions pass their
+// own queries says nothing of any one of them, so its callers stand for it.
+func (t *callTable) sites() map[callKey]site {
+	sites := map[callKey]site{}
+	made := map[report.Function]map[report.Function]string{} // at each site for each caller, the first in some order
+	for key, row := range t.rows {
+		var s site
+		s.own, s.caller = row.sources.siteOf(row.place)
+		sites[key] = s
+		if s.caller.Name == "" || row.class != diagnose.SQL {
+			continue
+		}
+		if made[s.own] == nil {
+			made[s.own] = map[report.Function]string{}
+		}
+		call := fmt.Sprint(key.name, key.variant)
+		made[s.own][s.caller] = min(cmp.Or(made[s.own][s.caller], call), call)
+	}
+	for key, s := range sites {
+		if queries := slices.Compact(slices.Sorted(maps.Values(made[s.own]))); len(queries) > 1 && s.caller.Name != "" {
+			sites[key] = site{own: s.caller}
+		}
+	}
+	return sites
 }

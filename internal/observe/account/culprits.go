@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/advise/diagnose"
 	"github.com/tuneloop/tuneloop/internal/measure/report"
+	"github.com/tuneloop/tuneloop/internal/measure/stacks"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
 	"github.com/tuneloop/tuneloop/internal/observe/routes"
@@ -29,7 +31,6 @@ const (
 // findings are the part of a service that says which functions had its loops.
 type findings struct {
 	whole, sinceReset siteTimes
-	stalled           siteTimes        // within stalls
 	shown             []report.Hotspot // of sinceReset
 	longest, last     []namedStall
 	file              cpuProfile // of the process in the first place
@@ -60,12 +61,13 @@ type culprits struct {
 
 type sample struct {
 	codeSite
+	stack      *stacks.Frame
 	at, length time.Duration
 	running    float64 // the share of that for which the loop had a core
 }
 
 func newFindings() *findings {
-	return &findings{whole: siteTimes{}, sinceReset: siteTimes{}, stalled: siteTimes{}}
+	return &findings{whole: siteTimes{}, sinceReset: siteTimes{}}
 }
 
 // addSamples takes in any profile that a message has, and names the stalls that it can.
@@ -99,14 +101,14 @@ func (p *process) addSamples(profile *probe.Profile) {
 
 // samplesOf are those after since that are of some site, and the time of the last of any kind.
 func (p *process) samplesOf(profile *probe.Profile, since time.Duration) (samples []sample, latest time.Duration) {
-	sites := sitesOf(profile, &p.peer.sources)
+	sites, frames := sitesOf(profile, &p.peer.sources), p.framesOf(&profile.Tree)
 	for _, raw := range profile.Samples {
 		at := raw.At.Duration()
 		if at <= since {
 			continue
 		}
 		if raw.Stack >= 0 && sites[raw.Stack].function.Name != "" {
-			next := sample{codeSite: sites[raw.Stack], at: at, length: min(at-since, longestSample)}
+			next := sample{codeSite: sites[raw.Stack], stack: frames[raw.Stack], at: at, length: min(at-since, longestSample)}
 			next.task, next.running = p.peer.timeline.At(at)
 			if ownerless(next.function) {
 				next.task = background
@@ -126,6 +128,10 @@ func (p *process) count(samples []sample) {
 		if isTelling && p.counts(s.at) {
 			f.whole.add(s.codeSite, s.within(s.length))
 			f.sinceReset.add(s.codeSite, s.within(s.length))
+			if !ownerless(s.function) {
+				isStall := p.peer.timeline.HoldAt(s.at, diagnose.LongHold) >= diagnose.LongHold
+				p.service.whole.tallies.now().task(s.task).addSample(s.stack, s.within(s.length), isStall)
+			}
 		}
 	}
 	p.culprits.recent = keepLast(append(p.culprits.recent, samples...), maxRecent)
@@ -157,15 +163,15 @@ func (p *process) nameStall(stall period) {
 	if waited := line.AwaitingCore(stall.from, stall.to); waited > 0 && (len(times) > 0 || waited > lag/2) {
 		times.add(codeSite{task: background, function: report.Function{Name: awaitingCore}}, waited)
 	}
-	for site, d := range times {
-		s.findings.stalled.add(site, d)
-	}
 	names := s.tasks.names(routes.Hide)
 	named := namedStall{Stall: report.Stall{At: stats.Millis(stall.from), Lag: stats.Millis(lag)}}
 	named.Hotspot, named.task = times.culprit(names)
 	if named.Name == "" {
 		named.task, _ = line.At(stall.from + lag/2)
 		named.Task = ownerName(names, named.task)
+	}
+	if named.task == unknown {
+		s.whole.tallies.now().addHold(unknown, lag)
 	}
 	if lag > s.tasks.scenario.Loop.LagThreshold {
 		s.meter.Event(engine.Event{At: stall.to, Kind: engine.EventLagAlert, Process: p.eventID(), Took: lag, Cause: causeOf(named.Stall)})

@@ -29,7 +29,7 @@ func (b *Book) Frame() *feed.Frame {
 		Watched: &feed.Watched{
 			PID: cmp.Or(p.peer.pid, p.peer.hello.PID), Node: format.Text(p.peer.hello.Node), ByLoop: p.lanes.byLoop(),
 			Profiled: true, SocketWait: true, Sampled: true,
-			Open: s.open(), Heap: s.heap, HeapLimit: p.survey.HeapLimit, Routes: names,
+			Open: s.open(), Heap: s.heap, HeapLimit: p.survey.OldLimit, Routes: names,
 			Stalls: withNames(s.findings.last, names), Hotspots: s.findings.shown,
 		},
 	}
@@ -80,11 +80,6 @@ func (b *Book) caveat() string {
 // Measured is how long the figures have been running, after any warm-up.
 func (b *Book) Measured() time.Duration { return max(0, b.service.clock-b.options.Warmup) }
 
-// Latest is the dashboard's figures, and a scenario that has their tasks and the targets.
-func (b *Book) Latest() (*stats.Figures, *scenario.Scenario) {
-	return &b.service.history.Latest.Figures, b.service.judged(b.service.tasks.names(routes.Hide))
-}
-
 // IsStalling reports whether requests have lately had to wait for a loop, or do now.
 func (b *Book) IsStalling() bool {
 	const lately = 10 * time.Second
@@ -106,6 +101,8 @@ func (b *Book) NoteChange(from, to *scenario.Scenario) {
 	s := b.service
 	s.changed = b.shown().now
 	s.meter.NoteChange(s.changed)
+	s.noteErrorsBefore()
+	s.whole.tallies.keep(0, s.clock)
 	s.history.Change(s.changed, from, to)
 }
 
@@ -118,5 +115,7 @@ func (b *Book) NoteArrival() {
 	}
 }
 
-// Expect notes what the model predicts of the change that was just made.
-func (b *Book) Expect(predicted *stats.Figures) { b.service.history.Expect(predicted) }
+// Expect is [feed.History.Expect].
+func (b *Book) Expect(predicted *stats.Figures, task string) {
+	b.service.history.Expect(predicted, task)
+}

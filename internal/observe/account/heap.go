@@ -2,86 +2,182 @@ package account
 
 import (
 	"cmp"
-	"fmt"
+	"maps"
 	"math"
-	"math/bits"
+	"slices"
 	"time"
 
-	"github.com/tuneloop/tuneloop/internal/format"
+	"github.com/tuneloop/tuneloop/internal/advise/diagnose"
 	"github.com/tuneloop/tuneloop/internal/measure/report"
+	"github.com/tuneloop/tuneloop/internal/measure/stacks"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
 )
 
 const (
-	mebibyte = 1 << 20 // the unit of Node's flags
-
-	// V8 collects the old generation when it has grown halfway from what was live to
-	// its limit. So collections crowd together once what is live is this share of it.
-	crowdedLive = 0.7
-	// crowdedUsed stands in for that until a collection shows what is live.
-	crowdedUsed = 0.85
-	// V8 counts whole pages, so a fragmented heap is full with less in it. That shows in
-	// full collections that take this share of all time.
-	fragmentedLive, heavyCollecting = 0.5, 0.03
-
-	// Scavenges are worth a flag at these shares of the loop's busy time, and of all time.
-	heavyScavenging, noticeableScavenging = 0.1, 0.01
-	// largestSemiSpace is the most that is suggested. It takes three times as much memory.
-	largestSemiSpace = 128 * mebibyte
-
-	// HeapLimitAdvice is the ID of the advice on a heap that is near its limit.
-	HeapLimitAdvice = "heap-near-limit"
+	megabyte = 1 << 20
+	// Less growth than these is no leak: of the live heap, and of the memory outside it.
+	leastLeak, leastLeakOutside = 20 * megabyte, 100 * megabyte
+	// firstCensus is how long allocations are sampled before it is seen which survive. That takes a
+	// full collection, which stops the process, so each later one waits censusSpacing times as long.
+	firstCensus, censusSpacing = 4 * time.Second, 6
+	// largestCensus is the largest live heap that is stopped for one.
+	largestCensus = 1 << 30
+	mostRetained  = 10
 )
 
-// heapUse is what advice needs to know of the heap's generations.
-type heapUse struct {
-	old, oldLimit uint64 // at the last survey
-	live          uint64 // of the old generation, just after its last collection; 0 before any
-	semiSpace     uint64 // the largest seen
-	scavenging    time.Duration
-	collecting    time.Duration // in full collections
+// memory is the history of one process's.
+type memory struct {
+	live              growth // of the old generation, after each full collection
+	outside, external growth // RSS without the heap, and the part of it that V8 knows of
+	lastLive          uint64
+
+	censuses   int // 1 once allocations are being sampled, and one more for each reading of them
+	censusAt   time.Duration
+	censusWait time.Duration
+	survivors  map[*stacks.Frame]uint64
 }
 
-func (h *heapUse) addSurvey(s *probe.Survey) {
-	if s.Old < h.old-h.old/50 { // nothing else frees so much
-		h.live = s.Old
+// Censuses is what the probe is to be told, as [probe.Change.Census].
+func (p *Peer) Censuses() int {
+	if p.process == nil {
+		return 0
 	}
-	h.old, h.semiSpace = s.Old, max(h.semiSpace, s.SemiSpace)
-	// V8's limit for the whole heap counts three semi-spaces.
-	h.oldLimit = cmp.Or(s.OldLimit, s.HeapLimit-min(s.HeapLimit, 3*h.semiSpace))
+	return p.process.memory.censuses
 }
 
-func (h *heapUse) collectsHeavily(elapsed time.Duration) bool {
-	return h.collecting.Seconds() > heavyCollecting*elapsed.Seconds()
+func (p *process) addLiveHeap(at time.Duration, live uint64) {
+	p.memory.lastLive = live
+	if p.counts(at) {
+		p.memory.live.add(reading{at, live, p.open})
+	}
 }
 
-// advice names the flags of Node's that would help. No model can try those.
-func (h *heapUse) advice(busy, elapsed time.Duration) (all []report.Advice) {
-	held, crowded, when := h.live, crowdedLive, " even after a collection"
-	if h.live == 0 {
-		held, crowded, when = h.old, crowdedUsed, ""
+func (p *process) addMemory(survey *probe.Survey) {
+	m := &p.memory
+	if !p.counts(p.now) {
+		return
 	}
-	if h.collectsHeavily(elapsed) {
-		crowded = fragmentedLive
+	if len(m.live) == 0 || !p.service.whole.hasTraffic && len(m.live) == 1 { // no more than this is live, at the start
+		m.live = growth{{p.now, survey.Old, p.open}}
 	}
-	if share := float64(held) / float64(h.oldLimit); h.oldLimit > 0 && share >= crowded {
-		const step = 64
-		all = append(all, report.Advice{
-			ID: HeapLimitAdvice, Value: math.Round(100*share) / 100, Threshold: crowded, Unit: "share",
-			Text: fmt.Sprintf("The heap is near its limit, at %d of %d MB%s, so V8 must collect it often, and stalls whichever route is running. "+
-				"Try --max-old-space-size=%d if there is memory for it, or keep less on the heap.",
-				held/mebibyte, h.oldLimit/mebibyte, when, (2*held/mebibyte/step+1)*step),
-		})
+	m.outside.add(reading{p.now, survey.RSS - min(survey.RSS, survey.Committed), p.open})
+	m.external.add(reading{p.now, survey.External, p.open})
+
+	switch _, suspected := p.heapGrowth(); {
+	case m.censuses == 0 && m.lastLive >= m.live[0].bytes+leastLeak/2:
+		m.censuses, m.censusAt, m.censusWait = 1, p.now, firstCensus
+	case m.censuses > 0 && suspected && p.now-m.censusAt >= m.censusWait && p.now-m.live[len(m.live)-1].at >= firstCensus && m.lastLive <= largestCensus:
+		m.censuses, m.censusAt, m.censusWait = m.censuses+1, p.now, m.censusWait*censusSpacing
 	}
-	share := h.scavenging.Seconds() / busy.Seconds()
-	if share >= heavyScavenging && h.scavenging.Seconds() >= noticeableScavenging*elapsed.Seconds() && 0 < h.semiSpace && h.semiSpace <= largestSemiSpace/2 {
-		size := uint64(1) << bits.Len64(h.semiSpace-1) // V8's are powers of two, less their pages' headers
-		all = append(all, report.Advice{
-			ID: "frequent-scavenges", Value: math.Round(100*min(share, 1)) / 100, Threshold: heavyScavenging, Unit: "share",
-			Text: fmt.Sprintf("Scavenges of young objects take %s of the loop's busy time. Try --max-semi-space-size=%d, which takes up to three times that many MB. "+
-				"They would be fewer, but longer if the objects stay in use, so watch it again.",
-				format.Percent(min(share, 1)), min(max(4*size, 64*mebibyte), largestSemiSpace)/mebibyte),
-		})
+}
+
+// heapGrowth is the rate of a leak, or 0. One may be suspected before the readings can show it.
+func (p *process) heapGrowth() (rate float64, suspected bool) {
+	live := p.memory.live
+	rate, sure := live.rate(leastLeak, p.service.trafficAt)
+	if rate == 0 {
+		return 0, false
+	}
+	// What is live is in the old generation, so if that has stopped growing, a cache has filled.
+	last := live[len(live)-1]
+	expected := rate*(p.service.trafficAt-last.at).Seconds() - float64(p.survey.SemiSpace)
+	if float64(p.survey.Old)-float64(last.bytes) < expected/4 && expected > 0 {
+		return 0, false
+	}
+	if !sure {
+		return 0, true
+	}
+	return rate, true
+}
+
+func (p *process) addAllocations(a *probe.Allocations) {
+	if a == nil {
+		return
+	}
+	frames := p.framesOf(&a.Tree)
+	p.memory.survivors = map[*stacks.Frame]uint64{}
+	for _, sample := range a.Survivors {
+		p.memory.survivors[frames[sample.Stack]] += sample.Bytes
+	}
+}
+
+// heapOf is a process's heap, without what survives. Until a full collection, all that is old counts as live.
+func heapOf(p *process) report.Heap {
+	rate, _ := p.heapGrowth()
+	live := cmp.Or(p.memory.lastLive, p.survey.Old)
+	if n := len(p.memory.live); rate > 0 { // it has grown since
+		live += uint64(rate * max(p.service.trafficAt-p.memory.live[n-1].at, 0).Seconds())
+	}
+	return report.Heap{Live: min(live, p.survey.Old), Limit: p.survey.OldLimit, Growth: math.Round(rate), Retained: []report.Retained{}}
+}
+
+// heapEvidence is of the process that leaks fastest, or else has the most.
+func (s *service) heapEvidence(names []string) diagnose.Heap {
+	p := slices.MaxFunc(s.processes, func(a, b *process) int {
+		return cmp.Or(cmp.Compare(heapOf(a).Growth, heapOf(b).Growth), cmp.Compare(heapOf(a).Live, heapOf(b).Live))
+	})
+	h := diagnose.Heap{Heap: heapOf(p), RSS: p.survey.RSS, SemiSpace: p.survey.SemiSpace}
+	_, h.MayLeak = p.heapGrowth()
+	if rate, sure := p.memory.outside.rate(leastLeakOutside, s.trafficAt); sure {
+		inBuffers, _ := p.memory.external.rate(leastLeakOutside/2, s.trafficAt)
+		h.OutsideGrowth, h.InBuffers = rate, inBuffers > rate/2
+	}
+	if h.Growth > 0 {
+		h.Retained = s.retained(p.memory.survivors, names)
+	}
+	return h
+}
+
+// retained adds up what survives by the application's function that led to it.
+func (s *service) retained(survivors map[*stacks.Frame]uint64, names []string) []report.Retained {
+	bytes, example := map[report.Function]uint64{}, map[report.Function]*stacks.Frame{}
+	for stack, size := range survivors {
+		if stack == nil {
+			continue
+		}
+		site := cmp.Or(stack.Site(), stack.Function)
+		bytes[site] += size
+		if example[site] == nil || size > survivors[example[site]] {
+			example[site] = stack
+		}
+	}
+	sites := slices.SortedFunc(maps.Keys(bytes), func(a, b report.Function) int { return cmp.Or(cmp.Compare(bytes[b], bytes[a]), a.Compare(b)) })
+	all, whole := []report.Retained{}, s.whole.tallies.of(Whole)
+	for _, site := range sites[:min(len(sites), mostRetained)] {
+		all = append(all, report.Retained{Function: site, Task: whole.taskThatRuns(example[site], names), Bytes: bytes[site]})
 	}
 	return all
+}
+
+// taskThatRuns names the one task in which a stack's own functions were seen, in a sample or making a call.
+// V8 does not say whose an allocation was. It is "" if there is none, or several.
+func (t *tally) taskThatRuns(stack *stacks.Frame, names []string) string {
+	calls := t.calls.byTask(names)
+	for frame := range stack.Outward() {
+		if !frame.Own {
+			continue
+		}
+		seen, total := map[string]time.Duration{}, time.Duration(0)
+		for task, own := range t.tasks {
+			for sampled, d := range own.code {
+				if slices.ContainsFunc(sampled.Path(), func(f *stacks.Frame) bool { return f.Function == frame.Function }) {
+					seen[names[task]], total = seen[names[task]]+d, total+d
+				}
+			}
+		}
+		for name, list := range calls {
+			if slices.ContainsFunc(list, func(c *diagnose.Call) bool { return c.Function == frame.Name && c.File == frame.File }) {
+				seen[name], total = seen[name]+longestSample, total+longestSample
+			}
+		}
+		for name, d := range seen {
+			if 10*d >= 7*total {
+				return name
+			}
+		}
+		if total > 0 {
+			break
+		}
+	}
+	return ""
 }

@@ -48,7 +48,7 @@ type process struct {
 	resources []int           // the service's index for each of the timeline's pools
 	counted   engine.Snapshot // what the service's totals have of it
 	culprits  culprits
-	heapUse   heapUse
+	memory    memory
 	activity  activity
 	knobs     knobs
 	queues    queueTotals
@@ -91,6 +91,7 @@ func (p *process) add(m *probe.Message) {
 	p.open, p.threads = line.Open(), m.Threads
 	if p.open > 0 || update.Begun > 0 || len(update.Ended) > 0 {
 		s.whole.noteTraffic()
+		s.trafficAt = s.clock
 	}
 	for _, fact := range m.Facts {
 		if beat, ok := fact.(*probe.Beat); ok {
@@ -104,6 +105,7 @@ func (p *process) add(m *probe.Message) {
 	p.cpu = max(p.cpu, m.CPU.Duration())
 	p.addLive()
 	p.addSamples(m.Slice)
+	p.addAllocations(m.Allocations)
 	if p.now >= s.nextBeat {
 		s.measure()
 	}
@@ -195,7 +197,7 @@ func (p *process) addSurvey(survey *probe.Survey) {
 		used.own += max(0, survey.OwnCPU-p.survey.OwnCPU).Duration()
 	}
 	p.survey = *survey
-	p.heapUse.addSurvey(survey)
+	p.addMemory(survey)
 	used.maxRSS, used.maxHeap = max(used.maxRSS, p.service.rss()), max(used.maxHeap, survey.Heap)
 	// The kernel's total is for all of a group's cores, and the loop may have been asleep.
 	p.frozen += min(max(0, p.peer.Throttled-p.throttle.total), p.throttle.awaitingCore)

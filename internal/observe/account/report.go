@@ -1,8 +1,6 @@
 package account
 
 import (
-	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -11,11 +9,10 @@ import (
 	"github.com/tuneloop/tuneloop/internal/format"
 	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
-	"github.com/tuneloop/tuneloop/internal/observe/routes"
 )
 
 const (
-	// noticeableLag makes a stall worth naming and, at p99, calls for advice.
+	// noticeableLag makes a stall worth naming.
 	noticeableLag = stats.Millis(50 * time.Millisecond)
 	// slowStart is how much of a server's life may go unreported without a word, and likewise of its idle time.
 	slowStart = 2 * time.Second
@@ -23,14 +20,10 @@ const (
 	nearlyAll = 0.95
 )
 
-// Report is the account of the whole run so far, with no name and no advice that takes a model.
-// collectorToBlame says that the heap is the cause, so that no other cure would help.
-func (b *Book) Report() (rep *report.Report, collectorToBlame bool) {
-	s, doubt := b.service, routes.Hide
-	if b.ending {
-		doubt = routes.Keep
-	}
-	names := s.tasks.names(doubt)
+// Report is the account of the whole run so far, with no name and no advice.
+func (b *Book) Report() (rep *report.Report) {
+	s := b.service
+	names := s.tasks.names(b.doubt())
 	rep = &report.Report{
 		Version: report.Version, Clock: feed.Watch, Machine: b.shown().peer.machine, Figures: s.figures(names), Settings: map[string]any{},
 		Stalls: withNames(s.findings.longest, names), Hotspots: s.findings.whole.hotspots(names, reportedPerTask, reportedHotspots),
@@ -42,9 +35,9 @@ func (b *Book) Report() (rep *report.Report, collectorToBlame bool) {
 	if w.units > 0 {
 		rep.Probe.Followed = share(float64(w.unitsFollowed), float64(w.units))
 	}
-	rep.Advice, collectorToBlame = s.advice(names, rep.Lag.P99)
+	rep.Heap = new(s.heapEvidence(names).Heap)
 	rep.Notes = b.notes(rep)
-	return rep, collectorToBlame
+	return rep
 }
 
 func share(part, whole float64) float64 {
@@ -80,9 +73,11 @@ func (s *service) figures(names []string) stats.Figures {
 	}
 	f := s.whole.FiguresBetween(s.whole.from, to, targets)
 	f.Spectrum = s.whole.Spectrum()
-	for name, calls := range s.whole.calls.byTask(names) {
+	for name, calls := range s.whole.tallies.of(Whole).calls.byTask(names) {
 		task := f.Tasks[name]
-		task.Calls = calls
+		for _, call := range calls {
+			task.Calls = append(task.Calls, call.Call)
+		}
 		f.Tasks[name] = task
 	}
 	s.tidy(&f)
@@ -109,6 +104,9 @@ func (b *Book) notes(rep *report.Report) []string {
 		" of requests, and timed the rest. Those are given the work of one like them. --profile follows them all.")
 	if coldStart := s.requestLog.clone().coldStartNote(); coldStart != "" {
 		notes = append(notes, coldStart)
+	}
+	if censuses := withMost(s, func(p *process) int { return p.memory.censuses }).memory.censuses - 1; censuses > 0 {
+		notes = append(notes, "To see what survives on the heap, tuneloop asked V8 for "+format.Count(censuses, "full collection")+".")
 	}
 	notes = append(notes, s.profileNotes()...)
 	note(p.lanes.byLoop(), "Workers' utilisation is that of their loops, which counts Atomics.wait as work: an idle Piscina worker reads as busy.")
@@ -140,29 +138,4 @@ func (b *Book) lost() (lost int) {
 
 func (b *Book) lostNote() string {
 	return "Every figure is in doubt: " + format.Count(b.lost(), "message") + " from the probe could not be sent or read."
-}
-
-// advice is that which takes no model. A heap that is near its limit is to blame for the lag
-// if V8 collects it so often that it then marks in small steps that count as the routes' time.
-func (s *service) advice(names []string, lag stats.Millis) (all []report.Advice, collectorToBlame bool) {
-	all = append([]report.Advice{}, s.heapAdvice()...)
-	worst, _ := s.findings.stalled.culprit(names)
-	heavy := slices.ContainsFunc(s.processes, func(p *process) bool { return p.heapUse.collectsHeavily(p.now - p.began) })
-	if len(all) > 0 && all[0].ID == HeapLimitAdvice && (heavy || worst.Name == "" || worst.Name == report.Collector) {
-		return all, true
-	}
-	blocked := report.Advice{ID: "what-blocks", Value: lag.Float(), Threshold: noticeableLag.Float(), Unit: "ms"}
-	switch {
-	case lag <= noticeableLag || worst.Name == "":
-		return all, false
-	case worst.Name == report.Collector:
-		blocked.Text = fmt.Sprintf("Lag p99 is %v, and the garbage collector holds the loop longest in the stalls. Allocate less, or keep less on the heap.", lag)
-	case worst.Name == awaitingCore:
-		blocked.Text = fmt.Sprintf("Lag p99 is %v, and in the stalls the loop mostly waits for a core. Check the machine's load and the process's CPU quota.", lag)
-	case worst.Name == outside:
-		blocked.Text = fmt.Sprintf("Lag p99 is %v, and in the stalls the loop is mostly in Node's own C++, where no function can be named.", lag)
-	default:
-		blocked.Text = fmt.Sprintf("Lag p99 is %v, and %s holds the loop longest in the stalls. Look first at %s.", lag, cmp.Or(worst.Task, "background work"), worst.Describe())
-	}
-	return append(all, blocked), false
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/feed"
-	"github.com/tuneloop/tuneloop/internal/measure/report"
+	"github.com/tuneloop/tuneloop/internal/measure/stacks"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
@@ -27,20 +27,23 @@ type service struct {
 	whole      *wholeRun
 	requestLog requestLog
 	findings   *findings
+	stacks     stacks.Table
+	trafficAt  time.Duration           // when a unit was last open
 	followed   [firstUnrouted]examples // by task
 	totals     engine.Snapshot         // of several processes; its resources are in the order of the figures
 	usage      usage
 
-	meter     *feed.Meter
-	history   feed.History
-	stalledAt time.Duration // when a heartbeat was last more than briefly late
-	changed   time.Duration // when a knob was last turned
-	settled   time.Duration // the end of the history's last stretch
-	ongoing   feed.Stretch
-	nextBeat  time.Duration
-	gauge     feed.Process
-	gauged    struct{ at, cpu time.Duration }
-	heap      []uint64
+	meter        *feed.Meter
+	history      feed.History
+	stalledAt    time.Duration // when a heartbeat was last more than briefly late
+	changed      time.Duration // when a knob was last turned
+	errorsBefore errorCount    // that
+	settled      time.Duration // the end of the history's last stretch
+	ongoing      feed.Stretch
+	nextBeat     time.Duration
+	gauge        feed.Process
+	gauged       struct{ at, cpu time.Duration }
+	heap         []uint64
 }
 
 // usage is what a service's processes have taken of the machine.
@@ -140,10 +143,10 @@ func (s *service) measure() {
 	var heap uint64
 	for p := range s.serving {
 		p.activity.addWorkers(s.clock, p.lanes.update(p.threads, s.clock-s.history.Latest.At))
-		heap = max(heap, p.survey.Heap)
+		heap = max(heap, p.survey.Old)
 	}
 	sample := s.meter.Measure(s.snapshot(), s.judged(names))
-	sample.Queued, sample.Advice = s.open(), s.heapAdvice()
+	sample.Queued = s.open()
 	s.tidy(&sample.Figures)
 	s.history.Add(sample)
 	s.trace()
@@ -169,20 +172,11 @@ func (s *service) judged(names []string) *scenario.Scenario {
 	return judged
 }
 
-// heapAdvice is that of the first process to need any.
-func (s *service) heapAdvice() []report.Advice {
-	for _, p := range s.processes {
-		if advice := p.heapUse.advice(p.loop.Busy, p.now-p.began); advice != nil {
-			return advice
-		}
-	}
-	return nil
-}
-
 // reset starts the dashboard's figures afresh, but not the report's.
 func (s *service) reset() {
 	s.meter.Reset(s.snapshot())
 	s.findings.reset()
+	s.whole.tallies.keep(0, s.clock)
 	for _, p := range s.processes {
 		p.activity = activity{}
 	}

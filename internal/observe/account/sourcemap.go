@@ -5,12 +5,13 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/go-sourcemap/sourcemap"
+
+	"github.com/tuneloop/tuneloop/internal/source"
 )
 
 // A sourceMap is one of any kind, as sections. The library finds the wrong one of those that share a line.
@@ -93,11 +94,7 @@ func readSmallFile(path string) []byte {
 	if !filepath.IsAbs(path) {
 		return nil
 	}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxSourceFile {
-		return nil
-	}
-	data, _ := os.ReadFile(path)
-	return data
+	return source.Read(path)
 }
 
 // pathOf is the path in a file URL. Anything else is returned as it is.

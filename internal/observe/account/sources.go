@@ -6,16 +6,17 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
+	"github.com/tuneloop/tuneloop/internal/source"
 )
 
 const (
 	maxScripts    = 10_000
-	maxSourceFile = 32 << 20 // bytes, of a script or a map
 	maxSourceMaps = 64 << 20 // bytes of all maps together
 	maxLocated    = 50_000
 	// longestMinified is the longest name that a minifier makes.
@@ -27,15 +28,15 @@ var compiledInMemory = regexp.MustCompile(`\.([cm]?ts|[jt]sx)(\?.*)?$`)
 
 // sources finds where functions were written. The zero value is ready to use.
 type sources struct {
-	scripts map[string]source // by URL
+	scripts map[string]origin // by URL
 	size    int               // of the maps
 	located map[probe.CallFrame]report.Function
 	// own matches the packages of an application that lies in node_modules, or is nil.
 	own *regexp.Regexp
 }
 
-// A source says how a script's positions lead to its author's.
-type source struct {
+// An origin says how a script's positions lead to its author's.
+type origin struct {
 	mapping  sourceMap
 	base     string // the folder that the map's relative paths start from
 	verbatim bool   // if there is no map
@@ -79,14 +80,14 @@ func (s *sources) isOwn(f report.Function) bool {
 
 func (s *sources) learn(sc *probe.Script) {
 	if sc != nil {
-		s.keep(sc.URL, []byte(sc.Map), source{base: filepath.Dir(pathOf(sc.URL)), verbatim: sc.Verbatim})
+		s.keep(sc.URL, []byte(sc.Map), origin{base: filepath.Dir(pathOf(sc.URL)), verbatim: sc.Verbatim})
 		clear(s.located)
 	}
 }
 
-func (s *sources) keep(scriptURL string, data []byte, src source) {
+func (s *sources) keep(scriptURL string, data []byte, src origin) {
 	if s.scripts == nil {
-		s.scripts = map[string]source{}
+		s.scripts = map[string]origin{}
 	}
 	if len(s.scripts) == maxScripts {
 		return
@@ -104,7 +105,7 @@ func (s *sources) position(scriptURL string, line, column int) (at report.Functi
 	path := pathOf(scriptURL)
 	if _, known := s.scripts[scriptURL]; !known && len(s.scripts) < maxScripts && !compiledInMemory.MatchString(scriptURL) {
 		data, base := readSourceMap(path)
-		s.keep(scriptURL, data, source{base: base, verbatim: true})
+		s.keep(scriptURL, data, origin{base: base, verbatim: true})
 	}
 	src := s.scripts[scriptURL]
 	at.File, at.Name, at.Line = src.mapping.original(line, column)
@@ -123,7 +124,7 @@ func (s *sources) position(scriptURL string, line, column int) (at report.Functi
 	return at, isMapped
 }
 
-func (src source) resolve(file string) string {
+func (src origin) resolve(file string) string {
 	file = pathOf(file)
 	if filepath.IsAbs(file) || strings.Contains(file, "://") {
 		return file
@@ -153,7 +154,7 @@ func (s *sources) locate(f probe.CallFrame) report.Function {
 		function.Name = cmp.Or(before.Name, f.Function)
 	}
 	if (isMinified && len(function.Name) <= longestMinified || f.Function == "") && s.isOwn(function) {
-		function.Name = cmp.Or(declaredAround(function.File, function.Line), function.Name)
+		function.Name = cmp.Or(source.DeclaredAround(function.File, function.Line), function.Name)
 	}
 	function.Name = cmp.Or(function.Name, "(anonymous)")
 	if s.located == nil || len(s.located) == maxLocated {
@@ -163,23 +164,28 @@ func (s *sources) locate(f probe.CallFrame) report.Function {
 	return function
 }
 
-// siteOf is the line of the application's own code that led to a place, or else nothing. place may be nil.
-func (s *sources) siteOf(place *timeline.Place) (site report.Function) {
+// siteOf is the line of the application's own code that led to a place, or else nothing, and
+// that of the function which called that one. place may be nil.
+func (s *sources) siteOf(place *timeline.Place) (site, caller report.Function) {
 	if place == nil {
-		return site
+		return site, caller
 	}
+	var own, outside []report.Function // the second are those outside node_modules, which beat the application's own packages
 	for _, frame := range place.Frames {
 		at, _ := s.position(frame.URL, frame.Line-1, frame.Column-1)
-		if !s.isOwn(at) || site.File != "" && !at.InApplication() {
+		if !s.isOwn(at) {
 			continue
 		}
-		function := s.locate(probe.CallFrame{Function: frame.Function, URL: frame.URL, Line: frame.StartLine - 1, Column: frame.StartColumn - 1})
-		site = report.Function{Name: function.Name, File: at.File, Line: at.Line}
-		if at.InApplication() { // which beats the application's own packages
-			break
+		at.Name = s.locate(probe.CallFrame{Function: frame.Function, URL: frame.URL, Line: frame.StartLine - 1, Column: frame.StartColumn - 1}).Name
+		if own = append(own, at); at.InApplication() {
+			outside = append(outside, at)
 		}
 	}
-	return site
+	if outside != nil {
+		own = outside
+	}
+	site = itemOf(own, 0)
+	return site, itemOf(own, slices.IndexFunc(own, func(f report.Function) bool { return f.Name != site.Name || f.File != site.File }))
 }
 
 // fromHere shortens a path within the working directory, and a name like

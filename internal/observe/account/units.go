@@ -18,8 +18,12 @@ func (p *process) addUpdate(update timeline.Update) {
 	for _, wait := range update.SlotWaits {
 		s.whole.SlotWait(p.resources[wait.Resource], wait.At, wait.Waited)
 		s.meter.SlotWait(p.resources[wait.Resource], wait.At, wait.Waited)
+		s.whole.tallies.now().addSlotWait(p.resources[wait.Resource], wait.WasFull)
 	}
 	for _, pause := range update.Pauses {
+		if pause.Live > 0 {
+			p.addLiveHeap(pause.At, pause.Live)
+		}
 		if p.counts(pause.At) {
 			p.addPause(pause)
 		}
@@ -46,10 +50,8 @@ func (p *process) addPause(pause timeline.Pause) {
 	event := engine.Event{At: pause.At + pause.Took, Kind: engine.EventMinorGC, Process: p.eventID(), Took: pause.Took, Cause: "a scavenge paused the loop"}
 	if pause.Major {
 		event.Kind, event.Cause = engine.EventMajorGC, "a full collection paused the loop"
-		p.heapUse.collecting += pause.Took
-	} else {
-		p.heapUse.scavenging += pause.Took
 	}
+	s.whole.tallies.now().addPause(pause)
 	s.whole.Event(event)
 	s.meter.Event(event)
 	if s.warm {
@@ -68,6 +70,7 @@ func (p *process) addBackground(work timeline.Work) {
 	result := engine.Result{Request: engine.Request{Task: background, Priority: engine.Normal, Due: work.At}, At: work.At + took, Background: true}
 	if work.Step.OnLoop() {
 		result.CPU, result.Breakdown.Parts[engine.PartCPU] = took, took
+		s.whole.tallies.now().addHold(background, took)
 	} else {
 		result.Wait, result.Breakdown.Parts[engine.PartIO] = took, took
 	}
@@ -88,7 +91,8 @@ func (p *process) addUnit(unit timeline.Unit) {
 	} else {
 		known.lendTo(&unit)
 	}
-	s.whole.calls.add(&unit, &p.peer.sources)
+	s.whole.tallies.now().addUnit(&unit, &p.peer.sources)
+	s.whole.tallies.now().ended.add(unit.Outcome, p.peer.live.Module)
 	p.attempts++
 	s.whole.Ended(unit.Result)
 	s.meter.Ended(unit.Result)
@@ -142,6 +146,7 @@ func (e *examples) lendTo(unit *timeline.Unit) {
 		return
 	}
 	unit.Steps, unit.Calls, unit.CPU, unit.Wait = nearest.Steps, nearest.Calls, nearest.CPU, nearest.Wait
+	unit.Held = nearest.Held
 	left := took
 	for part, theirs := range nearest.Breakdown.Parts {
 		if engine.Part(part) != engine.PartLoop {

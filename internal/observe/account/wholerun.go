@@ -22,7 +22,7 @@ type wholeRun struct {
 
 	idle                 map[idleSample]int // since to; they count if the traffic goes on
 	units, unitsFollowed int
-	calls                *callTable
+	tallies              *tallies
 }
 
 // An idleSample is a heartbeat that came with no request open.
@@ -35,13 +35,14 @@ type idleSample struct {
 const idleGrain = 50 * time.Microsecond
 
 func newWholeRun() *wholeRun {
-	return &wholeRun{Collector: stats.NewCollector(taskCount), idle: map[idleSample]int{}, calls: newCallTable()}
+	return &wholeRun{Collector: stats.NewCollector(taskCount), idle: map[idleSample]int{}, tallies: newTallies()}
 }
 
 // noteTraffic says that the message being added has some.
 func (w *wholeRun) noteTraffic() {
 	if !w.hasTraffic && !w.hasStalled {
 		w.ResetLag()
+		w.tallies = newTallies()
 		if w.to.Now > w.from.Now {
 			w.from, w.usageFrom = w.to, w.usageTo
 		}
@@ -86,7 +87,10 @@ func (w *wholeRun) count(process int, lag, delay time.Duration) {
 // endMessage moves the end of the figures on, unless the traffic has stopped.
 func (w *wholeRun) endMessage(now func() engine.Snapshot, used usage) {
 	if w.isActive || !w.hasTraffic {
+		before := max(w.to.Now, w.from.Now)
 		w.to, w.usageTo = now(), used
+		w.tallies.now().span += max(0, w.to.Now-before)
+		w.tallies.advance(w.to.Now)
 	}
 	w.isActive = false
 }

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/advise/diagnose"
 	"github.com/tuneloop/tuneloop/internal/format"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
@@ -186,12 +187,23 @@ func (m *Model) restateMeans(s *scenario.Scenario) {
 
 // InMemory is the scenario that Save would write, less any guess at its targets, and its trace.
 func (m *Model) InMemory() (*scenario.Scenario, *trace.Trace) {
-	s := m.whole("watched.csv")
-	rows := make([]workload.Row, len(m.rows))
+	replay := m.Replay()
+	return replay.Scenario, trace.Of(replay.Scenario, replay.Rows)
+}
+
+// Replay is the same in the form that cures are tried on.
+func (m *Model) Replay() *diagnose.Model {
+	replay := &diagnose.Model{Scenario: m.whole("watched.csv"), Rows: make([]workload.Row, len(m.rows)), Stages: make([][]diagnose.Stage, len(m.Tasks))}
 	for i, r := range m.rows {
-		rows[i] = m.traced(r)
+		replay.Rows[i] = m.traced(r)
 	}
-	return s, trace.Of(s, rows)
+	roles := map[ActivityKind]diagnose.Role{Own: diagnose.Works, Driver: diagnose.Parses}
+	for i, t := range m.Tasks {
+		for _, s := range t.Stages {
+			replay.Stages[i] = append(replay.Stages[i], diagnose.Stage{Call: s.activity.Call, Variant: s.activity.Variant, Role: roles[s.activity.Kind]})
+		}
+	}
+	return replay
 }
 
 // whole is the scenario with its trace.

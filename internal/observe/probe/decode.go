@@ -51,13 +51,13 @@ var decoders = [...]func(c *cells, text string) Fact{
 	11: func(c *cells, _ string) Fact { return &Asked{c.time(0), int64(c[1]), int(c[2]), c.unit(3), int(c[4])} },
 	12: func(c *cells, _ string) Fact { return &Granted{c.time(0), int64(c[1]), int64(c[2]), c.has(3, 1)} },
 	13: func(c *cells, _ string) Fact { return &Released{c.time(0), int64(c[1])} },
-	14: func(c *cells, _ string) Fact { return &Paused{c.time(0), c.time(1), c.has(2, 1)} },
+	14: func(c *cells, _ string) Fact { return &Paused{c.time(0), c.time(1), c.has(2, 1), uint64(max(c[3], 0))} },
 	15: func(c *cells, _ string) Fact { return &Listed{c.time(0), c.time(1), c.unit(2), int64(c[3])} },
 	16: func(c *cells, text string) Fact { return &Peer{int64(c[0]), text} },
 	17: func(c *cells, _ string) Fact { return &Port{int(c[0])} },
 	18: func(c *cells, text string) Fact {
 		name, statement, _ := strings.Cut(text, "\x00")
-		return &Place{int(c[0]), name, statement, int(c[1]), c.has(2, 1), c.has(2, 2)}
+		return &Place{int(c[0]), name, statement, int(c[1]), c.has(2, 1), c.has(2, 2), Protocol(c[3])}
 	},
 	19: func(c *cells, _ string) Fact {
 		return &Called{c.time(0), c.unit(1), int64(c[2]), int(c[3]), c.has(4, 1), c.has(4, 2)}

@@ -191,6 +191,7 @@ type Released struct {
 type Paused struct {
 	At, From time.Duration
 	Major    bool
+	Live     uint64 // the bytes that it left of the old generation, or 0 if that is not known
 }
 
 // Listed is a call of the exported module's forEachChunked that has ended.
@@ -207,7 +208,19 @@ type Place struct {
 	Variant         int // tells it from others of its name, or is 0
 	Pipelined       bool
 	Unknown         bool // its name says only who its peer is
+	Protocol        Protocol
 }
+
+// A Protocol is what a call speaks.
+type Protocol int
+
+// The protocols. 0 is none that is known.
+const (
+	SQL Protocol = iota + 1
+	MongoDB
+	Redis
+	HTTP
+)
 
 // Called is a call. It comes as that is sent on a socket, and otherwise as it is answered.
 type Called struct {

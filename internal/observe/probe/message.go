@@ -65,6 +65,8 @@ type Message struct {
 	Live   *Live
 	Slice  *Profile
 	Script *Script
+
+	Allocations *Allocations
 }
 
 // A Hello is what a probe's first message says of its process.
@@ -86,8 +88,9 @@ type Thread struct {
 
 // A Survey is the figures that come once a second. Sizes are in bytes.
 type Survey struct {
-	Heap, HeapLimit uint64
-	Old, OldLimit   uint64 // of the old generation; the limit is 0 unless a flag sets it
+	Heap, Committed uint64 // in use, and taken from the system
+	Old, OldLimit   uint64 // of the old generation
+	External        uint64 // in Buffers and the like
 	SemiSpace       uint64
 	RSS             uint64
 	Libuv           int    // how many threads it has
@@ -104,6 +107,8 @@ type Script struct {
 type Change struct {
 	Change   int            `json:"change"` // how many there have been
 	Settings map[string]any `json:"settings"`
+	// Census has allocations sampled, if it is not 0. Each time that it rises from there, those that survive are sent.
+	Census int `json:"census,omitempty"`
 }
 
 // Millis is a duration that JSON holds as milliseconds.
@@ -137,5 +142,5 @@ func Parse(line []byte) (*Message, error) {
 	case len(m.Threads) > scenario.MaxWorkers:
 		return nil, errors.New("there are more threads than a probe follows")
 	}
-	return m, errors.Join(m.Slice.check(), m.Live.check())
+	return m, errors.Join(m.Slice.check(), m.Allocations.check(), m.Live.check())
 }

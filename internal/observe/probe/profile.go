@@ -9,9 +9,23 @@ import (
 type Profile struct {
 	Until   Millis // there are no more samples to come from before this
 	Glimpse bool   // it is of a loop that is still blocked, and a later one repeats it
-	Frames  []Frame
-	Stacks  []Stack // a parent comes before its children
+	Tree
 	Samples []Sample
+}
+
+// Allocations are those that were sampled, and that have survived a collection.
+type Allocations struct {
+	Tree
+	Survivors []struct {
+		Stack int
+		Bytes uint64
+	}
+}
+
+// A Tree is the stacks that some samples refer to.
+type Tree struct {
+	Frames []Frame
+	Stacks []Stack // a parent comes before its children
 }
 
 // A Stack is a frame on top of another stack, or of the root, which is -1.
@@ -38,22 +52,42 @@ type CallFrame struct {
 	Column   int    `json:"columnNumber"`
 }
 
-// check makes sure that every index is one. There need not be a profile.
+// check makes sure that every index is one.
+func (t *Tree) check() error {
+	for i, stack := range t.Stacks {
+		if stack.Parent < -1 || stack.Parent >= i || stack.Frame < 0 || stack.Frame >= len(t.Frames) {
+			return errors.New("a stack has no such parent or frame")
+		}
+	}
+	return nil
+}
+
+var errNoStack = errors.New("a sample has no such stack")
+
+// check takes nil for none.
 func (p *Profile) check() error {
 	if p == nil {
 		return nil
 	}
-	for i, stack := range p.Stacks {
-		if stack.Parent < -1 || stack.Parent >= i || stack.Frame < 0 || stack.Frame >= len(p.Frames) {
-			return errors.New("a stack has no such parent or frame")
-		}
-	}
 	for _, sample := range p.Samples {
 		if sample.Stack < -1 || sample.Stack >= len(p.Stacks) {
-			return errors.New("a sample has no such stack")
+			return errNoStack
 		}
 	}
-	return nil
+	return p.Tree.check()
+}
+
+// check takes nil for none.
+func (a *Allocations) check() error {
+	if a == nil {
+		return nil
+	}
+	for _, sample := range a.Survivors {
+		if sample.Stack < 0 || sample.Stack >= len(a.Stacks) {
+			return errNoStack
+		}
+	}
+	return a.Tree.check()
 }
 
 // Retime puts all of a message on another clock.

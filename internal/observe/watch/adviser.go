@@ -3,42 +3,31 @@ package watch
 import (
 	"context"
 	"fmt"
-	"strings"
+	"maps"
+	"slices"
 	"time"
 
-	"github.com/tuneloop/tuneloop/internal/advise/advice"
+	"github.com/tuneloop/tuneloop/internal/advise/diagnose"
 	"github.com/tuneloop/tuneloop/internal/measure/report"
-	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/observe/account"
-	"github.com/tuneloop/tuneloop/internal/simulate/runner"
 )
 
 const (
-	// adviceGap is how long advice stands before it is tried again, and how long a change
-	// is left alone. Trials take a core, which the process might miss.
-	adviceGap = 10 * time.Second
-	// adviceCheck is how often the figures are looked at for whether advice is needed.
-	adviceCheck = 2 * time.Second
-	// advicePatience is the longest that a trial may take.
-	advicePatience = 30 * time.Second
+	// adviceGap is the least time between two diagnoses, and how much is measured before the first.
+	adviceGap = 3 * time.Second
+	// readingTime is how long an entry's words stand, for as long as its cause does.
+	readingTime = 20 * time.Second
+	// How long cures may be tried for: while the dashboard is open, and for the report.
+	livePatience, quitPatience = 10 * time.Second, 1500 * time.Millisecond
 )
 
-// An adviser keeps advice that has been tried on the model, for the present settings.
+// An adviser keeps the advice that is shown, for the present settings.
 type adviser struct {
-	advice  *report.Advice
-	needed  bool // by the latest figures
-	checked time.Time
-	rested  time.Time          // when the next trial may begin
+	shown   []report.Advice
+	since   map[string]time.Time // when each was worded, by its key
+	summary string
+	rested  time.Time          // when the next diagnosis may begin
 	cancel  context.CancelFunc // of the one that is going on, or nil
-}
-
-// among adds the tried advice to that on the heap. It comes first, unless the heap is
-// near its limit: a cure would then only move some route out of the collector's way.
-func (a *adviser) among(heap []report.Advice) []report.Advice {
-	if a.advice == nil || !a.needed || len(heap) > 0 && heap[0].ID == account.HeapLimitAdvice {
-		return heap
-	}
-	return append([]report.Advice{*a.advice}, heap...)
 }
 
 // forget starts afresh, as after a change of settings.
@@ -46,55 +35,66 @@ func (a *adviser) forget() {
 	if a.cancel != nil {
 		a.cancel()
 	}
-	*a = adviser{rested: time.Now().Add(adviceGap)}
+	*a = adviser{rested: time.Now().Add(2 * adviceGap)}
+}
+
+// show takes in new advice. An entry that is being read keeps its words and its place.
+func (a *adviser) show(fresh []report.Advice, now time.Time) {
+	since := map[string]time.Time{}
+	for i, entry := range fresh {
+		key := entry.Key()
+		since[key] = now
+		old := slices.IndexFunc(a.shown, func(old report.Advice) bool { return old.Key() == key })
+		if old >= 0 && now.Sub(a.since[key]) < readingTime && a.shown[old].SaysAsMuch(entry) {
+			fresh[i], since[key] = a.shown[old], a.since[key]
+		}
+	}
+	slices.SortStableFunc(fresh, report.CompareAdvice)
+	a.shown, a.since = fresh, since
 }
 
 // Advance implements [feed.Feed]. The process keeps its own time, so it only begins a
-// trial of cures, if one is due.
+// diagnosis, if one is due. That takes a core, which the process might miss, so it rests for longer.
 func (s *Session) Advance(time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	a, now := &s.adviser, time.Now()
-	if !s.options.Advise || s.options.ReadOnly || s.source.Ending() || now.Sub(a.checked) < adviceCheck {
-		return
-	}
-	figures, targets := s.book.Latest()
-	a.checked = now
-	a.needed = figures.Requests.Offered > 0 && s.book.Measured() > 2*adviceCheck && advice.Needed(targets, figures)
-	if !a.needed || a.cancel != nil || now.Before(a.rested) {
+	a, began := &s.adviser, time.Now()
+	if !s.options.Advise || s.source.Ending() || a.cancel != nil || began.Before(a.rested) || s.book.Measured() < adviceGap {
 		return
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	a.cancel = cancel
-	reach := s.scenario.Reach
+	lately, moment := s.book.Evidence(account.Lately), s.book.Evidence(account.Moment)
 	go func() {
 		defer cancel()
-		found := s.tryLiveCures(ctx, reach)
+		found := diagnose.StillTrue(s.advise(ctx, lately, livePatience), lately, moment)
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if ctx.Err() == nil {
-			a.advice, a.cancel, a.rested = found, nil, time.Now().Add(max(adviceGap, 4*time.Since(now)))
+			a.show(found, time.Now())
+			a.summary, _ = diagnose.Summary(lately, found)
+			a.cancel, a.rested = nil, time.Now().Add(max(adviceGap, 10*time.Since(began)))
 		}
 	}()
 }
 
-// tryLiveCures returns nil if there is no advice to be had in good time.
-func (s *Session) tryLiveCures(ctx context.Context, reach scenario.Reach) (found *report.Advice) {
-	ctx, cancel := context.WithTimeout(ctx, advicePatience)
-	defer cancel()
+// advise tries cures on the latest traffic, for so long at most.
+func (s *Session) advise(ctx context.Context, e *diagnose.Evidence, patience time.Duration) (advice []report.Advice) {
 	defer func() {
 		if r := recover(); r != nil { // here it would end the command, and leave the terminal raw
-			found = &report.Advice{Text: fmt.Sprintf("No cure was tried: internal error: %v.", r)}
+			advice = []report.Advice{{ID: "where-time-went", Text: fmt.Sprintf("There is no advice: internal error: %v.", r)}}
 		}
 	}()
-	model, err := s.model((*account.Book).LatestTraffic)
-	if err != nil {
-		return nil
-	}
-	replayed, rows := model.InMemory()
-	found, _ = advice.Within(ctx, replayed, reach, advice.Options{Options: runner.Options{Trace: rows}, Threads: 1})
-	if found != nil {
-		found.Text = strings.TrimSpace("Replaying the last minute: " + found.Text + " " + replayed.Caveat)
-	}
-	return found
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	s.mu.Lock()
+	options := diagnose.Options{Reach: s.scenario.Reach, Failed: maps.Clone(s.guard.failed)}
+	s.mu.Unlock()
+	return diagnose.Advise(ctx, e, func() *diagnose.Model {
+		model, err := s.model((*account.Book).LatestTraffic)
+		if err != nil {
+			return nil
+		}
+		return model.Replay()
+	}, options)
 }

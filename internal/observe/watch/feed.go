@@ -42,7 +42,7 @@ func (s *Session) frame() feed.Frame {
 	if f.Caption != "" && f.Snapshot.Pending {
 		f.Caption += " The change waits for the loop."
 	}
-	f.Latest.Advice = s.adviser.among(f.Latest.Advice)
+	f.Latest.Advice, f.Watched.Summary, f.Watched.Undone = s.adviser.shown, s.adviser.summary, s.guard.news()
 	return f
 }
 
@@ -58,6 +58,7 @@ func (s *Session) Do(action feed.Action) error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.book.Reset()
+		s.adviser.forget()
 	default:
 		return errors.New("a watched process runs in real time")
 	}

@@ -15,6 +15,7 @@ import (
 type link struct {
 	conn    net.Conn
 	limits  kernel.Limits
+	census  int           // as in [probe.Change]
 	changed chan struct{} // that there are settings to send it; closed once it has gone
 }
 
@@ -72,6 +73,11 @@ func (s *Session) receive(l *link, peer *account.Peer, m *probe.Message) {
 	}
 	followed := s.book.Followed()
 	s.book.Receive(peer, m)
+	if peer.Censuses() != l.census {
+		l.census = peer.Censuses()
+		l.nudge()
+	}
+	s.checkErrors()
 	if m.Live != nil || s.book.Followed() != followed {
 		s.showSettings()
 	}
@@ -95,9 +101,9 @@ func (s *Session) write(l *link) {
 	encoder := json.NewEncoder(l.conn)
 	for range l.changed {
 		s.mu.Lock()
-		next := probe.Change{Change: s.request.change, Settings: maps.Clone(s.request.sent)}
+		next := probe.Change{Change: s.request.change, Settings: maps.Clone(s.request.sent), Census: l.census}
 		s.mu.Unlock()
-		if next.Change > 0 && encoder.Encode(next) != nil {
+		if next.Change+next.Census > 0 && encoder.Encode(next) != nil {
 			return
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/tuneloop/tuneloop/internal/feed"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/observe/account"
 	"github.com/tuneloop/tuneloop/internal/observe/kernel"
@@ -38,7 +39,7 @@ type Source interface {
 // Options say how to watch. All are optional.
 type Options struct {
 	ReadOnly    bool // no knob acts on the process
-	Advise      bool // frames have advice that was tried on the model
+	Advise      bool // frames have advice
 	KeepProfile bool // for CPUProfile
 	// Warmup is left out of every figure, and the session ends after Duration more.
 	Warmup, Duration time.Duration
@@ -56,7 +57,7 @@ type Session struct {
 	paused      *feed.Frame
 	workers     sync.WaitGroup
 	done        chan struct{} // closed once the last message has been read
-	finalAdvice func() triedAdvice
+	finalAdvice func() []report.Advice
 
 	mu       sync.Mutex
 	book     *account.Book
@@ -64,6 +65,7 @@ type Session struct {
 	links    map[*account.Peer]*link // nil once no more are taken
 	garbled  error                   // why the last message that was refused was
 	adviser  adviser
+	guard    guard
 	request  request
 }
 
@@ -71,10 +73,11 @@ type Session struct {
 func New(source Source, options Options) (*Session, error) {
 	s := &Session{
 		source: source, options: options, placeholder: placeholder(source.Name()), done: make(chan struct{}),
+		guard: guard{failed: map[string]int{}},
 		links: map[*account.Peer]*link{}, request: request{turned: scenario.Values{}, sent: map[string]any{}},
 	}
 	s.book = account.NewBook(account.Options{Warmup: options.Warmup, KeepProfile: options.KeepProfile, Arrivals: s.arrivals.At})
-	s.scenario, s.finalAdvice = s.placeholder, sync.OnceValue(s.tryFinalCures)
+	s.scenario, s.finalAdvice = s.placeholder, sync.OnceValue(s.adviseOnWholeRun)
 	if err := s.preset(options.Set); err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -94,6 +95,11 @@ func (s *Session) knobsSetBy(text string) ([]scenario.Knob, error) {
 func (s *Session) Set(to *scenario.Scenario) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.paused, s.guard.undoneAt = nil, time.Time{} // or the picture would not show the change
+	return s.set(to)
+}
+
+func (s *Session) set(to *scenario.Scenario) error {
 	from := s.scenario
 	switch {
 	case s.options.ReadOnly:
@@ -115,6 +121,9 @@ func (s *Session) Set(to *scenario.Scenario) error {
 	}
 	for _, k := range changed {
 		s.request.add(k)
+		if !account.IsTarget(k.Key) {
+			s.guard.until = time.Now().Add(probation)
+		}
 	}
 	s.request.change++
 	s.request.refusal, s.request.awaited = "", true
@@ -125,15 +134,14 @@ func (s *Session) Set(to *scenario.Scenario) error {
 	s.showSettings()
 	s.book.NoteChange(from, to)
 	s.adviser.forget()
-	s.paused = nil // or the picture would not show the change
 	return nil
 }
 
-// Expect notes what the model predicts of the change that was just made.
-func (s *Session) Expect(predicted *stats.Figures) {
+// Expect is [feed.History.Expect].
+func (s *Session) Expect(predicted *stats.Figures, task string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.book.Expect(predicted)
+	s.book.Expect(predicted, task)
 }
 
 // behind reports whether a process has yet to take the latest change.

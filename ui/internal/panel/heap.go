@@ -3,9 +3,8 @@ package panel
 import (
 	"slices"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/tuneloop/tuneloop/internal/feed"
+	"github.com/tuneloop/tuneloop/internal/format"
 	"github.com/tuneloop/tuneloop/ui/internal/canvas"
 	"github.com/tuneloop/tuneloop/ui/internal/chart"
 )
@@ -18,9 +17,9 @@ func Heap(box canvas.Canvas, f *feed.Frame) {
 		return
 	}
 	used, ceiling := w.Heap[len(w.Heap)-1], chart.Ceiling(float64(slices.Max(w.Heap)), floor)
-	aside(box, title, dim("limit "+humanize.Bytes(w.HeapLimit)))
-	c.Text(0, max(0, c.H-2), humanize.Bytes(used), loadInk(float64(used)/float64(w.HeapLimit)))
-	c.Text(0, max(1, c.H-1), "0–"+humanize.Bytes(uint64(ceiling)), canvas.Faint)
+	aside(box, title, dim("limit "+format.Bytes(w.HeapLimit)))
+	c.Text(0, max(0, c.H-2), format.Bytes(used), loadInk(float64(used)/float64(w.HeapLimit)))
+	c.Text(0, max(1, c.H-1), "0–"+format.Bytes(uint64(ceiling)), canvas.Faint)
 
 	columns := c.Sub(labelWidth, 0, c.W, c.H)
 	for x := range columns.W {

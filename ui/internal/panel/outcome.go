@@ -17,28 +17,38 @@ const (
 	// outcomeTime is how long the status line tells of a change. After that, figures
 	// differ for other reasons.
 	outcomeTime = 30 * time.Second
+	// harmTime is how long it does if the change has made things worse, and they still are.
+	harmTime = 5 * time.Minute
 )
 
 // Outcome sets what was predicted of a real process's latest change beside what was measured,
 // and says if the change made things worse. Its text is "" if there is neither to tell.
 func Outcome(f *feed.Frame) Message {
 	c := f.LastChange()
-	if c == nil || f.Watched == nil || f.Snapshot.Now > c.At+outcomeTime {
+	switch {
+	case f.Watched == nil:
+		return Message{}
+	case f.Watched.Undone != "":
+		return Message{Text: "✗ " + f.Watched.Undone, Ink: canvas.Bad}
+	case c == nil || f.Snapshot.Now > c.At+harmTime:
 		return Message{}
 	}
 	undo := ""
 	if f.Replay == nil {
 		undo = "u undoes it."
 	}
-	judged := c.After.Measured && !f.Snapshot.Pending && f.Snapshot.Now >= c.At+fairTrial && !draining(f)
+	judged := c.After.Measured && !f.Snapshot.Pending && f.Snapshot.Now >= c.At+fairTrial && (!draining(f) || f.Snapshot.Now >= c.At+outcomeTime)
 	was, now := traffic(&c.Before), traffic(&c.After)
 	wasIdle := c.Before.MissRate < 1 && 10*was <= now // so anything that load brings would look like harm
 	if harm := harmDone(f, c); judged && !wasIdle && harm != "" {
 		return Message{Text: "✗ " + c.String() + " made it worse: " + harm + ".", Ink: canvas.Bad, Offer: undo}
 	}
-	if c.Predicted == nil {
+	if c.Predicted == nil || f.Snapshot.Now > c.At+outcomeTime {
 		return Message{}
 	}
+	c = c.AsPromised()
+	isAwaited := c.Promised != "" && c.After.Latency == 0
+	judged = judged && !isAwaited
 	// It tells of the figures that fell short, then of those that the change was meant to
 	// lower, and then of those that it raised.
 	var short, meant, raised []string
@@ -61,6 +71,10 @@ func Outcome(f *feed.Frame) Message {
 	switch {
 	case draining(f):
 		end = ". A backlog is still draining."
+	case f.Snapshot.Pending:
+		end = ". The change waits for the loop."
+	case isAwaited && f.Snapshot.Now >= c.At+fairTrial:
+		end = ". Waiting for a request to " + c.Promised + "."
 	case !judged:
 		end = ". Measuring…"
 	case wasIdle:
@@ -87,7 +101,9 @@ func Outcome(f *feed.Frame) Message {
 // end are in no figure, and show only in how many are open.
 func harmDone(f *feed.Frame, c *feed.Change) string {
 	if figure, worse := f.Worsened(); worse {
-		return compared(c, figure)
+		whole := *c
+		whole.Promised = ""
+		return compared(&whole, figure)
 	}
 	then := slices.IndexFunc(f.Points, func(p feed.Point) bool { return p.At >= c.At })
 	if c.Before.Throughput > 0 && c.After.Throughput == 0 && then >= 0 && f.Latest.Queued > f.Points[then].Queued+1 {
@@ -123,6 +139,9 @@ func compared(c *feed.Change, figure feed.Figure) string {
 		return [...]string{feed.Misses: format.Percent(s.MissRate), feed.Latency: s.Latency.String(), feed.Lag: s.Lag.String()}[figure]
 	}
 	text := [...]string{feed.Misses: "misses were ", feed.Latency: "latency p99 was ", feed.Lag: "lag p99 was "}[figure] + of(&c.Before)
+	if figure == feed.Latency && c.Promised != "" {
+		text = c.Promised + strings.TrimPrefix(text, "latency")
+	}
 	if c.Predicted != nil {
 		text += ", predicted " + of(c.Predicted)
 	}

@@ -66,6 +66,7 @@ func (t *Timeline) calls(r *request) []*call {
 	r.nameCalls(calls)
 	for _, c := range calls {
 		t.waitOnConnection(r, c)
+		t.pipelines.shareBatch(c)
 	}
 	for _, l := range r.leases {
 		calls = t.useLease(r, l, calls)

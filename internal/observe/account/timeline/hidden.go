@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -154,7 +155,7 @@ func (t *Timeline) countHidden(q *hiddenQueue, l *lease) {
 	pool, id := t.pools.all[q.pool], engine.ResourceQueue(q.pool)
 	pool.Used += l.length().Seconds()
 	pool.Area += (l.from - l.asked).Seconds()
-	t.update.SlotWaits = append(t.update.SlotWaits, SlotWait{q.pool, l.from, l.from - l.asked})
+	t.update.SlotWaits = append(t.update.SlotWaits, SlotWait{q.pool, l.from, l.from - l.asked, l.from > l.asked})
 	t.hold(id, &l.hold)
 	if l.from == l.asked {
 		return
@@ -183,4 +184,9 @@ func (t *Timeline) HiddenQueues() map[string]string {
 		}
 	}
 	return names
+}
+
+// IsInferred reports whether a resource is a queue that no adapter knows.
+func (t *Timeline) IsInferred(resource int) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(t.hidden)), func(q *hiddenQueue) bool { return q.pool == resource })
 }

@@ -207,3 +207,19 @@ func (t *Timeline) Holder() (task int, sure bool) {
 	}
 	return t.tasks.Unknown(), false
 }
+
+// HoldAt is how long the code that had the loop at an instant kept it, or 0 if that is not known. It looks
+// no further either way than upTo.
+func (t *Timeline) HoldAt(at, upTo time.Duration) time.Duration {
+	found := t.slicesIn(period{at - 1, at})
+	if len(found) == 0 {
+		return 0
+	}
+	var held time.Duration
+	for _, s := range t.slicesIn(period{at - upTo, at + upTo}) {
+		if s.callback == found[0].callback {
+			held += s.work
+		}
+	}
+	return held
+}

@@ -11,6 +11,7 @@ import (
 type Pause struct {
 	At, Took time.Duration
 	Major    bool
+	Live     uint64 // as in [probe.Paused]
 	// InSteps marks a scavenge that came while a driver parsed a reply. A large reply causes
 	// the longest scavenges, since its rows are all still alive, and they lengthen just the
 	// stall that no setting can split. So such a pause stays in the driver's step.
@@ -22,7 +23,7 @@ func (p Pause) period() period { return period{p.At, p.At + p.Took} }
 func (t *Timeline) pause(f *probe.Paused) {
 	isInOrder := len(t.pauses) == 0 || f.From >= t.pauses[len(t.pauses)-1].At
 	if f.From >= 0 && f.At >= f.From && isInOrder {
-		t.pauses = keepAbout(append(t.pauses, Pause{At: f.From, Took: f.At - f.From, Major: f.Major}), maxPauses)
+		t.pauses = keepAbout(append(t.pauses, Pause{At: f.From, Took: f.At - f.From, Major: f.Major, Live: f.Live}), maxPauses)
 		t.loop.untoldPauses++
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unique"
 
+	"github.com/tuneloop/tuneloop/internal/observe/infer"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
 	"github.com/tuneloop/tuneloop/internal/observe/routes"
 )
@@ -31,6 +32,7 @@ type Place struct {
 	Statement string
 	Variant   int // tells it from others of that name, in any process
 	Pipelined bool
+	Protocol  probe.Protocol
 	// Frames led to it, the latest first. They come some time after the call, and may be replaced by better.
 	Frames []probe.SiteFrame
 
@@ -56,7 +58,7 @@ type sent struct {
 
 func (p *places) add(f *probe.Place) {
 	if len(p.byID) < probe.MaxPlaces {
-		p.byID[f.ID] = &Place{Name: routes.TaskName(f.Name), Statement: strings.ToValidUTF8(f.Statement, ""), Variant: f.Variant, Pipelined: f.Pipelined, unknown: f.Unknown}
+		p.byID[f.ID] = &Place{Name: routes.TaskName(f.Name), Statement: strings.ToValidUTF8(f.Statement, ""), Variant: f.Variant, Pipelined: f.Pipelined, Protocol: f.Protocol, unknown: f.Unknown}
 	}
 }
 
@@ -96,6 +98,7 @@ func (t *Timeline) called(f *probe.Called) {
 	}
 	if len(u.sent) < maxSlicesOfUnit {
 		u.sent = append(u.sent, &sent{at: f.At, source: f.Source, place: place, newConnection: f.NewConnection, behindAnother: f.BehindAnother})
+		t.pipelines.noteSent(u.sent[len(u.sent)-1], u)
 	}
 }
 
@@ -143,7 +146,9 @@ func (r *request) nameCalls(calls []*call) {
 // A Call is one thing that a unit waited for.
 type Call struct {
 	Place          *Place
+	Kind           infer.ActivityKind
 	Resource       string // whose slot it had, or ""
+	Holding        string // another whose slot its unit kept meanwhile, or ""
 	From, To       time.Duration
 	Queued, Waited time.Duration
 	NewConnection  bool
@@ -161,9 +166,12 @@ func (t *Timeline) described(r *request, calls []*call) (all []Call) {
 			all[i].To, all[i].Queued, all[i].Waited = c.to, all[i].Queued+c.queued, all[i].Waited+c.waited
 			continue
 		}
-		described := Call{Place: c.sent.place, From: c.from, To: c.to, Queued: c.queued, Waited: c.waited, NewConnection: c.sent.newConnection, Behind: c.behind}
+		described := Call{Place: c.sent.place, Kind: c.Kind, From: c.from, To: c.to, Queued: c.queued, Waited: c.waited, NewConnection: c.sent.newConnection, Behind: c.behind}
 		if c.lease != nil {
 			described.Resource = t.pools.all[c.lease.pool].Name
+		}
+		if i := slices.IndexFunc(r.leases, func(l *lease) bool { return l != c.lease && l.from <= c.from && c.to <= l.to }); i >= 0 && !c.isBesideLease(r.leases[i], calls) {
+			described.Holding = t.pools.all[r.leases[i].pool].Name
 		}
 		index[c.sent], all = len(all), append(all, described)
 	}
@@ -180,4 +188,15 @@ func (t *Timeline) described(r *request, calls []*call) (all []Call) {
 	}
 	slices.SortStableFunc(all, func(a, b Call) int { return cmp.Compare(a.From, b.From) })
 	return all
+}
+
+// isBesideLease reports whether a lease was busy with a call of its own for most of this one.
+func (c *call) isBesideLease(l *lease, calls []*call) bool {
+	var busy time.Duration
+	for _, other := range calls {
+		if other.lease == l && other.first != nil {
+			busy += other.overlap(c.period)
+		}
+	}
+	return 2*busy > c.length()
 }

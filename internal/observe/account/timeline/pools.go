@@ -34,6 +34,8 @@ type pools struct {
 type pool struct {
 	engine.ResourceState
 	timeout time.Duration
+	// The longest that a slot has been kept, and kept after its unit's end.
+	longestHold, longestOverstay time.Duration
 }
 
 // A lease is one use of a pool's connection. Its hold begins when it got that, and
@@ -45,12 +47,14 @@ type lease struct {
 	socket   int64  // or 0, if that is not known
 	place    *Place // where it was asked for, or nil
 	timedOut bool
+	wasFull  bool // every slot was taken when it was asked for
 }
 
 // A SlotWait is a wait for a pool's connection.
 type SlotWait struct {
 	Resource   int
 	At, Waited time.Duration
+	WasFull    bool
 }
 
 func (p *pools) configure(f *probe.Queue, now time.Duration) {
@@ -97,7 +101,7 @@ func (p *pools) count(now time.Duration) {
 func (p *pools) successor(shift time.Duration) pools {
 	next := pools{numbered: p.numbered, leases: map[int64]*lease{}, pooled: p.pooled}
 	for _, old := range p.all {
-		fresh := &pool{engine.ResourceState{Name: old.Name, Size: old.Size}, old.timeout}
+		fresh := &pool{ResourceState: engine.ResourceState{Name: old.Name, Size: old.Size}, timeout: old.timeout}
 		fresh.Running, fresh.Waiting = old.Running, old.Waiting
 		next.all = append(next.all, fresh)
 	}
@@ -136,6 +140,7 @@ func (t *Timeline) ask(f *probe.Asked) {
 	}
 	p.count(f.At)
 	p.leases[f.Lease] = l
+	l.wasFull = p.all[l.pool].Running+p.all[l.pool].Len() >= p.all[l.pool].Size
 	p.all[l.pool].Waiting[engine.Normal]++
 }
 
@@ -151,7 +156,7 @@ func (t *Timeline) grant(f *probe.Granted) {
 	pool.Peak = max(pool.Peak, pool.Len())
 	l.from, l.socket = max(f.At, l.asked), f.Socket
 	if l.asked >= 0 {
-		t.update.SlotWaits = append(t.update.SlotWaits, SlotWait{l.pool, l.from, l.from - l.asked})
+		t.update.SlotWaits = append(t.update.SlotWaits, SlotWait{l.pool, l.from, l.from - l.asked, l.wasFull})
 	}
 	if f.Failed {
 		l.to = l.from
@@ -179,6 +184,7 @@ func (t *Timeline) release(f *probe.Released) {
 	p.count(f.At)
 	p.all[l.pool].Running--
 	l.to = max(l.from, f.At)
+	p.all[l.pool].noteReturn(l)
 	p.end(f.Lease)
 	if l.background && l.from >= 0 {
 		query := infer.Step{Activity: infer.Activity{Kind: infer.Query, Target: p.all[l.pool].Name}, Took: l.length()}

@@ -61,6 +61,7 @@ type Timeline struct {
 	peers     peers
 	places    places
 	shared    map[string]*Place // the answers to other units' calls, by name
+	pipelines pipelines
 	hidden    map[string]*hiddenQueue
 	threads   threads
 
@@ -96,7 +97,7 @@ func New(tasks Tasks, arrivals Arrivals) *Timeline {
 		open: map[probe.UnitID]*unit{}, holds: map[engine.Queue][]*hold{}, waits: map[waitKey]*infer.Waits{},
 		pools:  pools{numbered: map[int]int{}, leases: map[int64]*lease{}, pooled: map[int64]bool{}},
 		places: places{byID: map[int]*Place{}, answered: map[int64]*Place{}},
-		shared: map[string]*Place{}, hidden: map[string]*hiddenQueue{},
+		shared: map[string]*Place{}, pipelines: pipelines{quickest: map[string]time.Duration{}}, hidden: map[string]*hiddenQueue{},
 		peers:   peers{bySource: map[int64]*peer{}},
 		threads: threads{libuv: usualLibuv, freeSince: map[int64]time.Duration{}},
 	}

@@ -165,6 +165,9 @@ func (t *Timeline) explain(u *unit) Unit {
 		e.Breakdown, e.Trail = t.breakdown(r, calls, period{e.Due, e.At})
 		e.Wait = e.Breakdown.Parts[engine.PartIO]
 		e.CPU = infer.LoopTime(e.Steps) + u.excess
+		for _, v := range visits {
+			e.Held = max(e.Held, v.driver+v.own)
+		}
 	}
 	u.slices, u.sent, u.leases, u.lists = nil, nil, nil, nil // slices and holds still point to u
 	return e

@@ -11,6 +11,7 @@ const sites = require('./sites.cjs');
  * @typedef {object} Call
  * @property {string} name its operation and its target, and never a value
  * @property {string} shape tells it from others of that name. Only a hash of it is reported.
+ * @property {'sql' | 'mongodb' | 'redis' | 'http'} [protocol]
  * @property {string} [statement] its text, without its literals
  * @property {boolean} [isPipelined] it shares its connection with calls that are under way
  * @property {boolean} [isLoose] its shape may have values in it, so there may be no end of shapes
@@ -25,6 +26,7 @@ const maxPlaces = 5000; // probe.MaxPlaces
 const maxName = 100;
 /** Past so many shapes of one name in a route, the rest count as one. */
 const [maxShapes, maxLooseShapes] = [32, 8];
+const protocols = [undefined, 'sql', 'mongodb', 'redis', 'http']; // probe.Protocol
 const flags = { pipelined: 1, unknown: 2, newConnection: 1, behindAnother: 2 };
 
 /** @type {Map<string | number, Map<string, Map<number, import('./sites.cjs').Place>>>} by route, name and variant */
@@ -61,7 +63,7 @@ function placeOf(unit, call, origin, isOnStack) {
     place = { id: ++placeCount, isFound: false, traces: 0 };
     places.set(route, (places.get(route) ?? new Map()).set(call.name, (shapes ?? new Map()).set(variant, place)));
     const statement = withStatements && hasRoom ? (call.statement ?? '') : '';
-    facts.write(fact.place, `${call.name.slice(0, maxName)}\0${statement}`, place.id, call.isLoose ? 0 : variant, (call.isPipelined ? flags.pipelined : 0) | (call.isUnknown ? flags.unknown : 0));
+    facts.write(fact.place, `${call.name.slice(0, maxName)}\0${statement}`, place.id, call.isLoose ? 0 : variant, (call.isPipelined ? flags.pipelined : 0) | (call.isUnknown ? flags.unknown : 0), protocols.indexOf(call.protocol));
     if (isOnStack) sites.lookOnStack(place);
   }
   if (!place.isFound && origin) sites.found(place, origin, isOnStack);

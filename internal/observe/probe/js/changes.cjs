@@ -16,6 +16,7 @@ const maxSettings = 1024; // more than a process has knobs
 
 class Changes {
   #deliver;
+  #onCensus;
   /** @type {string | undefined} the line so far, or nothing once it is too long */
   #line = '';
   /** @type {Change | undefined} */
@@ -23,8 +24,12 @@ class Changes {
   /** @type {number | undefined} the ID of the change that the loop has yet to apply */
   #awaited;
 
-  /** @param {(change: Change) => void} deliver */
-  constructor(deliver) {
+  /**
+   * @param {(change: Change) => void} deliver
+   * @param {(census: number) => void} onCensus
+   */
+  constructor(deliver, onCensus) {
+    this.#onCensus = onCensus;
     this.#deliver = deliver;
   }
 
@@ -49,7 +54,8 @@ class Changes {
 
   /** @param {string} line one that is not a change is ignored */
   #merge(line) {
-    const { change: id, settings } = parse(line) ?? {};
+    const { change: id, settings, census } = parse(line) ?? {};
+    if (Number.isSafeInteger(census)) this.#onCensus(census);
     if (!Number.isSafeInteger(id) || id < 1) return;
     const next = (this.#next ??= { id, settings: new Map(), refused: new Map() });
     next.id = id;

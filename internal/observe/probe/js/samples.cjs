@@ -12,6 +12,8 @@ const maxName = 200;
 const maxUrl = 1000;
 const entrySize = 50; // about the characters of a sample or a stack
 const maxPart = 1 << 19; // at most about this many characters of a slice go in one message
+/** The mean bytes between two of V8's samples of allocations, and how many stacks are told of. */
+const [allocationInterval, maxSurvivors] = [256 << 10, 100];
 const probeFolder = `/${basename(dirname(__dirname))}/${basename(__dirname)}/`;
 
 /** @typedef {import('node:inspector').Profiler.Profile} Profile */
@@ -28,6 +30,7 @@ class Samples {
   #closed;
   /** @type {'off' | 'on' | 'switching'} */
   #glimpse = 'off';
+  #census = 0;
 
   /**
    * @param {import('./board.cjs').Board} board
@@ -72,6 +75,26 @@ class Samples {
     }
   }
 
+  /**
+   * Samples allocations from now on. If they were being sampled, it first sends those that survive, for which V8 collects the whole heap.
+   * @param {number} census does nothing unless it is higher than the last
+   */
+  takeCensus(census) {
+    if (this.#closed || census <= this.#census) return;
+    if (this.#census > 0) {
+      this.#session.post('HeapProfiler.stopSampling', (error, result) => {
+        if (error) return;
+        const allocations = survivors(result.profile.head);
+        this.#sent = this.#sent.then(async () => {
+          await this.#sourceMaps.fetch(allocations.frames.map(({ url }) => url));
+          this.#send({ allocations });
+        });
+      });
+    }
+    this.#census = census;
+    this.#session.post('HeapProfiler.startSampling', { samplingInterval: allocationInterval });
+  }
+
   /** @param {Profile} profile has just ended */
   #parts(profile) {
     const machineNow = Number(process.hrtime.bigint()) / 1e6;
@@ -113,11 +136,29 @@ function* parts({ nodes, samples = [], timeDeltas = [], startTime, endTime }, of
   yield { ...part.slice, until: Math.max(0, endTime / 1000 - offset) };
 }
 
+/**
+ * The stacks whose allocations have survived most.
+ * @param {import('node:inspector').HeapProfiler.SamplingHeapProfileNode} root
+ */
+function survivors(root) {
+  /** @type {Tree} */
+  const tree = new Map();
+  const nodes = [{ node: root, parent: 0 }];
+  for (const [i, { node, parent }] of nodes.entries()) {
+    tree.set(i + 1, { callFrame: node.callFrame, parent });
+    for (const child of node.children) nodes.push({ node: child, parent: i + 1 });
+  }
+  const sized = nodes.map(({ node }, i) => ({ id: i + 1, bytes: node.selfSize })).filter(({ id, bytes }) => id > 1 && bytes > 0);
+  const part = new Part(tree);
+  const largest = sized.sort((a, b) => b.bytes - a.bytes).slice(0, maxSurvivors).map(({ id, bytes }) => ({ stack: part.stack(id), bytes }));
+  return { frames: part.slice.frames, stacks: part.slice.stacks, survivors: largest };
+}
+
 /** @typedef {Map<number, { callFrame: import('node:inspector').Runtime.CallFrame, parent: number }>} Tree */
 
 class Part {
   slice = {
-    frames: /** @type {object[]} */ ([]),
+    frames: /** @type {{ url: string }[]} */ ([]),
     stacks: /** @type {{ parent: number, frame: number }[]} */ ([]),
     samples: /** @type {{ at: number, stack: number }[]} */ ([]),
   };
@@ -136,7 +177,7 @@ class Part {
    * @param {number} id of a node of the tree
    */
   add(at, id) {
-    this.slice.samples.push({ at, stack: this.#stack(id) });
+    this.slice.samples.push({ at, stack: this.stack(id) });
     this.size += entrySize;
   }
 
@@ -144,12 +185,12 @@ class Part {
    * @param {number} id
    * @returns {number} -1 for the root
    */
-  #stack(id) {
+  stack(id) {
     const node = this.#tree.get(id);
     if (!node?.parent) return -1;
     let index = this.#indexes.get(id);
     if (index === undefined) {
-      index = this.slice.stacks.push({ parent: this.#stack(node.parent), frame: this.#frame(node.callFrame) }) - 1;
+      index = this.slice.stacks.push({ parent: this.stack(node.parent), frame: this.#frame(node.callFrame) }) - 1;
       this.#indexes.set(id, index);
       this.size += entrySize;
     }

@@ -4,7 +4,7 @@
 
 const { readFileSync } = require('node:fs');
 const { connect } = require('node:net');
-const { parentPort, workerData } = require('node:worker_threads');
+const { parentPort, resourceLimits, workerData } = require('node:worker_threads');
 
 const { Board } = require('./board.cjs');
 const { Changes } = require('./changes.cjs');
@@ -27,7 +27,7 @@ const socket = connect(workerData.address);
 const timer = setTimeout(report, interval, {});
 const floodTimer = setTimeout(send, floodInterval, {}).unref();
 const samples = workerData.ports ? new (require('./samples.cjs').Samples)(board, workerData, send) : undefined;
-const changes = new Changes((change) => parentPort?.postMessage(change));
+const changes = new Changes((change) => parentPort?.postMessage(change), (census) => samples?.takeCensus(census));
 let dropped = 0;
 /** @type {import('./threads.cjs').Thread[]} */
 let threads = [];
@@ -45,7 +45,7 @@ async function report({ threads: listed, live, survey, last }) {
   timer.refresh();
   threads = listed ?? threads;
   if (live) changes.applied(live.applied);
-  send({ live, survey: survey && { ...survey, rss: readRss(), ownCpu: ownThreads.cpuTime() } });
+  send({ live, survey: survey && { ...survey, oldLimit: survey.oldLimit || usualOldLimit(survey.heapLimit), rss: readRss(), ownCpu: ownThreads.cpuTime() } });
   if (last) {
     clearTimeout(timer);
     await samples?.close();
@@ -93,6 +93,14 @@ function send(news) {
   const { user, system } = process.cpuUsage();
   const status = { now: now(), due, cpu: (user + system) / 1000, threads: threads.map(withCpuTime), lost: dropped + facts.lost };
   socket.write(`{"facts":"${taken}",${JSON.stringify({ ...news, ...status }).slice(1)}\n`);
+}
+
+/**
+ * V8 tells only the limit of both generations together, but Node gives a thread the same default for the old one.
+ * @param {number} heapLimit
+ */
+function usualOldLimit(heapLimit) {
+  return Math.min(heapLimit, Math.floor((resourceLimits.maxOldGenerationSizeMb ?? Infinity) * 2 ** 20));
 }
 
 function readRss() {

@@ -19,6 +19,8 @@ const { newMark } = require('./marks.cjs');
 const stackDepth = 40;
 /** Tracing takes at most this long in one unit, and this share of the time in all. */
 const [longestTrace, traceShare, mostSaved] = [8, 0.001, 60];
+/** A kind of unit that takes this long may borrow this much, since advice will want its lines. */
+const [slow, mostBorrowed] = [50, 100];
 /** So many units of a kind are traced for a place, since not all may make its call. */
 const attempts = 25;
 const maxWanted = 1000;
@@ -31,6 +33,8 @@ const probeFolder = __dirname;
 const origins = newMark();
 /** @type {Map<number, Set<Place>>} by the kind of unit that has been seen to make their calls */
 const wanted = new Map();
+/** @type {Set<number>} those of them whose last unit was slow */
+const slowKinds = new Set();
 /** @type {{ place: Place, origin: Origin }[]} those that have yet to be reported */
 const unread = [];
 /** @type {{ unit: Unit, left: number, unhook: Function } | undefined} */
@@ -169,7 +173,7 @@ function resume(origin) {
 
 /** @param {Unit} unit that has just begun, and is followed */
 function consider(unit) {
-  const want = trace || saved < longestTrace ? undefined : wanted.get(unit.kind);
+  const want = trace || saved + (slowKinds.has(unit.kind) ? mostBorrowed : 0) < longestTrace ? undefined : wanted.get(unit.kind);
   if (!want) return;
   for (const place of want) {
     if (place.isFound || place.traces++ >= attempts) want.delete(place);
@@ -180,6 +184,15 @@ function consider(unit) {
   }
   trace = { unit, left: longestTrace, unhook: promiseHooks.createHook({ init: guard(created), before: guard(entered) }) };
   current = capture(undefined);
+}
+
+/**
+ * @param {number} kind
+ * @param {number} took how long a unit of that kind did
+ */
+function learn(kind, took) {
+  if (took >= slow && wanted.has(kind) && slowKinds.size < maxWanted) slowKinds.add(kind);
+  else slowKinds.delete(kind);
 }
 
 function endTrace() {
@@ -214,4 +227,4 @@ const origin = () => (trace && running() === trace.unit ? current : undefined);
 
 const isWanted = (/** @type {number} */ kind) => wanted.has(kind);
 
-module.exports = { consider, created, entered, found, isWanted, lookOnStack, note, origin, resume, seek, start, tend };
+module.exports = { consider, created, entered, found, isWanted, learn, lookOnStack, note, origin, resume, seek, start, tend };

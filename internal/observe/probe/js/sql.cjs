@@ -79,11 +79,11 @@ function parse(sql, dialect) {
   const main = (first?.text.toUpperCase() === 'WITH' ? all.find(isVerb) : undefined) ?? first;
   const verb = main && /^[a-z]{2,12}$/i.test(main.text) ? main.text.toUpperCase() : 'SQL';
   const keyword = beforeTable.get(verb);
-  if (!main || !keyword) return { name: verb, shape: '', statement: verb };
+  if (!main || !keyword) return { name: verb, protocol: 'sql', shape: '', statement: verb };
   // Lists of any length are one statement.
   const shape = all.map(({ text, spaced }) => (spaced ? ` ${text}` : text)).join('').trim()
     .replace(/\?(?: ?, ?\?)+/g, '?').replace(/\(\?\)(?: ?, ?\(\?\))+/g, '(?)');
-  return { name: `${verb} ${targetOf(all.slice(all.indexOf(main)), keyword)}`.trim(), shape, statement: shape.slice(0, maxStatement) };
+  return { name: `${verb} ${targetOf(all.slice(all.indexOf(main)), keyword)}`.trim(), protocol: 'sql', shape, statement: shape.slice(0, maxStatement) };
 }
 
 /** @type {Map<string, import('./calls.cjs').Call>} */

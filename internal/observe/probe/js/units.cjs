@@ -139,6 +139,7 @@ function end(unit, status) {
   turn.see(at);
   const inOneTurn = unit.turn === turn.by;
   budget.learn(unit.kind, at - Math.max(unit.began, turn.by));
+  sites.learn(unit.kind, at - unit.began);
   if (unit.connection?.destroyed) abandon(unit, at);
   close(unit, at, status, inOneTurn);
   return at;

@@ -37,6 +37,6 @@ module.exports = {
     const collection = target?.type === string ? chunk.toString('utf8', target.at + 4, target.at + 3 + chunk.readUInt32LE(target.at)) : '';
     const filter = fields.get('filter');
     const operation = command === 'find' && fields.has('singleBatch') ? 'findOne' : command;
-    return { name: `${operation} ${collection}`.trim(), shape: filter?.type === document ? [...fieldsOf(chunk, filter.at).keys()].join() : '' };
+    return { name: `${operation} ${collection}`.trim(), protocol: 'mongodb', shape: filter?.type === document ? [...fieldsOf(chunk, filter.at).keys()].join() : '' };
   },
 };

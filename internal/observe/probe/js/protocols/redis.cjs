@@ -5,7 +5,7 @@ const asterisk = 0x2a;
 const start = /^\*\d+\r\n\$\d+\r\n([\w.]{1,24})\r\n/;
 
 /** @type {(command: string) => import('../calls.cjs').Call} */
-const describeCommand = (command) => ({ name: `redis ${command.toUpperCase()}`, shape: '', isPipelined: true });
+const describeCommand = (command) => ({ name: `redis ${command.toUpperCase()}`, protocol: 'redis', shape: '', isPipelined: true });
 
 /** @type {import('../sockets.cjs').Protocol['read']} */
 function read(chunk) {

@@ -1,8 +1,7 @@
-package account
+package source
 
 import (
 	"cmp"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,26 +12,33 @@ var declaration = regexp.MustCompile(`\bfunction\*? +([\w$]+)` +
 	`|([\w$]+)(?: *:[^=]+)? *[=:] *(?:async *)?(?:function\b|(?:\([^()]*\)|[\w$]+)(?: *:[^=]+)? *=>)` +
 	`|^\s*(?:(?:async|static|public|private|protected|override|get|set) +)*\*?(#?[\w$]+)(?:<.*>)?\(.*\)(?: *:.*)? *\{\s*$`)
 
-// declaredAround is the name of the innermost function that is declared on a line or around it, or "".
+// DeclaredAround is the name of the innermost function that is declared on a line or around it, or "".
 // It goes by indentation, so it finds none in minified code.
-func declaredAround(file string, line int) string {
-	const longestLine = 400
-	path, _ := filepath.Abs(file)
-	lines := strings.Split(string(readSmallFile(path)), "\n")
+func DeclaredAround(file string, line int) string {
+	name, _ := declaredAround(Lines(file), line)
+	return name
+}
+
+// Around is the text of that function, or "".
+func Around(file string, line int) string {
+	_, begins := declaredAround(Lines(file), line)
+	return Body(file, begins)
+}
+
+func declaredAround(lines []string, line int) (name string, begins int) {
 	if line < 1 || line > len(lines) {
-		return ""
+		return "", 0
 	}
 	limit := longestLine
-	for _, text := range slices.Backward(lines[:line]) {
-		indent := len(text) - len(strings.TrimLeft(text, " \t"))
-		if strings.TrimSpace(text) == "" || indent >= limit || len(text) > longestLine {
+	for i, text := range slices.Backward(lines[:line]) {
+		if strings.TrimSpace(text) == "" || indentOf(text) >= limit || len(text) > longestLine {
 			continue
 		}
-		limit = indent
+		limit = indentOf(text)
 		match := declaration.FindStringSubmatch(text)
 		if match != nil && !slices.Contains([]string{"if", "for", "while", "switch", "catch", "function"}, match[3]) {
-			return cmp.Or(match[1:]...)
+			return cmp.Or(match[1:]...), i + 1
 		}
 	}
-	return ""
+	return "", 0
 }

@@ -1,0 +1,279 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/format"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
+	"github.com/tuneloop/tuneloop/internal/measure/stacks"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
+)
+
+// LongHold is the shortest hold on the loop that others notice.
+const LongHold = 20 * time.Millisecond
+
+const (
+	// A task blocks if its long holds take oftenHeld of all time, which is what lag's p99 shows. One hold of stall is enough.
+	oftenHeld, stall = 0.01, 200 * time.Millisecond
+	// On a loop that is busyLoop busy, so does one that has heavyTask of its work.
+	busyLoop, heavyTask = 0.6, 0.15
+	// noticeable is the share of all time at which code with a remedy is worth it, however short its holds.
+	noticeable = 0.05
+	// leading is the share of a task's samples that a cause must have.
+	leading = 0.25
+)
+
+// A culprit is some code that holds the loop.
+type culprit struct {
+	remedy *codeRemedy     // or nil
+	site   report.Function // nameless if no one function stands out
+	task   string          // if it is nameless
+}
+
+// A charge is what a culprit does in one task.
+type charge struct {
+	culprit
+	of     *Task
+	blocks bool    // the task does
+	share  float64 // of its long holds if so, and otherwise of all its time on the loop
+	callee string  // that has most of that, or the remedy's function
+}
+
+// took is the culprit's time on the loop.
+func (c charge) took() time.Duration {
+	if c.blocks {
+		return scaled(c.of.Blocking, c.share)
+	}
+	return scaled(c.of.Loop, c.share)
+}
+
+// costOf puts the waiting behind a task that blocks down to its long holds.
+func (q *inquiry) costOf(c charge) time.Duration {
+	waiting := scaled(q.delaysOf(c.of, engine.QueueLoop), c.share)
+	if !c.of.Background {
+		waiting += c.took()
+	}
+	return waiting
+}
+
+// findBlockers gives each culprit one finding, whichever tasks come to it.
+func (q *inquiry) findBlockers() {
+	charges := map[culprit][]charge{}
+	for _, t := range q.Tasks {
+		blocks := t.Held >= stall || q.ofTime(t.Blocking) >= oftenHeld
+		isHeavy := q.loopUse() >= busyLoop && q.ofTime(t.Loop) >= heavyTask*q.loopUse()
+		if blocks && 2*t.Chunked > t.Loop {
+			q.addChunks(t)
+			continue
+		}
+		for _, c := range chargesOf(t, blocks) {
+			if blocks || isHeavy || c.remedy != nil && q.ofTime(c.took()) >= noticeable {
+				charges[c.culprit] = append(charges[c.culprit], c)
+			}
+		}
+	}
+	for _, same := range charges {
+		slices.SortStableFunc(same, func(a, b charge) int { return cmp.Compare(q.costOf(b), q.costOf(a)) })
+		if repeats := q.repeatedCallsOf(same[0]); repeats != nil {
+			repeats.cost += q.costOf(same[0])
+		} else {
+			q.addBlocker(same)
+		}
+	}
+}
+
+// repeatedCallsOf is the finding on a task's many calls, if those are what its libraries are busy with.
+func (q *inquiry) repeatedCallsOf(c charge) *finding {
+	for _, call := range c.of.Calls {
+		if f := q.claimed[call]; f != nil && f.ID == "n-plus-one" && c.remedy == nil && (!c.site.InApplication() || !c.blocks) {
+			return f
+		}
+	}
+	return nil
+}
+
+// chargesOf splits a task's time among the remedies, and one function for the rest.
+func chargesOf(t *Task, blocks bool) (charges []charge) {
+	samples := t.Code
+	if blocks && len(t.InHolds) > 0 {
+		samples = t.InHolds
+	}
+	total, rest := samples.Total(), stacks.Times{}
+	remedied := map[*codeRemedy]stacks.Times{}
+	for stack, d := range samples {
+		remedy, frame := remedyFor(stack)
+		if remedy == nil {
+			rest[stack] = d
+		} else if remedied[remedy] == nil {
+			remedied[remedy] = stacks.Times{frame: d}
+		} else {
+			remedied[remedy][frame] += d
+		}
+	}
+	for remedy, times := range remedied {
+		sites, names := map[report.Function]time.Duration{}, map[string]time.Duration{}
+		for frame, d := range times {
+			sites[frame.Site()] += d
+			names[frame.Name] += d
+		}
+		site, _ := largest(sites, report.Function.Compare)
+		if share := ratio(times.Total(), total); share >= leading {
+			charges = append(charges, charge{culprit{remedy: remedy, site: site}, t, blocks, share, byValue(names)[0]})
+		}
+	}
+	if len(charges) > 0 && 2*rest.Total() < total {
+		return charges
+	}
+	c := charge{of: t, blocks: blocks, share: 1}
+	if site, d := hottest(rest, scaled(total, leading)); d > 0 {
+		c.site, c.share, c.callee = site, ratio(d, total), calleeOf(site, rest)
+		c.culprit = inSource(site, c.callee, rest)
+	} else {
+		c.task, c.callee = t.Name, packagesOf(rest, total)
+	}
+	return append(charges, c)
+}
+
+// hottest is the innermost function that has most of the time, with what it calls. The application's
+// own come first. It must have at least so much, and a library's twice that.
+func hottest(times stacks.Times, least time.Duration) (best report.Function, took time.Duration) {
+	const most = 0.6
+	kinds := []func(*stacks.Frame) bool{
+		func(f *stacks.Frame) bool { return f.Own && f.InApplication() },
+		func(f *stacks.Frame) bool { return f.Own },
+		func(f *stacks.Frame) bool { return packageOf(f.File) != "" },
+	}
+	for kind, isOfKind := range kinds {
+		totals, depths := map[report.Function]time.Duration{}, map[report.Function]int{}
+		for stack, d := range times {
+			counted := map[report.Function]bool{}
+			for depth, frame := range stack.Path() {
+				if isOfKind(frame) && !counted[frame.Function] {
+					counted[frame.Function] = true
+					totals[frame.Function], depths[frame.Function] = totals[frame.Function]+d, max(depths[frame.Function], depth)
+				}
+			}
+		}
+		_, longest := largest(totals, report.Function.Compare)
+		for _, f := range slices.SortedFunc(maps.Keys(totals), report.Function.Compare) {
+			if totals[f] >= max(least*time.Duration(1+kind/2), scaled(longest, most)) && (took == 0 || depths[f] > depths[best]) {
+				best, took = f, totals[f]
+			}
+		}
+		if took > 0 {
+			break
+		}
+	}
+	return best, took
+}
+
+// calleeOf names what a function spends most of its time in, or is "" if that is its own code.
+func calleeOf(f report.Function, times stacks.Times) string {
+	callees := map[string]time.Duration{}
+	var total time.Duration
+	for stack, d := range times {
+		path := stack.Path()
+		at := slices.IndexFunc(path, func(frame *stacks.Frame) bool { return frame.Function == f })
+		if at < 0 {
+			continue
+		}
+		total += d
+		named := func(frame *stacks.Frame) bool { return frame.Function != f && !strings.HasPrefix(frame.Name, "(") }
+		if i := slices.IndexFunc(path[at:], named); i >= 0 {
+			callees[qualified(path[at+i].Function)] += d
+		}
+	}
+	if name, d := largest(callees, cmp.Compare); 2*d >= total {
+		return name
+	}
+	return ""
+}
+
+// qualified is a function's name, with its library's if it has one.
+func qualified(f report.Function) string {
+	if library := packageOf(f.File); library != "" {
+		return library + "'s " + f.Name
+	}
+	return f.Name
+}
+
+// packagesOf lists the libraries that have the most time, like "graphql (31%) and pg (12%)".
+func packagesOf(times stacks.Times, total time.Duration) string {
+	packages := map[string]time.Duration{}
+	for stack, d := range times {
+		for frame := range stack.Outward() {
+			if name := packageOf(frame.File); name != "" {
+				packages[name] += d
+				break
+			}
+		}
+	}
+	var parts []string
+	for _, name := range byValue(packages)[:min(len(packages), 3)] {
+		parts = append(parts, name+" ("+format.Percent(ratio(packages[name], total))+")")
+	}
+	if parts == nil {
+		return ""
+	}
+	return listed(parts)
+}
+
+// addBlocker makes a finding of one culprit's charges, of which the first is the costliest.
+func (q *inquiry) addBlocker(charges []charge) {
+	first, task := charges[0], charges[0].of
+	f := q.add(&finding{Advice: about("blocking-task", task.Held, LongHold), rewrite: withoutCode(charges)})
+	f.Function = first.site
+	for _, c := range charges {
+		f.cost, f.Tasks = f.cost+q.costOf(c), append(f.Tasks, c.of.Name)
+	}
+	f.Cause = fmt.Sprintf("%s holds the loop for %s at a time", subject(f.Tasks), format.Duration(task.Held))
+	if !first.blocks {
+		f.ID, f.Value, f.Threshold, f.Unit = "loop-saturated", round(q.loopUse()), busyLoop, "share"
+		f.Cause = fmt.Sprintf("%s keeps the loop busy for %s of the time", subject(f.Tasks), format.Percent(q.ofTime(task.Loop)))
+	}
+	share := format.Percent(first.share)
+	switch {
+	case first.remedy != nil:
+		f.ID, f.Cure = first.remedy.id, naming(first.remedy.cure, first.callee)
+		f.Cause += fmt.Sprintf(", and %s spends %s of that %s.", cmp.Or(first.site.Name, "it"), share, naming(first.remedy.doing, first.callee))
+	case first.site.Name != "":
+		f.Cause += fmt.Sprintf(", and %s of that is in %s", share, qualified(first.site))
+		if first.callee != "" {
+			f.Cause += ", mostly calling " + first.callee
+		}
+		f.Cause += "."
+		f.Cure = "Make it cheaper, give it less to do, or keep its result."
+		if first.blocks && first.share >= 0.5 && first.site.InApplication() {
+			f.Cure += " It is one unbroken piece of computing, so it could also run on a worker thread."
+		}
+	case len(task.Code) == 0:
+		f.Cause += ". No sample shows in which function."
+		f.Cure = "Watch it for longer, or with --profile, which samples more often."
+	default:
+		f.Cause += ", and no one function stands out."
+		if first.callee != "" {
+			f.Cause += " The most time is in " + first.callee + "."
+		}
+		f.Cure = "Have it fetch and return less, keep its answers for a while, or run more processes."
+	}
+}
+
+func (q *inquiry) addChunks(t *Task) {
+	f := q.add(&finding{Advice: about("chunks-too-large", t.Held, LongHold), cost: q.delaysOf(t, engine.QueueLoop)})
+	f.Tasks = []string{t.Name}
+	f.Function, _ = hottest(t.Code, 1)
+	f.Cause = fmt.Sprintf("%s goes through a list in chunks that hold the loop for %s each.", t.Name, format.Duration(t.Held))
+	f.turn = &turn{key: scenario.ChunkSize, otherwise: "Make the work on each item cheaper.", cure: func(size int) string {
+		if size == 0 {
+			return "Make the chunks smaller."
+		}
+		return fmt.Sprintf("Lower the chunk size to %d.", size)
+	}}
+	f.Cure = f.turn.cure(0)
+}

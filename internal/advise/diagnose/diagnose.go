@@ -1,0 +1,141 @@
+// Package diagnose says what a real service's requests wait for, and what would cure it.
+//
+// Each cause is found in what was measured, and its cure follows from its kind. The model
+// only sizes a knob, and predicts the gain.
+package diagnose
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/format"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
+)
+
+// mostEntries is how many causes are told of.
+const mostEntries = 8
+
+// A finding is one cause.
+type finding struct {
+	report.Advice
+	cost time.Duration // the waiting of all requests together
+	// The model can try one of these.
+	rewrite *rewrite
+	turn    *turn
+}
+
+// An inquiry gives each piece of the evidence to at most one finding.
+type inquiry struct {
+	*Evidence
+	findings []*finding
+	claimed  map[*Call]*finding
+	// explained is how much of the waiting in each queue is some finding's.
+	explained map[engine.Queue]time.Duration
+}
+
+// Measured is the advice that takes no model, the costliest cause first.
+func Measured(e *Evidence) []report.Advice { return worded(inquire(e, nil)) }
+
+// inquire looks for causes before their effects, since a pool is filled by what is done with it.
+// crowded has the pools whose servers were seen to slow down under load.
+func inquire(e *Evidence, crowded map[string]bool) []*finding {
+	q := &inquiry{Evidence: e, claimed: map[*Call]*finding{}, explained: map[engine.Queue]time.Duration{}}
+	q.findLeakedSlots()
+	q.findNewConnections()
+	q.findRepeatedCalls()
+	q.findLongTransactions()
+	q.findSerialCalls()
+	q.findSlowCalls(crowded)
+	q.findFullPools()
+	q.findBlockers()
+	q.findFullThreads()
+	q.findMemoryFaults()
+	q.findShortageOfCores()
+	for _, f := range q.findings {
+		f.Cost = stats.Millis((f.cost / time.Duration(max(e.requests(), 1))).Round(time.Microsecond))
+	}
+	slices.SortFunc(q.findings, func(a, b *finding) int { return report.CompareAdvice(a.Advice, b.Advice) })
+	return q.findings
+}
+
+func worded(findings []*finding) []report.Advice {
+	all := []report.Advice{}
+	for _, f := range findings[:min(len(findings), mostEntries)] {
+		all = append(all, f.Worded())
+	}
+	return all
+}
+
+// StillTrue leaves out the advice on some evidence whose cause has gone from the latest part
+// of that, though its task has had enough work since to show it.
+func StillTrue(advice []report.Advice, all, latest *Evidence) []report.Advice {
+	const enough = 10
+	had, has := inquire(all, nil), inquire(latest, nil)
+	return slices.DeleteFunc(advice, func(a report.Advice) bool {
+		isOfTask := func(t *Task) bool { return len(a.Tasks) > 0 && t.Name == a.Tasks[0] && t.Units >= enough }
+		isSame := func(f *finding) bool { return f.Key() == a.Key() }
+		isLike := func(f *finding) bool {
+			return isSame(f) || f.ID == a.ID && slices.ContainsFunc(f.Tasks, func(t string) bool { return slices.Contains(a.Tasks, t) })
+		}
+		return slices.ContainsFunc(latest.Tasks, isOfTask) && slices.ContainsFunc(had, isSame) && !slices.ContainsFunc(has, isLike)
+	})
+}
+
+func (q *inquiry) add(f *finding) *finding {
+	q.findings = append(q.findings, f)
+	return f
+}
+
+// about is advice on a time that passed a threshold.
+func about(id string, value, threshold time.Duration) report.Advice {
+	return report.Advice{ID: id, Value: stats.Millis(value.Round(time.Microsecond)).Float(), Threshold: stats.Millis(threshold).Float(), Unit: "ms"}
+}
+
+// aboutShare is advice on a share that passed one.
+func aboutShare(id string, value, threshold float64) report.Advice {
+	return report.Advice{ID: id, Value: math.Round(100*value) / 100, Threshold: threshold, Unit: "share"}
+}
+
+// largest is the key with the greatest value, and that value. Ties go to the first in some order.
+func largest[K comparable](values map[K]time.Duration, order func(a, b K) int) (key K, value time.Duration) {
+	for _, k := range slices.SortedFunc(maps.Keys(values), order) {
+		if values[k] > value {
+			key, value = k, values[k]
+		}
+	}
+	return key, value
+}
+
+// byValue lists the keys with the greatest values first.
+func byValue(values map[string]time.Duration) []string {
+	return slices.SortedFunc(maps.Keys(values), func(a, b string) int { return cmp.Or(cmp.Compare(values[b], values[a]), cmp.Compare(a, b)) })
+}
+
+// subject names the first of some tasks, as in "GET /a, like 2 other routes,".
+func subject(tasks []string) string {
+	if len(tasks) == 1 {
+		return tasks[0]
+	}
+	return tasks[0] + ", like " + format.Count(len(tasks)-1, "other route") + ","
+}
+
+// in is " in function", or "" if that is not known.
+func in(f report.Function) string {
+	if f.Name == "" || f.Name == "(anonymous)" {
+		return ""
+	}
+	return " in " + f.Name
+}
+
+func listed(words []string) string {
+	if len(words) == 1 {
+		return words[0]
+	}
+	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
+}

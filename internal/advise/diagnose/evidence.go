@@ -1,0 +1,211 @@
+package diagnose
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
+	"github.com/tuneloop/tuneloop/internal/measure/stacks"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
+	"github.com/tuneloop/tuneloop/internal/source"
+)
+
+// Evidence is what was measured of a service in some span. Its durations are totals, unless they say otherwise.
+type Evidence struct {
+	Span      time.Duration
+	Processes int
+	Workers   int // the size of their pool, if they have one
+	Threads   int // libuv's
+	Machine   report.Machine
+	Throttled bool // the quota has frozen it for a good part of the time
+	Tasks     []*Task
+	// Unattributed is the waiting in each queue behind work that was not followed.
+	Unattributed map[engine.Queue]time.Duration
+	Pools        []*Pool // in the order of their engine.Queue
+	Heap         Heap
+}
+
+// A Task is one route, or other kind of work.
+type Task struct {
+	Name       string
+	Background bool // nobody waits for it
+	Units      int
+	Parts      [engine.Parts]time.Duration // of its latency
+	Loop       time.Duration               // for which it had the loop
+	Blocking   time.Duration               // the part of that in holds of LongHold or more
+	Held       time.Duration               // the usual one of those, weighted by time as lag is, or 0
+	Chunked    time.Duration               // the part of Loop that went on lists in the exported module
+	// Delays are how long requests waited in each queue while this task had what they wanted.
+	Delays map[engine.Queue]time.Duration
+	Calls  []*Call
+	// Code is its samples, and InHolds those of them in its long holds.
+	Code, InHolds stacks.Times
+}
+
+// A Call is one kind that a task makes.
+type Call struct {
+	stats.Call
+	Task   *Task
+	Class  Class
+	Caller report.Function // of the function that makes it, if that is known
+	// Units is how many of the task's made any, and Count how many they made.
+	Units, Count int
+	Elapsed      time.Duration            // in which a request had some under way
+	Holding      map[string]time.Duration // how much of that it kept a slot of some other pool
+	Delays       time.Duration            // that others spent behind it on a shared connection
+}
+
+// A Class is what serves a call.
+type Class uint8
+
+// The classes.
+const (
+	Other Class = iota // a worker, or the taking of a slot
+	Timer
+	SQL
+	MongoDB
+	Redis
+	Backend
+	Libuv
+)
+
+// A Pool is a queue for calls.
+type Pool struct {
+	Name     string
+	Size     int // in each process
+	Inferred bool
+	// Asked is how many times a slot was, and Refused how many of those found all taken.
+	Asked, Refused int
+	Waiting        time.Duration // so far, of those that have yet to get one
+	Leaks          []Leak
+}
+
+// A Leak is the slots that one place has taken, and still has long after their requests ended.
+type Leak struct {
+	Task  string // or "", if its requests were not followed
+	Site  report.Function
+	Slots int
+}
+
+// AddLeak adds to any of the same task and place. It keeps the largest of those that have a task first.
+func (p *Pool) AddLeak(leak Leak) {
+	if i := slices.IndexFunc(p.Leaks, func(l Leak) bool { return l.Task == leak.Task && l.Site == leak.Site }); i >= 0 {
+		p.Leaks[i].Slots += leak.Slots
+	} else {
+		p.Leaks = append(p.Leaks, leak)
+	}
+	slices.SortStableFunc(p.Leaks, func(a, b Leak) int { return cmp.Or(min(len(b.Task), 1)-min(len(a.Task), 1), b.Slots-a.Slots) })
+}
+
+func (t *Task) latency() (total time.Duration) {
+	for _, part := range t.Parts {
+		total += part
+	}
+	return total
+}
+
+func (t *Task) meanLatency() time.Duration { return t.latency() / time.Duration(max(t.Units, 1)) }
+
+func (c *Call) site() report.Function { return report.SiteOf(c.Call) }
+
+// arranger is the code that decides when, and how often, the call is made. That is the caller of a function which only makes it.
+func (c *Call) arranger() report.Function {
+	if code := source.Around(c.File, c.Line); c.Caller.Name != "" && code != "" && !decidesOrder(code) {
+		return c.Caller
+	}
+	return c.site()
+}
+
+// decidesOrder matches code with a loop, or with several waits for calls.
+var decidesOrder = regexp.MustCompile(`(?s)\b(for|while) ?(await ?)?\(|\.(map|forEach|reduce)\(|\bawait\b.*\bawait\b.*\bawait\b|[tT]ransaction|BEGIN|\.connect\(`).MatchString
+
+// waited is the time in which they were being served.
+func (c *Call) waited() time.Duration { return c.Wait.Mean.Duration() * time.Duration(c.Count) }
+
+func (c *Call) queued() time.Duration { return c.Queued.Mean.Duration() * time.Duration(c.Count) }
+
+// own is Elapsed, without any waiting in a queue.
+func (c *Call) own() time.Duration { return min(c.Elapsed, c.waited()) }
+
+// repeats is how many a request makes, if it makes any.
+func (c *Call) repeats() float64 { return float64(c.Count) / float64(max(c.Units, 1)) }
+
+// each is a total as the mean of the requests that make the call.
+func (c *Call) each(total time.Duration) time.Duration { return total / time.Duration(max(c.Units, 1)) }
+
+// slotTime is how long the call kept the slots of a pool.
+func (c *Call) slotTime(pool string) time.Duration {
+	if c.Resource == pool {
+		return c.waited()
+	}
+	return c.Holding[pool]
+}
+
+func (e *Evidence) requests() (n int) {
+	for _, t := range e.Tasks {
+		if !t.Background {
+			n += t.Units
+		}
+	}
+	return n
+}
+
+// total adds up one part of all requests' latency.
+func (e *Evidence) total(part engine.Part) (total time.Duration) {
+	for _, t := range e.Tasks {
+		if !t.Background {
+			total += t.Parts[part]
+		}
+	}
+	return total
+}
+
+func (e *Evidence) latency() (total time.Duration) {
+	for part := range engine.Part(engine.Parts) {
+		total += e.total(part)
+	}
+	return total
+}
+
+// delays is all the waiting in a queue.
+func (e *Evidence) delays(q engine.Queue) time.Duration {
+	total := e.Unattributed[q]
+	for _, t := range e.Tasks {
+		total += t.Delays[q]
+	}
+	return total
+}
+
+// delaysOf is the waiting in a queue that a task causes. What was not followed is taken to be like what was.
+func (e *Evidence) delaysOf(t *Task, q engine.Queue) time.Duration {
+	return scaled(e.delays(q), ratio(t.Delays[q], e.delays(q)-e.Unattributed[q]))
+}
+
+// ofTime is so much time as a share of that of all the loops.
+func (e *Evidence) ofTime(d time.Duration) float64 {
+	return ratio(d, e.Span*time.Duration(max(e.Processes, 1)))
+}
+
+func (e *Evidence) loopUse() float64 {
+	var busy time.Duration
+	for _, t := range e.Tasks {
+		busy += t.Loop
+	}
+	return e.ofTime(busy + e.Heap.Scavenging + e.Heap.Collecting)
+}
+
+func (e *Evidence) calls() (all []*Call) {
+	for _, t := range e.Tasks {
+		all = append(all, t.Calls...)
+	}
+	return all
+}
+
+func ratio[N int | uint64 | time.Duration](part, whole N) float64 {
+	return float64(part) / float64(max(whole, 1))
+}
+
+func scaled(d time.Duration, factor float64) time.Duration { return time.Duration(float64(d) * factor) }

@@ -1,0 +1,205 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/format"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
+	"github.com/tuneloop/tuneloop/internal/model/scenario"
+)
+
+// A queue is worth advice if so many of those who come find it full, and then wait so long.
+const (
+	oftenFull = 0.02
+	longWait  = 10 * time.Millisecond
+)
+
+func (q *inquiry) findLeakedSlots() {
+	for i, pool := range q.Pools {
+		if len(pool.Leaks) == 0 {
+			continue
+		}
+		worst, lost := pool.Leaks[0], 0
+		for _, leak := range pool.Leaks {
+			lost += leak.Slots
+		}
+		queue := engine.ResourceQueue(i)
+		f := q.add(&finding{cost: q.delays(queue) + pool.Waiting})
+		q.explained[queue] = q.delays(queue)
+		f.Advice = report.Advice{ID: "connection-leak", Value: float64(lost), Threshold: 1, Unit: "slots", Resource: pool.Name, Function: worst.Site}
+		f.Cause = fmt.Sprintf("%d of %s's %d connections have not been given back", lost, pool.Name, pool.Size*q.Processes)
+		if worst.Task == "" {
+			f.Cause += ". The requests that took them were not followed, and --profile would name them."
+		} else {
+			f.Tasks = []string{worst.Task}
+			f.Cause += fmt.Sprintf(", though their requests have ended. %s took %d of them%s.", worst.Task, worst.Slots, in(worst.Site))
+		}
+		if lost >= pool.Size*q.Processes {
+			f.Cause += " None is left, so every request that needs one hangs."
+		}
+		f.Cure = "Release it in a finally block, so that an error or an early return does too. A larger pool would only put this off."
+	}
+}
+
+// isFull reports whether requests wait for a pool's slots.
+func (q *inquiry) isFull(index int) bool {
+	pool := q.Pools[index]
+	return pool.Refused >= fewestCalls && ratio(pool.Refused, pool.Asked) >= oftenFull && q.meanWait(index) >= longWait
+}
+
+// meanWait is that of those who found a pool full.
+func (q *inquiry) meanWait(index int) time.Duration {
+	return q.delays(engine.ResourceQueue(index)) / time.Duration(max(q.Pools[index].Refused, 1))
+}
+
+func (q *inquiry) servesDatabase(pool *Pool) bool {
+	return slices.ContainsFunc(q.calls(), func(c *Call) bool { return c.Resource == pool.Name && q.isDatabaseCall(c) })
+}
+
+// unexplained is the waiting in a queue that is no finding's, or 0 if that is the lesser part.
+func (q *inquiry) unexplained(queue engine.Queue) time.Duration {
+	const leastShare = 0.35
+	left := q.delays(queue) - q.explained[queue]
+	if ratio(left, q.delays(queue)) < leastShare {
+		return 0
+	}
+	return left
+}
+
+// waiters lists the tasks that spend time on a part of latency, with the most first.
+func (q *inquiry) waiters(waited func(*Task) time.Duration) []string {
+	waits := map[string]time.Duration{}
+	for _, t := range q.Tasks {
+		if d := waited(t); d > 0 && ratio(d, t.latency()) >= 0.05 {
+			waits[t.Name] = d
+		}
+	}
+	return byValue(waits)
+}
+
+func (q *inquiry) findFullPools() {
+	for i, pool := range q.Pools {
+		cost := q.unexplained(engine.ResourceQueue(i))
+		if !q.isFull(i) || cost == 0 {
+			continue
+		}
+		f := q.add(&finding{Advice: about("connections-exhausted", q.meanWait(i), longWait), cost: cost})
+		f.Resource = pool.Name
+		f.Tasks = q.waiters(func(t *Task) (queued time.Duration) {
+			for _, c := range t.Calls {
+				if c.Resource == pool.Name {
+					queued += c.queued()
+				}
+			}
+			return queued
+		})
+		what := pool.Name
+		if pool.Inferred {
+			what = "a queue that was inferred, " + pool.Name + ","
+		}
+		f.Cause = fmt.Sprintf("%s of the calls through %s find its %s taken, and wait %s for one.",
+			format.Percent(ratio(pool.Refused, pool.Asked)), what, format.Count(pool.Size, "slot"), format.Duration(q.meanWait(i)))
+		if holder := q.holderOf(pool); holder != nil {
+			f.Call, f.Function = holder.Name, holder.site()
+			f.Cause += fmt.Sprintf(" %s has them longest, with %s%s at %v a call.", holder.Task.Name, holder.Name, in(f.Function), holder.Wait.Mean)
+		}
+		f.turn = &turn{key: scenario.ResourceKey(pool.Name, "size"), up: true, from: pool.Size, cure: func(size int) string { return q.poolCure(pool, size) }}
+		f.Cure = f.turn.cure(0)
+	}
+}
+
+// holderOf is the call that keeps a pool's slots longest, or nil.
+func (q *inquiry) holderOf(pool *Pool) *Call {
+	calls := slices.DeleteFunc(q.calls(), func(c *Call) bool { return c.slotTime(pool.Name) == 0 })
+	if len(calls) == 0 {
+		return nil
+	}
+	return slices.MaxFunc(calls, func(a, b *Call) int { return cmp.Compare(a.slotTime(pool.Name), b.slotTime(pool.Name)) })
+}
+
+// poolCure takes a size of 0 for one that is not known.
+func (q *inquiry) poolCure(pool *Pool, size int) string {
+	text := "Raise its limit"
+	if option := sizeOptions[strings.TrimRight(pool.Name, "_0123456789")]; option != "" {
+		text = "Raise its " + option
+	}
+	if size > 0 {
+		text += fmt.Sprintf(" from %d to %d", pool.Size, size)
+	}
+	if size > 0 && q.Processes > 1 {
+		text += fmt.Sprintf(", which makes %d across the %d processes", size*q.Processes, q.Processes)
+	}
+	return text + ", if what is behind it can take that many."
+}
+
+// findFullThreads looks for waiting for a worker, for a new thread, and for one of libuv's.
+func (q *inquiry) findFullThreads() {
+	const leastShare = 0.15 // of some route's latency
+	waiting := func(id string, part engine.Part, cost time.Duration) (f *finding, task *Task) {
+		tasks := q.waiters(func(t *Task) time.Duration { return t.Parts[part] })
+		if len(tasks) == 0 || cost == 0 {
+			return nil, nil
+		}
+		task = q.Tasks[slices.IndexFunc(q.Tasks, func(t *Task) bool { return t.Name == tasks[0] })]
+		each := task.Parts[part] / time.Duration(task.Units)
+		if each < longWait/2 || ratio(each, task.meanLatency()) < leastShare {
+			return nil, nil
+		}
+		f = q.add(&finding{Advice: about(id, each, longWait/2), cost: cost})
+		f.Tasks, f.Cause = tasks, fmt.Sprintf("%s waits %s of its %s ", subject(tasks), format.Duration(each), format.Duration(task.meanLatency()))
+		return f, task
+	}
+	if f, _ := waiting("pool-saturated", engine.PartPool, q.total(engine.PartPool)); f != nil {
+		f.Cause += "for one of " + format.Count(q.Workers, "worker") + "."
+		f.turn = &turn{key: scenario.PoolSize, up: true, from: q.Workers, cure: raising("the pool's maxThreads", q.Workers)}
+		f.turn.otherwise = "More workers would only share the same " + format.Count(q.Machine.Cores, "core") + ". Make their work cheaper, or add cores."
+		f.Cure = f.turn.cure(0)
+	}
+	if f, task := waiting("threadpool-saturated", engine.PartThreadpool, q.unexplained(engine.QueueThreadpool)); f != nil {
+		f.Cause += fmt.Sprintf("for one of libuv's %d threads.", q.Threads)
+		if work := q.unclaimed(func(c *Call) bool { return c.Class == Libuv }); len(work) > 0 {
+			f.Call, f.Function, task = work[0].Name, work[0].site(), work[0].Task
+			f.Cause += fmt.Sprintf(" %s has them longest, with %s%s at %v a call.", task.Name, f.Call, in(f.Function), work[0].Wait.Mean)
+		}
+		f.turn = &turn{key: "io.threads", up: true, from: q.Threads, cure: raising("UV_THREADPOOL_SIZE", q.Threads)}
+		f.turn.otherwise = "More threads would only share the same " + format.Count(q.Machine.Cores, "core") + ". Let fewer of those calls run at once, make them cheaper, or add cores."
+		f.Cure = f.turn.cure(0)
+	}
+	if f, _ := waiting("spawn-per-request", engine.PartHandOff, q.total(engine.PartHandOff)); f != nil {
+		f.Cause += "for a new thread to start."
+		f.Cure = "Keep the threads in a pool, such as Piscina."
+	}
+}
+
+// raising is the cure of a larger number.
+func raising(what string, from int) func(to int) string {
+	return func(to int) string {
+		if to == 0 {
+			return "Raise " + what + ", if there are cores to spare."
+		}
+		return fmt.Sprintf("Raise %s from %d to %d.", what, from, to)
+	}
+}
+
+func (q *inquiry) findShortageOfCores() {
+	const leastShare, leastWait = 0.3, 5 * time.Millisecond
+	waited := q.total(engine.PartCores)
+	share := ratio(waited, q.latency())
+	if share < leastShare || waited < leastWait*time.Duration(q.requests()) {
+		return
+	}
+	f := q.add(&finding{Advice: aboutShare("threads-over-cores", share, leastShare), cost: waited})
+	f.Tasks = q.waiters(func(t *Task) time.Duration { return t.Parts[engine.PartCores] })
+	f.Cause = fmt.Sprintf("Requests spend %s of their time while the loop waits for one of %s.", format.Percent(share), format.Count(q.Machine.Cores, "core"))
+	f.Cure = "Other threads or programs are using them. Run fewer of those, or add cores."
+	if q.Throttled {
+		f.ID = "cpu-quota"
+		f.Cause = fmt.Sprintf("Requests spend %s of their time frozen by the CPU quota of %g cores.", format.Percent(share), q.Machine.Quota)
+		f.Cure = "Raise the container's CPU limit, or add replicas."
+	}
+}

@@ -1,0 +1,161 @@
+package diagnose
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tuneloop/tuneloop/internal/measure/report"
+	"github.com/tuneloop/tuneloop/internal/measure/stacks"
+	"github.com/tuneloop/tuneloop/internal/source"
+)
+
+// A callRemedy is what to do about some calls.
+type callRemedy struct {
+	class Class
+	name  *regexp.Regexp // or nil for any of the class
+	slow  time.Duration  // past which one is slow; 0 if it is meant to be
+	// What cures one that is slow, and one that is repeated.
+	slower, repeated string
+}
+
+const (
+	inOneQuery   = "Fetch them all with one query: a join, IN or ANY, the ORM's include, or a DataLoader."
+	inOneCommand = "Send them as one command, such as MGET, or in one pipeline."
+)
+
+// callRemedies has the particular before the general.
+var callRemedies = []callRemedy{
+	{SQL, regexp.MustCompile(`^(INSERT|UPDATE|DELETE|COMMIT)`), 50 * time.Millisecond,
+		"Run EXPLAIN ANALYZE on it, and look for a missing index, or for a lock that it waits for.", "Write them all with one statement."},
+	{SQL, nil, 50 * time.Millisecond, "Run EXPLAIN ANALYZE on it: it may lack an index, or read more rows than it needs.", inOneQuery},
+	{MongoDB, nil, 50 * time.Millisecond, "Run explain() on it: it may lack an index, or read more documents than it needs.",
+		"Use one call: $in, $lookup, populate or bulkWrite."},
+	{Redis, regexp.MustCompile(`^redis (B[LRZ]|XREAD|WAIT)`), 0, "", inOneCommand},
+	{Redis, regexp.MustCompile(`^redis KEYS`), 10 * time.Millisecond, "KEYS walks every key while Redis does nothing else. Use SCAN, or keep a set of the keys.", inOneCommand},
+	{Redis, nil, 20 * time.Millisecond, "Redis runs one command at a time, so ask it for less at once.", inOneCommand},
+	{Backend, nil, 300 * time.Millisecond, "The time goes in that service. Mend it there, keep its answers for a while, or answer without waiting for it.",
+		"Ask for them all in one request, or keep the answers for a while."},
+	{Libuv, regexp.MustCompile(`^zlib\.brotliCompress`), 50 * time.Millisecond,
+		"Lower BROTLI_PARAM_QUALITY, which is 11 by default, to about 4. Or compress once, and keep the result.", ""},
+	{Libuv, regexp.MustCompile(`^zlib\.`), 100 * time.Millisecond, "Lower the level, or do it once and keep the result.", ""},
+	{Libuv, regexp.MustCompile(`^crypto\.(pbkdf2|scrypt|argon2)`), 0, "", ""},
+	{Libuv, regexp.MustCompile(`^dns\.`), 50 * time.Millisecond, "Keep connections alive, or cache the answers: Node does not.", ""},
+	{Libuv, nil, 100 * time.Millisecond, "Do it once and keep the result, or do it outside the request.", ""},
+}
+
+func callRemedyOf(c *Call) callRemedy {
+	for _, r := range callRemedies {
+		if r.class == c.Class && (r.name == nil || r.name.MatchString(c.Name)) {
+			return r
+		}
+	}
+	return callRemedy{}
+}
+
+// sizeOptions say what each library calls the size of its queue.
+var sizeOptions = map[string]string{
+	"pg": "max", "knex": "pool.max", "sequelize": "pool.max", "mysql": "connectionLimit", "mariadb": "connectionLimit",
+	"mongodb": "maxPoolSize", "agent": "maxSockets", "undici": "connections", "generic_pool": "max", "p_queue": "concurrency",
+}
+
+// A codeRemedy is what to do about time under one of Node's or V8's own functions.
+type codeRemedy struct {
+	id string
+	// pattern matches a frame, as "FILE FUNCTION". A native function has no file.
+	pattern *regexp.Regexp
+	// In these, NAME stands for the function, and TWIN for that without its "Sync".
+	doing, cure string
+}
+
+// RegExp is the name of any frame that matches a pattern. V8's own has the pattern in it, which may be made of users' text.
+const RegExp = "(regular expression)"
+
+// codeRemedies are tried on each frame from the outermost, so that the files that require reads are no sync-call.
+var codeRemedies = []codeRemedy{
+	{"late-load", regexp.MustCompile(`^node:internal/modules/`), "loading modules",
+		"Require or import them when the process starts, before it listens."},
+	{"sync-call", regexp.MustCompile(`^node:child_process \w+Sync$`), "waiting for a child process, in NAME",
+		"Use TWIN, which does not wait."},
+	{"sync-call", regexp.MustCompile(`^node:(internal/)?child_process (spawn|fork|exec|execFile|ChildProcess\.spawn)$`), "starting a child process",
+		"The fork copies the process's page tables, so it is slow because the process is large. Start children from a small helper process, or do without."},
+	{"sync-call", regexp.MustCompile(`^node:fs (append|write|f\w*sync)\w*Sync$`), "writing with fs.NAME",
+		"Write asynchronously, with fs.promises or a stream, or in batches."},
+	{"sync-call", regexp.MustCompile(`^node:fs \w+Sync$`), "in fs.NAME",
+		"Use its asynchronous twin in fs.promises, or do it once when the process starts."},
+	{"sync-call", regexp.MustCompile(`^node:zlib \w*Sync\w*$`), "in one of zlib's Sync functions",
+		"Use its asynchronous twin, such as zlib.gzip for gzipSync, which runs on libuv's threads."},
+	{"sync-call", regexp.MustCompile(`^node:internal/crypto/\S+ \w+Sync$`), "in crypto.NAME",
+		"Use crypto.TWIN, which runs on libuv's threads."},
+	{"sync-call", regexp.MustCompile(`^node:internal/(fs/sync_write_stream|console/\S+) `), "writing to the console",
+		"A file or a terminal is written to synchronously. Log less, or through a logger that buffers."},
+	{"blocking-task", regexp.MustCompile(`^ ` + regexp.QuoteMeta(RegExp)), "matching a regular expression",
+		"It probably backtracks. Take out its nested or overlapping repeats, and limit the length of its input."},
+}
+
+// sourceRemedies are for V8's built-in functions, whose time the sampler gives to their caller. Their patterns match that caller's source.
+var sourceRemedies = []codeRemedy{
+	{"blocking-task", regexp.MustCompile(`\bIntl\.[A-Z]\w+\(|\.toLocale(Date|Time)?String\([^)]|\.localeCompare\([^,)]+,`), "in code that builds an Intl formatter each time",
+		"Build the formatter once, outside the function, and use it again. toLocaleString and localeCompare with options build one too."},
+}
+
+// inSource is the culprit for a function that spends most of its time in callee, which is "" for its own
+// code. V8 also gives a function the time of those that it has inlined, which then show in few samples.
+func inSource(f report.Function, callee string, times stacks.Times) culprit {
+	if callee != "" && !isIntl(callee) {
+		return culprit{site: f}
+	}
+	suspects := map[report.Function]bool{f: true}
+	for stack := range times {
+		if slices.ContainsFunc(stack.Path(), func(frame *stacks.Frame) bool { return frame.Function == f }) {
+			suspects[stack.Site()] = true
+		}
+	}
+	for _, suspect := range slices.SortedFunc(maps.Keys(suspects), report.Function.Compare) {
+		body := source.Body(suspect.File, suspect.Line)
+		if i := slices.IndexFunc(sourceRemedies, func(r codeRemedy) bool { return r.pattern.MatchString(body) }); i >= 0 {
+			return culprit{remedy: &sourceRemedies[i], site: suspect}
+		}
+	}
+	return culprit{site: f}
+}
+
+var isIntl = regexp.MustCompile(`^(\w+Format|Collator|toLocale\w+|localeCompare)$`).MatchString
+
+// remedyFor finds the outermost frame of a stack that has a remedy. Both are nil if there is none.
+func remedyFor(stack *stacks.Frame) (*codeRemedy, *stacks.Frame) {
+	for _, frame := range stack.Path() {
+		if frame.File != "" && !strings.HasPrefix(frame.File, "node:") {
+			continue
+		}
+		for i := range codeRemedies {
+			if codeRemedies[i].pattern.MatchString(frame.File + " " + frame.Name) {
+				return &codeRemedies[i], frame
+			}
+		}
+	}
+	return nil, nil
+}
+
+// naming fills in a remedy's text for one function.
+func naming(text, function string) string {
+	return strings.NewReplacer("NAME", function, "TWIN", strings.TrimSuffix(function, "Sync")).Replace(text)
+}
+
+// packageOf is the name of the library that a file is of, or "".
+func packageOf(file string) string {
+	const packages = "node_modules/"
+	at := strings.LastIndex(file, packages)
+	if at < 0 {
+		return ""
+	}
+	name, rest, _ := strings.Cut(file[at+len(packages):], "/")
+	if strings.HasPrefix(name, "@") {
+		scoped, _, _ := strings.Cut(rest, "/")
+		return path.Join(name, scoped)
+	}
+	return name
+}

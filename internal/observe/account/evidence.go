@@ -1,0 +1,78 @@
+package account
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tuneloop/tuneloop/internal/advise/diagnose"
+	"github.com/tuneloop/tuneloop/internal/observe/routes"
+)
+
+// Evidence is a copy of what was measured in a window, for advice to be drawn from.
+func (b *Book) Evidence(w Window) *diagnose.Evidence {
+	s, p := b.service, b.shown()
+	names, t := s.tasks.names(b.doubt()), s.whole.tallies.of(w)
+	e := &diagnose.Evidence{
+		Span: t.span, Processes: max(s.size(), s.requestLog.processes()), Machine: p.peer.machine,
+		Workers: p.peer.timeline.Workers(), Threads: p.peer.timeline.Libuv(), Throttled: p.frozen > (p.now-p.began)/50,
+		Heap: s.heapEvidence(names),
+	}
+	e.Heap.Scavenging, e.Heap.Collecting, e.Heap.LongestPause = t.scavenging, t.collecting, t.longestPause
+
+	named := newTally()
+	for task, own := range t.tasks {
+		named.task(slices.Index(names, names[task])).merge(own)
+	}
+	calls := t.calls.byTask(names)
+	for _, task := range slices.Sorted(maps.Keys(named.tasks)) {
+		own := named.tasks[task]
+		entry := &diagnose.Task{
+			Name: names[task], Background: task >= firstUnrouted, Units: own.units, Parts: own.parts, Loop: own.loop, Held: own.holds.mean(),
+			Chunked: own.chunked, Delays: own.delays, Code: own.code, InHolds: own.inHolds, Blocking: time.Duration(own.holds.sum * float64(time.Second)), Calls: calls[names[task]],
+		}
+		for _, call := range entry.Calls {
+			call.Task = entry
+		}
+		// Where callbacks can be followed, what was not is more of the same routes' work.
+		if task != unknown || !p.peer.hello.CanFollow {
+			e.Tasks = append(e.Tasks, entry)
+		} else {
+			e.Unattributed = own.delays
+		}
+	}
+	e.Pools = s.poolEvidence(t, names)
+	return e
+}
+
+// doubt hides a path that may yet turn out to have a value in it, until there is no more to learn.
+func (b *Book) doubt() routes.Doubt {
+	if b.ending {
+		return routes.Keep
+	}
+	return routes.Hide
+}
+
+func (s *service) poolEvidence(t *tally, names []string) []*diagnose.Pool {
+	pools := make([]*diagnose.Pool, len(s.totals.Resources))
+	for i, r := range s.totals.Resources {
+		pools[i] = &diagnose.Pool{Name: r.Name, Asked: t.pools[i].asked, Refused: t.pools[i].refused}
+	}
+	for _, p := range s.processes {
+		line := p.peer.timeline
+		for own, settings := range line.Pools()[:len(p.resources)] {
+			pool := pools[p.resources[own]]
+			pool.Size, pool.Inferred = settings.Size, line.IsInferred(own)
+			pool.Waiting += line.Waiting(own)
+		}
+		for _, leak := range line.Leaks() {
+			found := diagnose.Leak{Slots: leak.Slots}
+			found.Site, _ = p.peer.sources.siteOf(leak.Place)
+			if leak.Task != unknown {
+				found.Task = names[leak.Task]
+			}
+			pools[p.resources[leak.Resource]].AddLeak(found)
+		}
+	}
+	return pools
+}

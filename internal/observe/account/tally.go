@@ -1,0 +1,203 @@
+package account
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/advise/diagnose"
+	"github.com/tuneloop/tuneloop/internal/measure/stacks"
+	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
+	"github.com/tuneloop/tuneloop/internal/observe/infer"
+)
+
+// A tally adds up what advice is drawn from, for some stretch of time.
+type tally struct {
+	span  time.Duration // in which there was traffic
+	tasks map[int]*taskTally
+	pools map[int]poolTally // by the service's index
+	calls *callTable
+	ended errorCount
+
+	scavenging, collecting, longestPause time.Duration
+}
+
+type taskTally struct {
+	units         int
+	parts         [engine.Parts]time.Duration
+	loop, chunked time.Duration
+	holds         holds
+	delays        map[engine.Queue]time.Duration // of requests, behind this task
+	code, inHolds stacks.Times                   // the second is within long holds
+}
+
+type poolTally struct{ asked, refused int }
+
+// holds are the long ones. They add up to a mean that is weighted by time. They are in seconds.
+type holds struct{ sum, squares float64 }
+
+func (h *holds) add(d time.Duration) {
+	if d >= diagnose.LongHold {
+		h.sum += d.Seconds()
+		h.squares += d.Seconds() * d.Seconds()
+	}
+}
+
+func (h *holds) mean() time.Duration {
+	if h.sum == 0 {
+		return 0
+	}
+	return time.Duration(h.squares / h.sum * float64(time.Second))
+}
+
+func newTally() *tally {
+	return &tally{tasks: map[int]*taskTally{}, pools: map[int]poolTally{}, calls: newCallTable()}
+}
+
+func (t *tally) task(task int) *taskTally {
+	if t.tasks[task] == nil {
+		t.tasks[task] = &taskTally{delays: map[engine.Queue]time.Duration{}, code: stacks.Times{}, inHolds: stacks.Times{}}
+	}
+	return t.tasks[task]
+}
+
+func (t *tally) addUnit(unit *timeline.Unit, from *sources) {
+	own := t.task(unit.Task)
+	own.units++
+	own.loop += unit.CPU
+	own.holds.add(unit.Held)
+	for part, d := range unit.Breakdown.Parts {
+		own.parts[part] += d
+	}
+	for _, step := range unit.Steps {
+		if step.Kind == infer.Chunks {
+			own.chunked += step.Took
+		}
+	}
+	for _, behind := range unit.Breakdown.Behind {
+		if behind.For > 0 {
+			t.task(int(behind.Task)).delays[behind.Queue] += behind.For
+		}
+	}
+	t.calls.add(unit, from)
+}
+
+// addHold counts a use of the loop that is in no unit.
+func (t *tally) addHold(task int, d time.Duration) {
+	t.task(task).loop += d
+	t.task(task).holds.add(d)
+}
+
+func (t *tally) addSlotWait(resource int, wasFull bool) {
+	pool := t.pools[resource]
+	pool.asked++
+	if wasFull {
+		pool.refused++
+	}
+	t.pools[resource] = pool
+}
+
+func (t *tally) addPause(pause timeline.Pause) {
+	if pause.Major {
+		t.collecting, t.longestPause = t.collecting+pause.Took, max(t.longestPause, pause.Took)
+	} else {
+		t.scavenging += pause.Took
+	}
+}
+
+func (t *tally) merge(other *tally) {
+	t.span += other.span
+	t.scavenging, t.collecting = t.scavenging+other.scavenging, t.collecting+other.collecting
+	t.longestPause = max(t.longestPause, other.longestPause)
+	for task, theirs := range other.tasks {
+		t.task(task).merge(theirs)
+	}
+	for resource, theirs := range other.pools {
+		t.pools[resource] = poolTally{t.pools[resource].asked + theirs.asked, t.pools[resource].refused + theirs.refused}
+	}
+	t.calls.merge(other.calls)
+}
+
+func (t *taskTally) merge(other *taskTally) {
+	t.units, t.loop, t.chunked = t.units+other.units, t.loop+other.loop, t.chunked+other.chunked
+	t.holds = holds{t.holds.sum + other.holds.sum, t.holds.squares + other.holds.squares}
+	for part, d := range other.parts {
+		t.parts[part] += d
+	}
+	for queue, d := range other.delays {
+		t.delays[queue] += d
+	}
+	for stack, d := range other.code {
+		t.code[stack] += d
+	}
+	for stack, d := range other.inHolds {
+		t.inHolds[stack] += d
+	}
+}
+
+func (t *taskTally) addSample(stack *stacks.Frame, d time.Duration, inLongHold bool) {
+	t.code[stack] += d
+	if inLongHold {
+		t.inHolds[stack] += d
+	}
+}
+
+// A Window is the part of a run that some evidence is of.
+type Window int
+
+// The windows. The first two begin no earlier than the latest change or reset.
+const (
+	Moment Window = 2 // the last five to ten seconds
+	Lately Window = 8 // about the last forty
+	Whole  Window = -1
+)
+
+// tallySpan is that of each of the tallies that make up a window.
+const tallySpan = 5 * time.Second
+
+// tallies are those of a whole run.
+type tallies struct {
+	earlier *tally
+	recent  []*tally      // the last is being added to
+	since   time.Duration // when that began
+}
+
+func newTallies() *tallies { return &tallies{earlier: newTally(), recent: []*tally{newTally()}} }
+
+func (ts *tallies) now() *tally { return ts.recent[len(ts.recent)-1] }
+
+// advance begins another tally if it is time to.
+func (ts *tallies) advance(now time.Duration) {
+	if now-ts.since >= tallySpan {
+		ts.keep(int(Lately)-1, now)
+	}
+}
+
+// keep leaves only the last few tallies in the windows, and begins another.
+func (ts *tallies) keep(few int, now time.Duration) {
+	for len(ts.recent) > few {
+		ts.earlier.merge(ts.recent[0])
+		ts.recent = slices.Delete(ts.recent, 0, 1)
+	}
+	ts.recent, ts.since = append(ts.recent, newTally()), now
+}
+
+// errors are those of the window Lately.
+func (ts *tallies) errors() (sum errorCount) {
+	for _, t := range ts.recent {
+		sum = errorCount{sum.units + t.ended.units, sum.errors + t.ended.errors}
+	}
+	return sum
+}
+
+// of is a new tally of a window.
+func (ts *tallies) of(w Window) *tally {
+	sum, parts := newTally(), append([]*tally{ts.earlier}, ts.recent...)
+	if w != Whole {
+		parts = keepLast(ts.recent, int(w))
+	}
+	for _, part := range parts {
+		sum.merge(part)
+	}
+	return sum
+}
