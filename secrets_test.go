@@ -75,7 +75,7 @@ func TestNothingThatWatchWritesHoldsASecret(t *testing.T) {
 	}
 	testenv.EachNode(t, func(t *testing.T, env []string) {
 		term := openTerminal(t, "env "+shellescape.QuoteCommand(env[len(env)-2:])+
-			" tuneloop watch --profile --out saved.toml --record run.rec --html page.html --cast live.cast --cpuprofile run.cpuprofile"+
+			" tuneloop watch --profile --out saved.toml --record run.rec --html page.html --markdown short.md --cast live.cast --cpuprofile run.cpuprofile"+
 			" -- env URL=postgres://app:hushpassword@db node --title=hushoption "+shellescape.Quote(program)+" --token hushargument")
 		term.await("node leaks.cjs")
 		term.press("s")
@@ -92,6 +92,7 @@ func TestNothingThatWatchWritesHoldsASecret(t *testing.T) {
 		searchFiles(t, term.dir, map[string]string{
 			"saved.toml":  `(?s)GET /:lang\?/about.*GET /:lang\?/checkout.*GET /files/\*.*GET /invite/:code.*GET /reset/:id.*GET /teams/:team/people`,
 			"saved.csv":   "GET /invite/:code",
+			"short.md":    `(?s)GET /invite/:code holds the loop.*function spin|(?s)GET /invite/:code holds the loop.*const spin`,
 			"run.rec":     `(?s)"line 59".*(GET /invite/:code has held the loop|since GET /invite/:code began)`,
 			"page.html":   "<title>[^<]*node leaks.cjs",
 			"report.json": `"function": "spin",[^}]*"task": "GET /invite/:code"`,

@@ -31,9 +31,9 @@ func (s *steerable) Frame() *feed.Frame {
 	return f
 }
 
-func (s *steerable) Expect(predicted *stats.Figures) {
+func (s *steerable) Expect(predicted *stats.Figures, task string) {
 	s.predicted = s.Feed.Frame().History
-	s.predicted.Expect(predicted)
+	s.predicted.Expect(predicted, task)
 }
 
 // watchSteerable watches a service whose one worker is too few, and whose chunk size cannot act.
@@ -98,7 +98,7 @@ func TestAProposalIsJudgedAgainstItsPrediction(t *testing.T) {
 	<-u.page.(*tunePage).done
 	u.sees("With the knobs that act on this process, these settings meet the SLO", "enter applies")
 	u.hit("enter")
-	u.sees(`pool size 1 → \d: misses were \d+%, predicted 0%`, "Measuring…")
+	u.sees(`pool size 1 → \d: misses were \d+%, predicted 0%`, "The change waits for the")
 	u.wait(10 * time.Second)
 	u.sees(`✓ pool size 1 → \d: misses were \d+%, predicted 0%, measured 0%; latency p99 was \d+ ms, predicted \d+ ms, measured\s+\d+\s+ms`)
 

@@ -58,11 +58,11 @@ func TestLongAdviceKeepsItsCureAndItsKey(t *testing.T) {
 	for _, height := range []int{16, 24} {
 		u := sitDown(t, shop(t, "about="), 80, height)
 		u.feed = edited{u.feed, func(f *feed.Frame) {
-			f.Latest.Advice = []report.Advice{{Text: cause + cure + " " + cause + cause, Set: []string{"pool.size=2"}}}
+			f.Latest.Advice = []report.Advice{report.Advice{Cause: cause + cause + cause, Cure: cure, Set: []string{"pool.size=2"}}.Worded()}
 		}}
 		for range 3 {
 			u.wait(pageTime)
-			u.sees(cure, `… a applies it\.`)
+			u.sees(cure, `a applies it\.`)
 		}
 	}
 }

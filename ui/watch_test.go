@@ -64,7 +64,7 @@ func TestAWatchedProcessIsShownWholeAtUsualSizes(t *testing.T) {
 			t.Errorf("the screen offers knobs:\n%s", text)
 		}
 		u.hit("4")
-		u.sees(`23 MB`)
+		u.sees(`22 MB`)
 	}
 }
 

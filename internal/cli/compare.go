@@ -12,6 +12,7 @@ import (
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/output/htmlreport"
+	"github.com/tuneloop/tuneloop/internal/output/markdown"
 	"github.com/tuneloop/tuneloop/internal/output/record"
 	"github.com/tuneloop/tuneloop/internal/simulate/runner"
 )
@@ -40,7 +41,7 @@ A recording, from --record, stands in the table as it was measured.`,
 	asCSV := cmd.Flags().Bool("csv", false, "print the table as CSV")
 	cmd.MarkFlagsMutuallyExclusive("json", "csv")
 	files := a.takesOutputs(cmd)
-	html := takesPage(cmd, files)
+	html, summary := takesPage(cmd, files), takesMarkdown(cmd, files)
 
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		if len(names) == 0 {
@@ -85,7 +86,9 @@ A recording, from --record, stands in the table as it was measured.`,
 		} else {
 			printed = a.printAs(*asJSON, c, c.Text)
 		}
-		return conclude(true, printed, files.write(*html, func() []byte { return htmlreport.OfComparison(c).Encode() }))
+		return conclude(true, printed,
+			files.write(*html, func() []byte { return htmlreport.OfComparison(c).Encode() }),
+			files.write(*summary, func() []byte { return markdown.Comparison(c) }))
 	}
 	return cmd
 }

@@ -18,8 +18,9 @@ func (a *app) replayCommand() *cobra.Command {
 		Long: `Play what --record stored. Space pauses, the arrows seek, < and > set the speed,
 and n goes to the next change.
 
-With --json, --html or --hgrm it gives the report that the run gave, and with
---cast or --gif it renders the whole recording. None of those needs a terminal.`,
+Into a pipe, or with --json, --markdown, --html or --hgrm, it gives the report that
+the run gave. With --cast or --gif it renders the whole recording. None of those
+needs a terminal.`,
 		Example: `  tuneloop --record tuning.rec
   tuneloop replay tuning.rec
   tuneloop replay tuning.rec --html report.html
@@ -49,7 +50,7 @@ With --json, --html or --hgrm it gives the report that the run gave, and with
 		if view.take, err = size.takeIf(view.filmed()); err != nil {
 			return err
 		}
-		wantsReport := *asJSON || reports.asked()
+		wantsReport := *asJSON || reports.asked() || view.take == nil && !isTerminal(a.stdout)
 		view.headless = wantsReport && view.take == nil
 		if err := view.check("replay --json prints the report without one", path); err != nil {
 			return err

@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/format"
 	"github.com/tuneloop/tuneloop/internal/model/knob"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
@@ -19,7 +18,6 @@ import (
 	"github.com/tuneloop/tuneloop/internal/observe/launch"
 	"github.com/tuneloop/tuneloop/internal/observe/launch/child"
 	"github.com/tuneloop/tuneloop/internal/observe/watch"
-	"github.com/tuneloop/tuneloop/internal/output/htmlreport"
 	"github.com/tuneloop/tuneloop/ui"
 )
 
@@ -57,7 +55,7 @@ reach it, its exit status is passed on, and quitting ends it.`,
 	cpuProfile := view.files.add(cmd, "cpuprofile", "at the end, write V8's profile to `FILE`, for DevTools or speedscope; implies --profile")
 	statements := cmd.Flags().Bool("statements", false, "add the text of each query, with every literal replaced by ?")
 	options := takesWatching(cmd)
-	page := takesPage(cmd, view.files)
+	reports := takesReports(cmd, view.files)
 	out := view.files.add(cmd, "out", "at the end, save the requests as the scenario `NAME.toml` and its trace NAME.csv")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -105,8 +103,7 @@ reach it, its exit status is passed on, and quitting ends it.`,
 			time.AfterFunc(lastFrames, endView)
 		}()
 
-		timeline := new(feed.Timeline)
-		view.timeline = timeline
+		view.timeline = &reports.timeline
 		err = view.showOpened(ctx, session)
 		if errors.Is(err, ui.ErrStuck) {
 			return err
@@ -116,7 +113,7 @@ reach it, its exit status is passed on, and quitting ends it.`,
 		}
 		rep := session.Report()
 		err = failed(errors.Join(err, a.printAs(view.headless, rep, rep.Text), a.saveWatched(session, *out, view.files.force),
-			view.files.write(*page, htmlreport.Of(rep, timeline).Encode), a.saveCPUProfile(session, *cpuProfile, view.files)))
+			reports.write(rep), a.saveCPUProfile(session, *cpuProfile, view.files)))
 		if command.Status() == 0 {
 			return err
 		}

@@ -4,8 +4,8 @@ const { once } = require('node:events');
 const http = require('node:http');
 const { setTimeout: sleep } = require('node:timers/promises');
 
-function spin(ms) {
-  for (const end = performance.now() + ms; performance.now() < end; );
+function spin(ms, token = 'hushsource') {
+  for (const end = performance.now() + ms; performance.now() < end; ) new RegExp(`(a+)+${token}`).test('a'.repeat(16));
 }
 
 function withExpress(express) {

@@ -18,6 +18,7 @@ type offer struct {
 	text            string   // it starts in lower case
 	set             []string // nil if the knob is only named
 	figures         *stats.Figures
+	cause           scenario.Cause
 	remedy          scenario.Remedy
 	assumesItems    bool
 	addsConnections bool
@@ -38,7 +39,7 @@ func (o offer) nearness(goal cure.Goal) int {
 }
 
 func (t *trials) describe(c cure.Cure, step []scenario.Setting, after cure.Goal, r *result) offer {
-	o := offer{id: t.id(c, after), key: c.Key, remedy: c.Remedy, assumesItems: c.AssumesItems(), addsConnections: c.Note == scenario.AsFastAsBefore, after: after, figures: r.Figures}
+	o := offer{id: t.id(c, after), key: c.Key, remedy: c.Remedy, assumesItems: c.AssumesItems(), cause: c.Cause, addsConnections: c.AddsConnections, after: after, figures: r.Figures}
 	var changes []string
 	for _, setting := range step {
 		changes = append(changes, t.phrase(c, setting))

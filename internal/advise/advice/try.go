@@ -187,19 +187,31 @@ func (r *result) betterThan(base *result) bool {
 
 // offers is the cure that does most for a goal, with the mildest remedy. If that takes
 // more than a new value, or more connections, the best of other remedies follow it. A knob
-// that is only named comes last.
+// that is only named comes last, unless it stands for the flag of collections that are the main cause.
 func (t *trials) offers(goal cure.Goal, cures []cure.Cure) []offer {
-	isTuning := func(c cure.Cure) bool { return c.Remedy == scenario.Tuning }
-	offers := t.walk(goal, slices.DeleteFunc(slices.Clone(cures), func(c cure.Cure) bool { return !isTuning(c) }))
+	isMainFlag := func(cause scenario.Cause) bool { return cause == scenario.Collects && cause == cures[0].Cause }
+	isTriedFirst := func(c cure.Cure) bool { return c.Remedy == scenario.Tuning || isMainFlag(c.Cause) }
+	offers := t.walk(goal, slices.DeleteFunc(slices.Clone(cures), func(c cure.Cure) bool { return !isTriedFirst(c) }))
 	if !slices.ContainsFunc(offers, func(o offer) bool { return (o.enough || o.after.Met) && !o.addsConnections }) {
-		offers = append(offers, t.walk(goal, slices.DeleteFunc(slices.Clone(cures), isTuning))...)
+		offers = append(offers, t.walk(goal, slices.DeleteFunc(slices.Clone(cures), isTriedFirst))...)
+	}
+	place := func(o offer) int {
+		switch {
+		case isMainFlag(o.cause):
+			return 0
+		case o.set != nil:
+			return 1
+		}
+		return 2
 	}
 	slices.SortStableFunc(offers, func(a, b offer) int {
-		return cmp.Or(cmp.Compare(min(len(b.set), 1), min(len(a.set), 1)), cmp.Compare(a.nearness(goal), b.nearness(goal)), cmp.Compare(a.remedy, b.remedy))
+		return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(a.nearness(goal), b.nearness(goal)), cmp.Compare(a.remedy, b.remedy))
 	})
 	var kept []offer
 	for _, o := range offers {
-		similar := func(k offer) bool { return k.remedy == o.remedy && k.assumesItems == o.assumesItems }
+		similar := func(k offer) bool {
+			return k.remedy == o.remedy && k.assumesItems == o.assumesItems && o.key != scenario.Backoff
+		}
 		asGood := kept == nil || o.after.Met || o.nearness(goal) <= kept[0].nearness(goal)
 		if asGood && len(kept) < mostOffers && !slices.ContainsFunc(kept, similar) {
 			kept = append(kept, o)

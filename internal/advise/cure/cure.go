@@ -15,8 +15,10 @@ import (
 type Cure struct {
 	ID               string // of its advice
 	Key              string
+	Cause            scenario.Cause
 	Remedy           scenario.Remedy
 	Note             string
+	AddsConnections  bool
 	up               bool // the knob is raised
 	isChoice         bool // the knob is not a number
 	addsSpareWorkers bool // though the pool has enough on average
@@ -54,7 +56,8 @@ func curesFor(s *scenario.Scenario, f *stats.Figures, finding Finding) (cures []
 		if i < 0 || !matters(s, k) {
 			continue
 		}
-		c := Cure{ID: k.Reliefs[i].ID, Key: k.Key, Remedy: k.Remedy, Note: k.Note, up: k.Reliefs[i].Up, isChoice: k.Position() < 0}
+		c := Cure{ID: k.Reliefs[i].ID, Key: k.Key, Cause: finding.Cause, Remedy: k.Remedy, Note: k.Note, up: k.Reliefs[i].Up, isChoice: k.Position() < 0}
+		c.AddsConnections = k.CountsConnections
 		c.addsSpareWorkers = k.Key == scenario.PoolSize && c.up && !needsWorkers(s, f)
 		switch {
 		case k.Remedy == scenario.Moving:
@@ -65,6 +68,8 @@ func curesFor(s *scenario.Scenario, f *stats.Figures, finding Finding) (cures []
 			c.Steps = steps(s, k.Key, true)
 		case k.Remedy == scenario.Refusing:
 			c.Steps = refusals(s, finding, k.Key)
+		case k.Key == scenario.Backoff && s.Client.Jitter == 0: // or the retries would come back together
+			c.Steps = steps(s, k.Key, true, scenario.Setting{Key: "client.jitter", Value: "1"})
 		default:
 			c.Steps = steps(s, k.Key, k.Reliefs[i].Up)
 		}

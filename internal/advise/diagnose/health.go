@@ -45,7 +45,7 @@ func headroom(e *Evidence) *report.Headroom {
 			room.Limit, room.Use = "the pool "+pool.Name, use
 		}
 	}
-	room.Factor = min(max(mostly/room.Use, 1), farthest)
+	room.Factor = round(min(max(mostly/room.Use, 1), farthest))
 	if room.Factor >= 3 {
 		room.Factor = math.Floor(room.Factor)
 	}

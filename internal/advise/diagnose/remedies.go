@@ -71,9 +71,6 @@ type codeRemedy struct {
 	doing, cure string
 }
 
-// RegExp is the name of any frame that matches a pattern. V8's own has the pattern in it, which may be made of users' text.
-const RegExp = "(regular expression)"
-
 // codeRemedies are tried on each frame from the outermost, so that the files that require reads are no sync-call.
 var codeRemedies = []codeRemedy{
 	{"late-load", regexp.MustCompile(`^node:internal/modules/`), "loading modules",
@@ -92,7 +89,7 @@ var codeRemedies = []codeRemedy{
 		"Use crypto.TWIN, which runs on libuv's threads."},
 	{"sync-call", regexp.MustCompile(`^node:internal/(fs/sync_write_stream|console/\S+) `), "writing to the console",
 		"A file or a terminal is written to synchronously. Log less, or through a logger that buffers."},
-	{"blocking-task", regexp.MustCompile(`^ ` + regexp.QuoteMeta(RegExp)), "matching a regular expression",
+	{"blocking-task", regexp.MustCompile(`^ ` + regexp.QuoteMeta(report.RegExp)), "matching a regular expression",
 		"It probably backtracks. Take out its nested or overlapping repeats, and limit the length of its input."},
 }
 

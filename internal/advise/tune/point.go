@@ -69,7 +69,7 @@ func (p point) ownKnob(key string) scenario.Knob {
 }
 
 // isConnections reports whether a knob counts connections to a database or the like.
-func (p point) isConnections(key string) bool { return p.ownKnob(key).Note == scenario.AsFastAsBefore }
+func (p point) isConnections(key string) bool { return p.ownKnob(key).CountsConnections }
 
 // workers is 0 if no work is on the pool at any time.
 func (p point) workers() int {

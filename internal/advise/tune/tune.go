@@ -283,7 +283,7 @@ func (r *Result) describe(a answer) {
 		if changed || a.scope.searches(k) && k.Moot == "" {
 			r.Settings[k.Key] = k.Literal()
 		}
-		if changed && k.Note == scenario.AsFastAsBefore && !slices.Contains(r.notes, k.Note) {
+		if changed && k.CountsConnections && !slices.Contains(r.notes, k.Note) {
 			r.notes = append(r.notes, k.Note)
 		}
 	}

@@ -16,6 +16,9 @@ import (
 // Collector is the name under which V8 samples its garbage collector.
 const Collector = "(garbage collector)"
 
+// RegExp is the name of any frame that matches a pattern. V8's own has the pattern in it, which may be made of users' text.
+const RegExp = "(regular expression)"
+
 // A Function is one of a watched process's, and where it was written.
 type Function struct {
 	Name string `json:"function"`

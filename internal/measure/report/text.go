@@ -27,6 +27,15 @@ func (r *Report) Title() string {
 	return format.Text(fmt.Sprintf("%s · %s clock · %v · %v", r.Name, r.Clock, r.Machine, r.Duration))
 }
 
+// Verdict is a few sentences on the whole run.
+func (r *Report) Verdict() string {
+	text := fmt.Sprintf("%s Lag p99 is %v, and latency p99 %s. Requests: %s.", r.Summary, r.Lag.P99, r.Latency.P99.Of(r.Requests), r.Outcomes())
+	if len(r.SLO.Checks) > 0 {
+		text = "SLO " + r.SLO.String() + ". " + text
+	}
+	return strings.Join(strings.Fields(text), " ")
+}
+
 // Text is the report for a person.
 func (r *Report) Text() string {
 	sections := []string{

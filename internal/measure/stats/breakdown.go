@@ -172,6 +172,32 @@ func (b *Breakdown) Summary() string {
 	return fmt.Sprintf("%s of its tail is %v", format.Percent(causes[0].Share), causes[0])
 }
 
+// LargestCause is what the group's usual request spends most time on, as "82% SELECT Ticket", or "".
+func (g Group) LargestCause() string {
+	if g.Breakdown == nil {
+		return ""
+	}
+	parts, waits := g.Breakdown.Mean, g.Breakdown.Waits
+	if g.Requests.Missed() > g.Requests.Completed {
+		parts, waits = g.Breakdown.Missed, g.Breakdown.MissedWaits
+	}
+	largest := Cause{Part: engine.Part(slices.Index(parts[:], slices.Max(parts[:])))}
+	time := parts[largest.Part]
+	if time == 0 {
+		return ""
+	}
+	if i := slices.IndexFunc(waits, func(w Wait) bool { return w.Queue.Part() == largest.Part }); i >= 0 {
+		largest.Wait = waits[i]
+	}
+	name := largest.String()
+	if largest.Part == engine.PartIO && len(g.Calls) > 0 {
+		waited := func(c Call) float64 { return c.PerRequest * float64(c.Wait.Mean) }
+		longest := slices.MaxFunc(g.Calls, func(a, b Call) int { return cmp.Compare(waited(a), waited(b)) })
+		name, time = longest.Name, min(time, Millis(waited(longest)))
+	}
+	return format.Percent(float64(time)/float64(parts.Total())) + " " + name
+}
+
 // Explain is the group's Summary, and a clause on its commonest miss, if it has them.
 func (g Group) Explain() (clauses []string) {
 	if g.Breakdown == nil {

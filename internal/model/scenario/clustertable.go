@@ -27,9 +27,9 @@ func (s *Scenario) clusterKnobs() []Knob {
 			cures(Relaxing, "0s", raise(ClientTimeout, "timeout")),
 		row("client.retries", "client retries", knob.Count(&client.Retries, 0, MaxRetries), "Further attempts after a timeout, a refusal or a process's death.").
 			ranked(either(client.Retries > 0, rankRetries, 0)).
-			cures(Rewriting, "0 1 2", lower(Retried, "retry-storm")).onlyIf(client.Retries > 0),
-		row("client.backoff", "backoff", knob.Duration(&client.Backoff, 0, hour), "The wait before the first retry.").needs(retries).
-			cures(Rewriting, "100ms 500ms 1s 2s 5s", raise(Retried, "retry-storm")),
+			cures(Rewriting, "0 1 2", lower(Retried, "retry-storm")).onlyIf(client.Retries > 0).noting("Any retry that stays should back off, with jitter."),
+		row(Backoff, "backoff", knob.Duration(&client.Backoff, 0, hour), "The wait before the first retry.").needs(retries).
+			cures(Rewriting, "100ms 500ms 1s 2s 5s 10s 30s", raise(Retried, "retry-storm")),
 		row("client.backoff_factor", "backoff factor", knob.Between(&client.BackoffFactor, 1, 100), "Multiplies that wait for each retry after.").needs(retries, backsOff),
 		row("client.jitter", "jitter", knob.Weight(&client.Jitter, 0.05, 1), "Takes up to this share off each wait, at random.").needs(retries, backsOff),
 	), group(GroupLiveness,

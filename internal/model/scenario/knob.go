@@ -30,6 +30,8 @@ type Knob struct {
 	Reliefs []Relief
 	Remedy  Remedy
 	Note    string // what advice that turns it must add
+	// CountsConnections is set if it limits the calls to some other server, which the model takes to keep up.
+	CountsConnections bool
 
 	values    string // to try
 	owner     string // the task or stage that it belongs to, as "task report"

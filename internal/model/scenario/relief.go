@@ -180,3 +180,8 @@ func either[T any](condition bool, yes, no T) T {
 	}
 	return no
 }
+
+func (k Knob) countingConnections() Knob {
+	k.CountsConnections = true
+	return k.noting("This assumes that the database answers as fast as before.")
+}

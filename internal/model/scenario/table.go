@@ -16,11 +16,9 @@ const (
 	PriorityMix = "priority.mix"
 	ShedLag     = "loop.shed_lag"
 	Processes   = "cluster.processes"
+	Backoff     = "client.backoff"
 	Machines    = "cluster.machines"
 )
-
-// AsFastAsBefore is what any answer with more connections assumes.
-const AsFastAsBefore = "This assumes that the database answers as fast as before."
 
 const (
 	hour        = time.Hour
@@ -121,7 +119,7 @@ func (s *Scenario) serviceKnobs() []Knob {
 			cures(Tuning, fewToMany+manyToMost, raise(WaitsForLibuv, "threadpool-saturated"), lower(WaitsForCore, either(s.Machine.Quota > 0, "threads-over-quota", "threads-over-cores"))).noting("That is UV_THREADPOOL_SIZE."),
 		row("io.concurrency", "I/O at once", knob.Size(&s.IO.Concurrency, 0, 100_000), "I/O waits in flight from the loop, like a connection pool; 0 is no limit.").
 			byHand(s.IO.Concurrency > 0, "limit your connection pool to this").
-			cures(Tuning, fewToMany+manyToMost+" 2000 5000 10000 0", raise(WaitsForIOSlot, "connections-exhausted")).noting(AsFastAsBefore),
+			cures(Tuning, fewToMany+manyToMost+" 2000 5000 10000 0", raise(WaitsForIOSlot, "connections-exhausted")).countingConnections(),
 	), group(GroupGC, slices.Concat(
 		collectionKnobs("minor", "scavenges", "--max-semi-space-size", &s.GC.Minor), collectionKnobs("major", "full collections", "--max-old-space-size", &s.GC.Major))...,
 	), s.clusterKnobs(), group(GroupSLO,
@@ -157,7 +155,7 @@ func (s *Scenario) resourceKnobs(r *engine.Resource) []Knob {
 	}
 	return group(GroupIO,
 		row("size", "size", knob.Count(&r.Size, 1, 10_000), "Its slots: the most connections that the pool opens.").needs(used).ranked(rankResourceSize).
-			cures(Tuning, fewToMany+manyToMost+" 2000 5000 10000", raise(WaitsForResource, "connections-exhausted")).noting(AsFastAsBefore),
+			cures(Tuning, fewToMany+manyToMost+" 2000 5000 10000", raise(WaitsForResource, "connections-exhausted")).countingConnections(),
 		row("timeout", "timeout", knob.Duration(&r.Timeout, 0, 24*hour), "The longest wait for a slot, after which the request times out; 0 is none.").needs(used).
 			cures(Relaxing, "0s", raise(SlotTimeout, "timeout")),
 		row("capacity", "capacity", knob.Count(&r.Capacity, 0, 10_000), "How many calls the server behind it runs at full speed, from all processes. More share that; 0 is any number.").needs(used).notOnScreen(),

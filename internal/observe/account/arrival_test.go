@@ -29,7 +29,7 @@ func TestTheKernelSaysHowLongARequestSatInItsSocket(t *testing.T) {
 	b := afterATimer(Options{Arrivals: func(port int, _, _ time.Duration) (time.Duration, bool) {
 		return 2*time.Second + time.Duration(port)*10*ms, true
 	}})
-	health := b.report().Tasks["GET /health"]
+	health := b.Report().Tasks["GET /health"]
 	near(t, "the longest latency", health.Latency.Max, 191*ms)
 	cause := health.Breakdown.Causes()[0]
 	if cause.Part != engine.PartLoop || cause.Behind != infer.Background {
@@ -44,7 +44,7 @@ func TestTheKernelSaysHowLongARequestSatInItsSocket(t *testing.T) {
 }
 
 func TestWithoutTheKernelArrivalsAreSpreadOverTheBlock(t *testing.T) {
-	latency := afterATimer(Options{}).report().Tasks["GET /health"].Latency
+	latency := afterATimer(Options{}).Report().Tasks["GET /health"].Latency
 	if mean := latency.Mean.Duration(); mean < 80*ms || mean > 120*ms || latency.Max.Duration() > 204*ms {
 		t.Errorf("latency is %+v, want a mean of about half the block", latency)
 	}

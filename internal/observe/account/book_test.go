@@ -27,7 +27,7 @@ func TestLagIsWeightedByTime(t *testing.T) {
 	check.Equal(t, "caption", b.Frame().Caption, "■ GET /reports/:id has held the loop for 2.8 s: every other request waits.")
 	p.Idle(4200 * ms)
 
-	rep := b.report()
+	rep := b.Report()
 	near(t, "max", rep.Lag.Max, 2800*ms)
 	near(t, "p99", rep.Lag.P99, 2700*ms)
 	check.Equal(t, "p50", rep.Lag.P50, 0)
@@ -55,8 +55,8 @@ func TestAProcessKilledInABlockIsChargedForIt(t *testing.T) {
 	p.Begin("GET /a", p.Now)
 	p.Hold(p.Begin("GET /b", p.Now), 2*time.Second)
 	b.Part(p.peer)
-	near(t, "max", b.report().Lag.Max, 2*time.Second)
-	check.Equal(t, "requests", b.report().Requests, stats.Counts{Offered: 3, Unfinished: 3})
+	near(t, "max", b.Report().Lag.Max, 2*time.Second)
+	check.Equal(t, "requests", b.Report().Requests, stats.Counts{Offered: 3, Unfinished: 3})
 	saved, _ := b.saved(t)
 	check.Equal(t, "the blocker's saved work", saved.Task("GET /b").CPU, 2*time.Second)
 }
@@ -78,7 +78,7 @@ func TestASuspensionIsLeftOutOfTheClock(t *testing.T) {
 			p.Hold(probe.Nobody, time.Second)
 			p.Idle(1900 * ms)
 
-			rep := b.report()
+			rep := b.Report()
 			near(t, "duration", rep.Duration, 4*time.Second)
 			near(t, "lag", rep.Lag.Max, time.Second)
 			near(t, "latency", rep.Latency.Max, 300*ms)
@@ -94,8 +94,8 @@ func TestLoadingBeforeListeningIsNotLag(t *testing.T) {
 	p.Hold(probe.Nobody, 2*time.Second)
 	p.Listen(probe.Program{})
 	p.Idle(time.Second)
-	check.Equal(t, "max", b.report().Lag.Max, 0)
-	check.Contains(t, b.report().Text(), "began to listen, 3 s after")
+	check.Equal(t, "max", b.Report().Lag.Max, 0)
+	check.Contains(t, b.Report().Text(), "began to listen, 3 s after")
 }
 
 func TestIdleTimeAroundTheTrafficIsLeftOut(t *testing.T) {
@@ -106,7 +106,7 @@ func TestIdleTimeAroundTheTrafficIsLeftOut(t *testing.T) {
 		p.Idle(70 * ms)
 	}
 	p.Idle(20 * time.Second)
-	rep := b.report()
+	rep := b.Report()
 	near(t, "duration", rep.Duration, 10*time.Second)
 	near(t, "lag p90", rep.Lag.P90, 30*ms)
 	if rep.LoopUtilization < 0.3 || rep.LoopUtilization > 0.31 {
@@ -123,7 +123,7 @@ func TestAWarmupIsInNoFigure(t *testing.T) {
 	p.Idle(2 * time.Second)
 	p.Serve("GET /", 5*ms)
 	p.Idle(time.Second)
-	rep := b.report()
+	rep := b.Report()
 	near(t, "lag", rep.Lag.Max, 5*ms)
 	check.Equal(t, "requests and stalls", []int{rep.Requests.Offered, len(rep.Stalls), b.Frame().Latest.Figures.Requests.Offered}, []int{1, 0, 1})
 	_, trace := b.saved(t)
@@ -138,7 +138,7 @@ func TestWaitingForACoreIsNoRequestsWork(t *testing.T) {
 	p.CPU, p.AwaitingCore = p.CPU-60*ms, p.AwaitingCore+60*ms
 	p.End(unit, 200)
 	p.Idle(time.Second)
-	rep := b.report()
+	rep := b.Report()
 	parts := rep.Tasks["GET /"].Breakdown.Mean
 	near(t, "its own time", parts[engine.PartCPU], 20*ms)
 	near(t, "its wait for a core", parts[engine.PartCores], 60*ms)
@@ -157,7 +157,7 @@ func TestTheProbesOwnTimeIsReportedAndNotSaved(t *testing.T) {
 	p.Tell(&probe.Beat{At: p.Now, Due: p.Due, Idle: p.Slept, CPU: p.CPU, Own: p.Own, HookCost: 2 * time.Microsecond})
 	p.Now, p.Slept, p.Due = p.Now+2*ms, p.Slept+2*ms, p.Due+10*ms
 	p.Idle(time.Second)
-	check.Equal(t, "probe", b.report().Probe, &report.Probe{CPUShare: 0.25, Followed: 1})
+	check.Equal(t, "probe", b.Report().Probe, &report.Probe{CPUShare: 0.25, Followed: 1})
 	saved, _ := b.saved(t)
 	check.Equal(t, "what is saved", saved.Task("GET /").CPU, 6*ms)
 }
@@ -169,7 +169,7 @@ func TestLostMessagesAreACaveatOfEverything(t *testing.T) {
 	p.Idle(time.Second)
 	const doubt = "Every figure is in doubt: 3 messages"
 	check.Contains(t, b.Frame().Caveat, doubt)
-	check.Contains(t, b.report().Text(), doubt)
+	check.Contains(t, b.Report().Text(), doubt)
 	saved, _ := b.saved(t)
 	check.Contains(t, saved.Caveat, "Do not trust this scenario", "messages were lost")
 }
@@ -181,7 +181,7 @@ func TestStatusesBecomeOutcomes(t *testing.T) {
 		p.Answer("GET /", status, ms)
 	}
 	p.settle()
-	check.Equal(t, "requests", b.report().Requests, stats.Counts{Offered: 9, Completed: 3, Rejected: 2, TimedOut: 2, Failed: 1, Unfinished: 1})
+	check.Equal(t, "requests", b.Report().Requests, stats.Counts{Offered: 9, Completed: 3, Rejected: 2, TimedOut: 2, Failed: 1, Unfinished: 1})
 }
 
 func TestRoutesAreBoundedAndAScannerTakesNone(t *testing.T) {
@@ -195,7 +195,7 @@ func TestRoutesAreBoundedAndAScannerTakesNone(t *testing.T) {
 		p.End(unit, 200)
 	}
 	p.settle()
-	tasks := b.report().Tasks
+	tasks := b.Report().Tasks
 	check.Equal(t, "routes", len(tasks), routes.Max+1)
 	check.Equal(t, "others", tasks["other"].Requests.Offered, 5*routes.Max)
 }
@@ -233,7 +233,7 @@ func FuzzFacts(f *testing.F) {
 		}
 		b.Part(peers[0])
 
-		rep := b.report()
+		rep := b.Report()
 		_, err := json.Marshal([]any{rep, b.Frame()})
 		check.Must(t, err)
 		if c := rep.Requests; c.Offered != c.Completed+c.Rejected+c.TimedOut+c.Failed+c.Unfinished || rep.LoopUtilization < 0 || rep.LoopUtilization > 1 {

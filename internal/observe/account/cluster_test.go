@@ -32,7 +32,7 @@ func TestAClusterIsShownAndSavedWhole(t *testing.T) {
 	primary.Answer("GET /metrics", 200, ms)
 	together(2*time.Second, primary, second, first)
 
-	rep := b.report()
+	rep := b.Report()
 	check.Equal(t, "requests", rep.Requests, stats.Counts{Offered: 2, Completed: 2})
 	check.Equal(t, "utilisation in percent", int(100*rep.LoopUtilization), 12)
 	near(t, "the pooled p99", rep.Lag.P99, 920*ms)
@@ -84,7 +84,7 @@ func TestAReplacementKeepsItsPlace(t *testing.T) {
 	together(time.Second, second, third)
 	third.Answer("GET /", 200, 0)
 	together(20*ms, second, third)
-	check.Equal(t, "processes", b.report().Processes, []stats.Process{{ID: 1, Attempts: 2, Restarts: 1}, {ID: 2}})
+	check.Equal(t, "processes", b.Report().Processes, []stats.Process{{ID: 1, Attempts: 2, Restarts: 1}, {ID: 2}})
 	_, trace := b.saved(t)
 	check.Equal(t, "trace", trace, "at_ms,task,cpu_ms,wait_ms,calls\n0,GET /,,,wait=0\n2000,GET /,,,wait=0\n")
 }
@@ -103,7 +103,7 @@ func TestAWorkerThatStandsStillAloneIsStalled(t *testing.T) {
 	first.Idle(2 * time.Second)
 	second.Now += 2 * time.Second
 	together(time.Second, first, second)
-	near(t, "its lag", b.report().Processes[1].Lag.Max, 2*time.Second)
+	near(t, "its lag", b.Report().Processes[1].Lag.Max, 2*time.Second)
 }
 
 func TestPoolsAreMatchedByName(t *testing.T) {

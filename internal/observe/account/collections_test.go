@@ -20,10 +20,3 @@ func TestSavedPausesKeepTheTotalTimeAndTheMeanLag(t *testing.T) {
 		Major: engine.Collection{Every: time.Second, Pause: 37500 * time.Microsecond},
 	})
 }
-
-func TestAFragmentedHeapIsNamedByItsCollections(t *testing.T) {
-	for collecting, want := range map[time.Duration]int{100 * ms: 0, 5 * time.Second: 1} {
-		h := heapUse{old: 62 * mebibyte, live: 61 * mebibyte, oldLimit: 90 * mebibyte, collecting: collecting}
-		check.Equal(t, "advice after "+collecting.String(), len(h.advice(time.Minute, time.Minute)), want)
-	}
-}

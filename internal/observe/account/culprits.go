@@ -166,7 +166,7 @@ func (p *process) nameStall(stall period) {
 	names := s.tasks.names(routes.Hide)
 	named := namedStall{Stall: report.Stall{At: stats.Millis(stall.from), Lag: stats.Millis(lag)}}
 	named.Hotspot, named.task = times.culprit(names)
-	if named.Name == "" {
+	if named.Name == "" || named.Name == awaitingCore { // no function is to blame, but some task may have had the loop
 		named.task, _ = line.At(stall.from + lag/2)
 		named.Task = ownerName(names, named.task)
 	}

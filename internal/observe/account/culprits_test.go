@@ -86,7 +86,7 @@ func TestAStallGoesToTheRouteThatHadMostOfIt(t *testing.T) {
 		Function: report.Function{Name: "hash", File: "/srv/node_modules/hasher/index.js", Line: 3},
 		Task:     "GET /users/:id", Self: stats.Millis(80 * ms), Caller: own,
 	}
-	rep := b.report()
+	rep := b.Report()
 	check.Equal(t, "stalls", rep.Stalls, []report.Stall{{At: stats.Millis(time.Second), Lag: stats.Millis(240 * ms), Hotspot: hashing}})
 	check.Equal(t, "hotspots", rep.Hotspots, []report.Hotspot{
 		{Function: report.Function{Name: "parse", File: "/srv/app.js", Line: 20}, Task: "GET /search", Self: stats.Millis(100 * ms)},
@@ -94,14 +94,13 @@ func TestAStallGoesToTheRouteThatHadMostOfIt(t *testing.T) {
 		{Function: own, Task: "GET /users/:id", Self: stats.Millis(60 * ms)},
 	})
 	check.Contains(t, rep.Text(), "240 ms  at 0:01, GET /users/:id: 80 ms in hash hasher/index.js:3, from handler /srv/app.js:10", "Hotspots of GET /search")
-	check.Contains(t, rep.Advice[0].Text, "GET /users/:id holds the loop longest", "hash hasher/index.js:3")
 }
 
 func TestAnInnocentRouteIsNotBlamed(t *testing.T) {
 	for want, f := range map[string]probe.CallFrame{report.Collector: collector, outside: idle} {
 		b, p := sampledServer()
 		p.stall(stretch{20 * ms, "/health", []probe.CallFrame{handler}}, stretch{200 * ms, "/health", []probe.CallFrame{f}})
-		check.Equal(t, "culprit", b.report().Stalls[0].Hotspot, report.Hotspot{Function: report.Function{Name: want}, Self: stats.Millis(200 * ms)})
+		check.Equal(t, "culprit", b.Report().Stalls[0].Hotspot, report.Hotspot{Function: report.Function{Name: want}, Self: stats.Millis(200 * ms)})
 	}
 }
 
@@ -109,7 +108,7 @@ func TestAStallWhoseSamplesNeverComeIsStillListed(t *testing.T) {
 	b, p := sampledServer()
 	p.Serve("GET /reports/7", 300*ms)
 	p.Idle(3 * time.Second)
-	check.Equal(t, "culprit", b.report().Stalls[0].Hotspot, report.Hotspot{Task: "GET /reports/:id"})
+	check.Equal(t, "culprit", b.Report().Stalls[0].Hotspot, report.Hotspot{Task: "GET /reports/:id"})
 }
 
 func TestSlicesJoinIntoOneProfile(t *testing.T) {
@@ -158,32 +157,6 @@ func TestFunctionsAreFoundThroughSourceMaps(t *testing.T) {
 		path := filepath.Join(dir, "dist", tc.script)
 		check.Must(t, os.WriteFile(path, []byte("work();\n"+tc.comment), 0o600))
 		check.Equal(t, tc.comment, new(sources).locate(probe.CallFrame{Function: "work", URL: path}).Place(), tc.want)
-	}
-}
-
-func TestAdviceNamesTheFlagThatTheHeapNeeds(t *testing.T) {
-	for _, tc := range []struct {
-		name       string
-		limit      uint64
-		old        []uint64
-		scavenging time.Duration // of 10 s busy
-		want       string
-	}{
-		{"little is freed", 235, []uint64{220, 200}, 0, "--max-old-space-size=448"},
-		{"no collection yet", 235, []uint64{210, 215}, 0, "--max-old-space-size=448"},
-		{"only garbage", 235, []uint64{220, 60, 220}, 0, ""},
-		{"room to spare", 330, []uint64{250, 200}, 500 * ms, ""},
-		{"scavenges", 330, []uint64{50}, 2 * time.Second, "--max-semi-space-size=64"},
-	} {
-		h := heapUse{scavenging: tc.scavenging}
-		for _, old := range tc.old {
-			h.addSurvey(&probe.Survey{Old: old * mebibyte, OldLimit: tc.limit * mebibyte, SemiSpace: 16*mebibyte - 4096})
-		}
-		advice := h.advice(10*time.Second, time.Minute)
-		check.Equal(t, tc.name, len(advice), min(len(tc.want), 1))
-		for _, a := range advice {
-			check.Contains(t, a.Text, tc.want)
-		}
 	}
 }
 

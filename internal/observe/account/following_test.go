@@ -45,7 +45,7 @@ func TestTheServerWithTheTrafficIsReported(t *testing.T) {
 			first, second := b.server(2, probe.Program{}), b.puppet(3)
 			second.Listen(probe.Program{Script: map[bool]string{true: "upstream.js"}[strings.HasPrefix(name, "another program")]})
 			happen(b, first, second)
-			check.Equal(t, "requests", b.report().Requests.Offered, 40)
+			check.Equal(t, "requests", b.Report().Requests.Offered, 40)
 		})
 	}
 }

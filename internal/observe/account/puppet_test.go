@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
-	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
@@ -64,11 +63,6 @@ func together(d time.Duration, puppets ...puppet) {
 			p.Idle(engine.LagInterval)
 		}
 	}
-}
-
-func (b *Book) report() *report.Report {
-	rep, _ := b.Report()
-	return rep
 }
 
 func (b *Book) saved(t *testing.T) (saved *scenario.Scenario, trace string) {

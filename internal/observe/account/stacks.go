@@ -3,7 +3,6 @@ package account
 import (
 	"strings"
 
-	"github.com/tuneloop/tuneloop/internal/advise/diagnose"
 	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/measure/stacks"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
@@ -19,8 +18,6 @@ func (p *process) framesOf(sampled *probe.Tree) []*stacks.Frame {
 		case f.URL != "":
 			functions[i].Function = from.locate(f.CallFrame)
 			functions[i].Own = from.isOwn(functions[i].Function)
-		case strings.HasPrefix(f.Function, "RegExp: "):
-			functions[i].Name = diagnose.RegExp
 		default:
 			functions[i].Function = report.Function{Name: f.Function}
 		}

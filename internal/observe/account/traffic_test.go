@@ -45,7 +45,7 @@ func TestAColdStartIsNotSaved(t *testing.T) {
 			}
 			_, trace := b.saved(t)
 			check.Equal(t, "saved requests", strings.Count(trace, "GET"), c.saved)
-			check.Equal(t, "the report says so", strings.Contains(b.report().Text(), "cold start"), c.saved < 400)
+			check.Equal(t, "the report says so", strings.Contains(b.Report().Text(), "cold start"), c.saved < 400)
 		})
 	}
 }
@@ -75,5 +75,5 @@ func TestARequestThatWasOnlyTimedHasTheWorkOfOneLikeIt(t *testing.T) {
 	p.settle()
 	_, trace := b.saved(t)
 	check.Equal(t, "the rows with the longer work", strings.Count(trace, "GET /,40,0"), 2)
-	check.Equal(t, "followed", b.report().Probe.Followed, 0.667)
+	check.Equal(t, "followed", b.Report().Probe.Followed, 0.667)
 }

@@ -2,7 +2,10 @@ package probe
 
 import (
 	"errors"
+	"strings"
 	"time"
+
+	"github.com/tuneloop/tuneloop/internal/measure/report"
 )
 
 // A Profile is a stretch of V8's sampling profile, from js/samples.cjs.
@@ -52,8 +55,13 @@ type CallFrame struct {
 	Column   int    `json:"columnNumber"`
 }
 
-// check makes sure that every index is one.
+// check makes sure that every index is one. It takes the pattern out of a regular expression's name.
 func (t *Tree) check() error {
+	for i, frame := range t.Frames {
+		if strings.HasPrefix(frame.Function, "RegExp: ") {
+			t.Frames[i].Function = report.RegExp
+		}
+	}
 	for i, stack := range t.Stacks {
 		if stack.Parent < -1 || stack.Parent >= i || stack.Frame < 0 || stack.Frame >= len(t.Frames) {
 			return errors.New("a stack has no such parent or frame")

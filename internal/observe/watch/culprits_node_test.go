@@ -102,7 +102,7 @@ func TestTheReportHasACureThatWasTried(t *testing.T) {
 	}
 	s.command.Signal(syscall.SIGTERM)
 	s.ends(128 + int(syscall.SIGTERM))
-	check.Contains(t, s.Report().Text(), "Replayed on the model", "--set 'task.GET /report.")
+	check.Contains(t, s.Report().Text(), "GET /report holds the loop", "On the model, without")
 }
 
 func TestNodesOwnProfilerIsLeftAlone(t *testing.T) {

@@ -70,7 +70,7 @@ func TestARecordingHasTheFramesAcrossARestart(t *testing.T) {
 	check.Must(t, err)
 	for _, pid := range []int{7, 8} {
 		p := s.puppet(pid)
-		p.Next.Threads, p.Next.Survey = []probe.Thread{{ID: 2, Busy: 9000}}, &probe.Survey{Heap: 1e7, HeapLimit: 4e9, RSS: 9e7}
+		p.Next.Threads, p.Next.Survey = []probe.Thread{{ID: 2, Busy: 9000}}, &probe.Survey{Heap: 1e7, OldLimit: 4e9, RSS: 9e7}
 		for range 8 {
 			source.output = append(source.output, fmt.Sprint("a line from ", pid))
 			p.Answer("GET /", 200, 0)

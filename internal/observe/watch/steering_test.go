@@ -3,7 +3,6 @@
 package watch
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -124,12 +123,12 @@ func TestAdviceForARealProcessTurnsAKnobThatActs(t *testing.T) {
 	burst.Wait()
 	s.await("the answers", func(*feed.Frame) bool { return s.Report().Requests.Completed == clients })
 
-	found := s.tryLiveCures(context.Background(), s.Frame().Scenario.Reach)
-	if found == nil || len(found.Set) != 1 || !strings.HasPrefix(found.Set[0], poolSize+"=") || found.After == nil {
+	found := s.adviseOnWholeRun()
+	if len(found) != 1 || found[0].Step == nil || !strings.HasPrefix(found[0].Step.Setting, poolSize+"=") {
 		t.Fatalf("the advice is %+v", found)
 	}
-	if seen := s.Report().Latency.P99; found.After.Latency.P99 >= seen {
-		t.Errorf("p99 was %v, and is predicted to be %v", seen, found.After.Latency.P99)
+	if seen, predicted := s.Report().Latency.P99, found[0].Step.After.Latency.P99; predicted >= seen {
+		t.Errorf("p99 was %v, and is predicted to be %v", seen, predicted)
 	}
 }
 

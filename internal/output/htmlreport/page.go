@@ -59,6 +59,11 @@ func Of(rep *report.Report, timeline *feed.Timeline) *Page {
 	switch changes := timeline.Changes(); {
 	case rep.Deadlock != "":
 		p.Verdict, p.tone = "The run ended in a deadlock.", bad
+	case rep.Summary != "" && !whole.hasSLO():
+		p.Verdict, p.tone = rep.Summary, fair
+		if rep.Headroom != nil {
+			p.tone = good
+		}
 	case len(changes) > 0 && changes[len(changes)-1].After.Measured:
 		// The whole run's verdict counts the time before the cure.
 		overall := whole.level.String()

@@ -85,7 +85,9 @@ func TestTheFormatOnlyGrows(t *testing.T) {
 }
 
 func TestVersion1OpensWhole(t *testing.T) {
-	isNew := func(key string, _ any) bool { return key == "tested" }
+	isNew := func(key string, value any) bool {
+		return key == "tested" || slices.Contains([]string{"function", "file", "line"}, key) && reflect.ValueOf(value).IsZero()
+	}
 	for _, source := range fixtures {
 		rec := openFixture(source)
 		var stored, printed map[string]any

@@ -43,7 +43,7 @@ func TestOnlyAMeasuredGainIsASuccess(t *testing.T) {
 			t.Errorf("%s: it says %q, and offers %q", name, got.Text, got.Offer)
 		}
 		f.Snapshot.Pending = true
-		if got := Outcome(f); got.Text != "" && !strings.HasSuffix(got.Text, "Measuring…") {
+		if got := Outcome(f); got.Text != "" && !strings.HasSuffix(got.Text, "The change waits for the loop.") {
 			t.Errorf("%s: before the process has the change, it says %q", name, got.Text)
 		}
 	}

@@ -1,0 +1,120 @@
+package diagnose
+
+import (
+	"testing"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
+	"github.com/tuneloop/tuneloop/internal/measure/stacks"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
+	"github.com/tuneloop/tuneloop/internal/testenv/check"
+)
+
+const ms = time.Millisecond
+
+// service has answered 600 requests in a minute, with 1 ms of work for each.
+func service() (*Evidence, *Task) {
+	task := &Task{Name: "GET /a", Units: 600, Loop: 600 * ms, Delays: map[engine.Queue]time.Duration{}}
+	task.Parts[engine.PartCPU] = task.Loop
+	return &Evidence{Span: time.Minute, Processes: 1, Tasks: []*Task{task}}, task
+}
+
+// calls has each request make a call so many times in a row.
+func (t *Task) calls(class Class, name string, times int, wait time.Duration) *Call {
+	c := &Call{Task: t, Class: class, Units: t.Units, Count: times * t.Units}
+	c.Name, c.Alone, c.Elapsed = name, 1, wait*time.Duration(c.Count)
+	c.Wait = stats.Dist{Mean: stats.Millis(wait), P50: stats.Millis(wait)}
+	t.Calls = append(t.Calls, c)
+	t.Parts[engine.PartIO] += c.Elapsed
+	return c
+}
+
+// blocks has each request hold the loop for 50 ms in the application's render, and then in some other functions.
+func (t *Task) blocks(callees ...report.Function) {
+	stack := &stacks.Frame{Function: report.Function{Name: "render", File: "app.js", Line: 3}, Own: true}
+	for _, f := range callees {
+		stack = &stacks.Frame{Function: f, Caller: stack}
+	}
+	t.Held, t.Loop, t.Blocking = 50*ms, 30*time.Second, 30*time.Second
+	t.Code = stacks.Times{stack: t.Loop}
+}
+
+// fills has half of a call wait 80 ms for one of two slots.
+func (e *Evidence) fills(c *Call) {
+	c.Resource = "pg"
+	e.Pools = []*Pool{{Name: "pg", Size: 2, Asked: c.Count, Refused: c.Count / 2}}
+	c.Task.Delays[engine.ResourceQueue(0)] = 40 * ms * time.Duration(c.Count)
+}
+
+func TestEachCauseHasOneEntryWithItsOwnCure(t *testing.T) {
+	for name, tc := range map[string]struct {
+		fault    func(*Evidence, *Task)
+		id, text string
+	}{
+		"a small pool": {func(e *Evidence, t *Task) { e.fills(t.calls(SQL, "SELECT a", 1, 8*ms)) }, "connections-exhausted", "Raise its max"},
+		"a slow query that fills it": {func(e *Evidence, t *Task) {
+			t.calls(SQL, "SELECT b", 1, ms)
+			e.fills(t.calls(SQL, "SELECT a", 1, 200*ms))
+		}, "slow-call", "That fills pg"},
+		"many queries that fill it": {func(e *Evidence, t *Task) { e.fills(t.calls(SQL, "SELECT a", 40, ms)) }, "n-plus-one", "40 calls of SELECT a"},
+		"a leak that fills it": {func(e *Evidence, t *Task) {
+			e.fills(t.calls(SQL, "SELECT a", 1, ms))
+			e.Pools[0].AddLeak(Leak{Task: t.Name, Site: report.Function{Name: "find"}, Slots: 1})
+		}, "connection-leak", "GET /a took 1 of them in find"},
+		"calls in a row": {func(_ *Evidence, t *Task) {
+			t.calls(Backend, "GET prices:80", 1, 40*ms)
+			t.calls(Backend, "GET stock:80", 1, 50*ms)
+		}, "serial-calls", "Promise.all"},
+		"computing": {func(_ *Evidence, t *Task) { t.blocks() }, "blocking-task", "100% of that is in render"},
+		"a pattern": {func(_ *Evidence, t *Task) { t.blocks(report.Function{Name: report.RegExp}) }, "blocking-task", "backtracks"},
+		"a hash": {func(_ *Evidence, t *Task) {
+			t.blocks(report.Function{Name: "scryptSync", File: "node:internal/crypto/scrypt"})
+		}, "sync-call", "Use crypto.scrypt,"},
+		"files that require reads": {func(_ *Evidence, t *Task) {
+			t.blocks(report.Function{Name: "require", File: "node:internal/modules/helpers"}, report.Function{Name: "readFileSync", File: "node:fs"})
+		}, "late-load", "loading modules"},
+		"a full heap": {func(e *Evidence, _ *Task) { e.Heap.Live, e.Heap.Limit = 200*megabyte, 235*megabyte }, "heap-near-limit", "--max-old-space-size=448"},
+		"a fragmented heap": {func(e *Evidence, _ *Task) {
+			e.Heap.Live, e.Heap.Limit, e.Heap.Collecting = 61*megabyte, 90*megabyte, 5*time.Second
+		}, "heap-near-limit", "--max-old-space-size=128"},
+		"a leak that fills the heap": {func(e *Evidence, _ *Task) {
+			e.Heap.Live, e.Heap.Limit, e.Heap.Growth = 200*megabyte, 240*megabyte, 2*megabyte
+		}, "memory-leak", "full in 20 s"},
+		"a leak outside it": {func(e *Evidence, _ *Task) { e.Heap.OutsideGrowth = megabyte }, "memory-leak", "RSS that grows, and not the heap"},
+		"scavenges": {func(e *Evidence, _ *Task) {
+			e.Heap.Scavenging, e.Heap.SemiSpace = 5*time.Second, 16*megabyte-4096
+		}, "frequent-scavenges", "--max-semi-space-size=64"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e, task := service()
+			tc.fault(e, task)
+			advice := Measured(e)
+			if len(advice) != 1 || advice[0].ID != tc.id {
+				t.Fatalf("want only %s: %+v", tc.id, advice)
+			}
+			check.Contains(t, advice[0].Text, tc.text)
+		})
+	}
+}
+
+func TestAHealthyServiceIsToldSoWithItsHeadroom(t *testing.T) {
+	e, task := service()
+	task.calls(SQL, "SELECT a", 2, 10*ms).Resource = "pg"
+	e.Pools = []*Pool{{Name: "pg", Size: 2, Asked: 1200}}
+	e.Heap.Live, e.Heap.Limit = 61*megabyte, 90*megabyte
+	advice := Measured(e)
+	check.Equal(t, "advice", advice, []report.Advice{})
+	text, room := Summary(e, advice)
+	check.Contains(t, text, "healthy")
+	check.Equal(t, "headroom", room, &report.Headroom{Limit: "the pool pg", Use: 0.1, Factor: 7})
+}
+
+func TestACauseThatHasGoneIsNotDescribed(t *testing.T) {
+	all, task := service()
+	task.blocks()
+	latest, since := service()
+	check.Equal(t, "entries once the route is quick", len(StillTrue(Measured(all), all, latest)), 0)
+	since.Units = 1
+	check.Equal(t, "entries while it has had too few requests to tell", len(StillTrue(Measured(all), all, latest)), 1)
+}

@@ -1,0 +1,64 @@
+//go:build linux
+
+package watch
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/tuneloop/tuneloop/internal/measure/report"
+	"github.com/tuneloop/tuneloop/internal/testenv"
+	"github.com/tuneloop/tuneloop/internal/testenv/check"
+)
+
+// diagnosed runs a program in testdata/diagnosis to its end. A shortage of cores is the test machine's own fault.
+func diagnosed(t *testing.T, name, cured string) *report.Report {
+	port, _ := strconv.Atoi(os.Getenv("TUNELOOP_STORES"))
+	env := append(testenv.NewestNode(t, 22), "CURED="+cured, "PGHOST=127.0.0.1", "PGUSER=postgres", fmt.Sprint("PGPORT=", port), fmt.Sprint("REDIS_PORT=", port+1))
+	s := startWith(t, Options{}, env, "node diagnosis/"+name+".cjs")
+	s.ends(0)
+	rep := s.Report()
+	rep.Advice = slices.DeleteFunc(slices.Clone(rep.Advice), func(a report.Advice) bool { return a.ID == "threads-over-cores" })
+	return rep
+}
+
+func TestTheFirstAdviceIsTheTrueCauseAndGoesWithIt(t *testing.T) {
+	for name, want := range map[string]struct {
+		id, task, function, text string
+		needsServer              bool
+	}{
+		"leaked-connection": {"connection-leak", "GET /search", "lookUp", "finally", true},
+		"missing-index":     {"slow-call", "GET /stats", "activeAuthors", "SELECT posts", true},
+		"n-plus-one":        {"n-plus-one", "GET /devices", "listDevices", "150 calls of SELECT places", true},
+		"redis-keys":        {"slow-call", "GET /update", "invalidate", "Use SCAN", true},
+		"no-keep-alive":     {id: "no-keep-alive", text: "keepAlive"},
+		"agent-sockets":     {id: "connections-exhausted", text: "maxSockets"},
+		"brotli":            {id: "slow-call", text: "BROTLI_PARAM_QUALITY"},
+		"heap-leak":         {id: "memory-leak", task: "GET /stops/:id", function: "arrivals", text: "would be full in"},
+		"lazy-require":      {id: "late-load", text: "when the process starts"},
+		"sync-log":          {id: "sync-call", function: "writeLog", text: "asynchronously"},
+		"spawn-big":         {id: "sync-call", text: "because the process is large"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if want.needsServer {
+				testenv.NeedStores(t)
+			}
+			rep := diagnosed(t, name, "0")
+			if len(rep.Advice) == 0 {
+				t.Fatalf("there is no advice:\n%s", rep.Text())
+			}
+			first := rep.Advice[0]
+			isOfTask := want.task == "" || slices.Index(first.Tasks, want.task) == 0
+			if first.ID != want.id || !isOfTask || !strings.Contains(first.Name, want.function) || !strings.Contains(first.Text, want.text) {
+				t.Errorf("want %+v:\n%s", want, rep.Text())
+			}
+			for _, a := range diagnosed(t, name, "1").Advice {
+				check.Equal(t, "once it is cured, the cause stays: "+a.Text, a.ID == first.ID, false)
+			}
+		})
+	}
+}
