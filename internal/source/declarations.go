@@ -35,10 +35,35 @@ func declaredAround(lines []string, line int) (name string, begins int) {
 			continue
 		}
 		limit = indentOf(text)
-		match := declaration.FindStringSubmatch(text)
-		if match != nil && !slices.Contains([]string{"if", "for", "while", "switch", "catch", "function"}, match[3]) {
-			return cmp.Or(match[1:]...), i + 1
+		if name := declared(text); name != "" {
+			return name, i + 1
 		}
 	}
 	return "", 0
+}
+
+// declared is the name of the function that begins on a line, or "".
+func declared(line string) string {
+	match := declaration.FindStringSubmatch(line)
+	if match == nil || slices.Contains([]string{"if", "for", "while", "switch", "catch", "function"}, match[3]) {
+		return ""
+	}
+	return cmp.Or(match[1:]...)
+}
+
+// Callees gives the line of each other function in a file that is called by the one that begins on a line.
+func Callees(file string, line int) map[string]int {
+	body, callees := Body(file, line), map[string]int{}
+	if body == "" {
+		return nil
+	}
+	for i, text := range Lines(file) {
+		if len(text) > longestLine || i+1 == line {
+			continue
+		}
+		if name := declared(text); name != "" && strings.Contains(body, name+"(") {
+			callees[name] = i + 1
+		}
+	}
+	return callees
 }

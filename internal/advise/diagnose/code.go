@@ -122,8 +122,9 @@ func chargesOf(t *Task, blocks bool) (charges []charge) {
 			sites[frame.Site()] += d
 			names[frame.Name] += d
 		}
-		site, _ := largest(sites, report.Function.Compare)
 		if share := ratio(times.Total(), total); share >= leading {
+			site, _ := largest(sites, report.Function.Compare)
+			site, _ = writtenIn(site, times, callsNode)
 			charges = append(charges, charge{culprit{remedy: remedy, site: site}, t, blocks, share, byValue(names)[0]})
 		}
 	}
@@ -200,7 +201,7 @@ func qualified(f report.Function) string {
 	if library := packageOf(f.File); library != "" {
 		return library + "'s " + f.Name
 	}
-	return f.Name
+	return cmp.Or(nameOf(f), "the function at "+f.ShortPlace())
 }
 
 // packagesOf lists the libraries that have the most time, like "graphql (31%) and pg (12%)".
@@ -241,7 +242,7 @@ func (q *inquiry) addBlocker(charges []charge) {
 	switch {
 	case first.remedy != nil:
 		f.ID, f.Cure = first.remedy.id, naming(first.remedy.cure, first.callee)
-		f.Cause += fmt.Sprintf(", and %s spends %s of that %s.", cmp.Or(first.site.Name, "it"), share, naming(first.remedy.doing, first.callee))
+		f.Cause += fmt.Sprintf(", and %s spends %s of that %s.", cmp.Or(nameOf(first.site), "it"), share, naming(first.remedy.doing, first.callee))
 	case first.site.Name != "":
 		f.Cause += fmt.Sprintf(", and %s of that is in %s", share, qualified(first.site))
 		if first.callee != "" {

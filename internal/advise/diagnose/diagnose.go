@@ -125,9 +125,17 @@ func subject(tasks []string) string {
 	return tasks[0] + ", like " + format.Count(len(tasks)-1, "other route") + ","
 }
 
+// nameOf is "" for a function that has none.
+func nameOf(f report.Function) string {
+	if f.Name == "(anonymous)" {
+		return ""
+	}
+	return f.Name
+}
+
 // in is " in function", or "" if that is not known.
 func in(f report.Function) string {
-	if f.Name == "" || f.Name == "(anonymous)" {
+	if nameOf(f) == "" {
 		return ""
 	}
 	return " in " + f.Name

@@ -42,7 +42,7 @@ var callRemedies = []callRemedy{
 	{Libuv, regexp.MustCompile(`^zlib\.brotliCompress`), 50 * time.Millisecond,
 		"Lower BROTLI_PARAM_QUALITY, which is 11 by default, to about 4. Or compress once, and keep the result.", ""},
 	{Libuv, regexp.MustCompile(`^zlib\.`), 100 * time.Millisecond, "Lower the level, or do it once and keep the result.", ""},
-	{Libuv, regexp.MustCompile(`^crypto\.(pbkdf2|scrypt|argon2)`), 0, "", ""},
+	{Libuv, regexp.MustCompile(`(?i)pbkdf2|scrypt|argon2|bcrypt`), 0, "", ""},
 	{Libuv, regexp.MustCompile(`^dns\.`), 50 * time.Millisecond, "Keep connections alive, or cache the answers: Node does not.", ""},
 	{Libuv, nil, 100 * time.Millisecond, "Do it once and keep the result, or do it outside the request.", ""},
 }
@@ -99,25 +99,40 @@ var sourceRemedies = []codeRemedy{
 		"Build the formatter once, outside the function, and use it again. toLocaleString and localeCompare with options build one too."},
 }
 
-// inSource is the culprit for a function that spends most of its time in callee, which is "" for its own
-// code. V8 also gives a function the time of those that it has inlined, which then show in few samples.
+// inSource is the culprit for a function that spends most of its time in callee, which is "" for its own code.
 func inSource(f report.Function, callee string, times stacks.Times) culprit {
 	if callee != "" && !isIntl(callee) {
 		return culprit{site: f}
 	}
-	suspects := map[report.Function]bool{f: true}
-	for stack := range times {
-		if slices.ContainsFunc(stack.Path(), func(frame *stacks.Frame) bool { return frame.Function == f }) {
-			suspects[stack.Site()] = true
-		}
-	}
-	for _, suspect := range slices.SortedFunc(maps.Keys(suspects), report.Function.Compare) {
-		body := source.Body(suspect.File, suspect.Line)
-		if i := slices.IndexFunc(sourceRemedies, func(r codeRemedy) bool { return r.pattern.MatchString(body) }); i >= 0 {
-			return culprit{remedy: &sourceRemedies[i], site: suspect}
+	for i, remedy := range sourceRemedies {
+		if site, found := writtenIn(f, times, remedy.pattern); found {
+			return culprit{remedy: &sourceRemedies[i], site: site}
 		}
 	}
 	return culprit{site: f}
+}
+
+// callsNode matches code that may call one of the functions that have a remedy.
+var callsNode = regexp.MustCompile(`Sync\b|\b(spawn|exec|execFile|fork|require|import|test|match\w*|replace\w*|split|search)\(|console\.`)
+
+// writtenIn finds the function whose source matches a pattern: f, or else one that f calls. V8 gives a
+// function the time of those that it has inlined, which then show in few samples or none.
+func writtenIn(f report.Function, times stacks.Times, pattern *regexp.Regexp) (site report.Function, found bool) {
+	callees := map[report.Function]bool{}
+	for stack := range times {
+		if slices.ContainsFunc(stack.Path(), func(frame *stacks.Frame) bool { return frame.Function == f }) {
+			callees[stack.Site()] = true
+		}
+	}
+	for name, line := range source.Callees(f.File, f.Line) {
+		callees[report.Function{Name: name, File: f.File, Line: line}] = true
+	}
+	for _, suspect := range append([]report.Function{f}, slices.SortedFunc(maps.Keys(callees), report.Function.Compare)...) {
+		if pattern.MatchString(source.Body(suspect.File, suspect.Line)) {
+			return suspect, true
+		}
+	}
+	return f, false
 }
 
 var isIntl = regexp.MustCompile(`^(\w+Format|Collator|toLocale\w+|localeCompare)$`).MatchString

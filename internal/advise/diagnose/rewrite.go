@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -126,7 +127,7 @@ func outsideTransaction(calls []*Call) *rewrite {
 
 // withoutCode takes each charge's share off its task's time on the loop. It is nil if they name no code.
 func withoutCode(charges []charge) *rewrite {
-	phrase := "without " + charges[0].site.Name
+	phrase := "without " + cmp.Or(nameOf(charges[0].site), "that")
 	if charges[0].remedy != nil {
 		phrase = "without that"
 	} else if charges[0].site.Name == "" {

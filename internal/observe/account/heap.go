@@ -30,6 +30,7 @@ type memory struct {
 	live              growth // of the old generation, after each full collection
 	outside, external growth // RSS without the heap, and the part of it that V8 knows of
 	lastLive          uint64
+	mostCommitted     uint64 // by the heap, since pages that V8 gives up may stay resident
 
 	censuses   int // 1 once allocations are being sampled, and one more for each reading of them
 	censusAt   time.Duration
@@ -60,7 +61,8 @@ func (p *process) addMemory(survey *probe.Survey) {
 	if len(m.live) == 0 || !p.service.whole.hasTraffic && len(m.live) == 1 { // no more than this is live, at the start
 		m.live = growth{{p.now, survey.Old, p.open}}
 	}
-	m.outside.add(reading{p.now, survey.RSS - min(survey.RSS, survey.Committed), p.open})
+	m.mostCommitted = max(m.mostCommitted, survey.Committed)
+	m.outside.add(reading{p.now, survey.RSS - min(survey.RSS, m.mostCommitted), p.open})
 	m.external.add(reading{p.now, survey.External, p.open})
 
 	switch _, suspected := p.heapGrowth(); {
