@@ -68,11 +68,11 @@ func (m *model) pressKnob(msg tea.KeyMsg) bool {
 func (m *model) explainKnob() { m.notice = notice{m.knobs.explain(), noticeTime} }
 
 func (m *model) turn(key string, direction int) {
-	m.knobs.Choose(key)
-	if m.knobs.Current().Inert {
-		m.explainKnob()
+	if k, err := m.frame.Scenario.Knob(key); err == nil && k.Inert {
+		m.say(canvas.Warn, k.WhyMoot()+".")
 		return
 	}
+	m.knobs.Choose(key)
 	setting, err := m.frame.Scenario.Turned(key, direction)
 	if k := m.knobs.Current(); err == nil && setting.Value == k.String() {
 		m.say(canvas.Dim, k.Label+" goes no further: it takes "+k.Allowed()+".")
@@ -88,10 +88,6 @@ func (m *model) turn(key string, direction int) {
 
 func (m *model) askForValue() {
 	k := m.knobs.Current()
-	if k.Inert {
-		m.explainKnob()
-		return
-	}
 	m.ask(k.Label, "", "Now "+k.String()+". Type "+k.Allowed()+"; esc cancels.", func(text string) error {
 		if text == "" {
 			return nil
@@ -111,12 +107,16 @@ func (m *model) askForKnob() {
 }
 
 func (m *model) takeAdvice() {
-	settings := advised(m.frame)
+	a := nextAdvice(m.frame)
+	if i := m.cursor.selectedAdvice(); i >= 0 && m.frame.Latest.Advice[i].Step != nil {
+		a = m.frame.Latest.Advice[i]
+	}
+	settings := settingsOf(m.frame, a)
 	if settings == nil {
 		m.say(canvas.Dim, "No advice names a setting just now.")
 		return
 	}
-	step := cmp.Or(nextAdvice(m.frame).Step, new(report.Step))
+	step := cmp.Or(a.Step, new(report.Step))
 	m.try(settings, step.After, step.Task)
 }
 
@@ -133,6 +133,7 @@ func (m *model) adopt(settings []scenario.Setting) {
 // announce names the settings that differ from before, and selects the first.
 func (m *model) announce(prefix string, before *scenario.Scenario) {
 	var changes []string
+	m.knobs.isChosen = true
 	for _, d := range slices.Backward(before.Diff(m.frame.Scenario)) {
 		m.knobs.Choose(d.Key)
 		changes = slices.Insert(changes, 0, d.String())

@@ -22,7 +22,7 @@ func (h *helpPage) draw(box canvas.Canvas, m *model) {
 			text.Panels = append(text.Panels, p.Topic)
 		}
 	}
-	if m.keys.up.Enabled() {
+	if m.hasKnobs() {
 		text.Knobs = m.knobs.List
 	}
 	panel.Help(box, &text, &h.Scroll)

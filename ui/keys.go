@@ -5,7 +5,7 @@ import (
 )
 
 type keyMap struct {
-	up, down, less, more, page, enter            key.Binding
+	up, down, less, more, page, enter, open      key.Binding
 	fewerWorkers, moreWorkers                    key.Binding
 	smallerChunks, largerChunks                  key.Binding
 	nextMix, previousMix                         key.Binding
@@ -21,12 +21,13 @@ type keyMap struct {
 	back, help, suspend, quit, interrupt, yes    key.Binding
 }
 
-// A binding with no help is the other half of the one before it.
+// bind takes no help for the other half of the binding before it.
+func bind(label, does string, keys ...string) key.Binding {
+	return key.NewBinding(key.WithKeys(keys...), key.WithHelp(label, does))
+}
+
 func newKeyMap() keyMap {
-	bind := func(label, does string, keys ...string) key.Binding {
-		return key.NewBinding(key.WithKeys(keys...), key.WithHelp(label, does))
-	}
-	forReplay := func(b key.Binding) key.Binding { b.SetEnabled(false); return b }
+	disabled := func(b key.Binding) key.Binding { b.SetEnabled(false); return b }
 	return keyMap{
 		up:            bind("↑↓", "knob", "up", "k"),
 		down:          bind("", "", "down", "j"),
@@ -34,6 +35,7 @@ func newKeyMap() keyMap {
 		more:          bind("", "", "right", "l"),
 		page:          bind("tab", "next group", "tab", "pgdown", "shift+tab", "pgup"),
 		enter:         bind("enter", "type", "enter"),
+		open:          disabled(bind("enter", "open", "enter")),
 		fewerWorkers:  bind("- +", "worker threads", "-", "_"),
 		moreWorkers:   bind("", "", "+", "="),
 		smallerChunks: bind("[ ]", "chunks", "["),
@@ -77,14 +79,14 @@ func newKeyMap() keyMap {
 		history:    bind("H", "history", "H"),
 		presenter:  bind("P", "show keys", "P"),
 
-		rewind:         forReplay(bind("←→", "seek", "left", "h")),
-		forward:        forReplay(bind("", "", "right", "l")),
-		farBack:        forReplay(bind("shift ←→", "seek a minute", "shift+left", "pgup")),
-		farOn:          forReplay(bind("", "", "shift+right", "pgdown")),
-		first:          forReplay(bind("home end", "either end", "home")),
-		last:           forReplay(bind("", "", "end")),
-		nextChange:     forReplay(bind("n N", "next change", "n")),
-		previousChange: forReplay(bind("", "", "N")),
+		rewind:         disabled(bind("←→", "seek", "left", "h")),
+		forward:        disabled(bind("", "", "right", "l")),
+		farBack:        disabled(bind("shift ←→", "seek a minute", "shift+left", "pgup")),
+		farOn:          disabled(bind("", "", "shift+right", "pgdown")),
+		first:          disabled(bind("home end", "either end", "home")),
+		last:           disabled(bind("", "", "end")),
+		nextChange:     disabled(bind("n N", "next change", "n")),
+		previousChange: disabled(bind("", "", "N")),
 
 		back:      bind("esc", "back", "esc"),
 		help:      bind("?", "help", "?"),
@@ -105,7 +107,7 @@ func (k *keyMap) changeKeys() []*key.Binding {
 
 func (k *keyMap) full() [][]key.Binding {
 	return [][]key.Binding{
-		{k.up, k.less, k.enter, k.page, k.find, k.fold, k.undo, k.history},
+		{k.up, k.open, k.less, k.enter, k.page, k.find, k.fold, k.undo, k.history},
 		{k.fewerWorkers, k.smallerChunks, k.nextMix, k.advice, k.tune, k.whatIf, k.sideBySide, k.rewind, k.farBack, k.first, k.nextChange},
 		{k.pause, k.reset, k.clock, k.slower, k.step, k.save, k.nextTask, k.closer, k.earlier, k.worstStall},
 		{k.presets, k.nextProcess, k.zoom, k.zoomOn, k.events, k.presenter, k.back, k.help, k.quit},

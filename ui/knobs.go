@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 type knobList struct {
 	panel.Knobs
 	scenario *scenario.Scenario
+	isChosen bool               // the user has picked or turned one
 	targets  []panel.KnobTarget // on the latest screen
 }
 
@@ -33,8 +35,30 @@ func (l *knobList) follow(f *feed.Frame) {
 }
 
 func (l *knobList) fill(s *scenario.Scenario) {
-	l.scenario = s
-	l.Fill(slices.DeleteFunc(s.Knobs(), func(k scenario.Knob) bool { return !k.Live() }))
+	knobs := slices.DeleteFunc(s.Knobs(), func(k scenario.Knob) bool { return !k.Live() || k.Inert })
+	l.scenario, l.Unpinned = s, s.Reach != nil
+	if !l.Unpinned {
+		l.Fill(knobs)
+		return
+	}
+	slices.SortStableFunc(knobs, func(a, b scenario.Knob) int { return cmp.Or(placeOf(a)-placeOf(b), a.Rank()-b.Rank()) })
+	l.Fill(knobs)
+	if !l.isChosen { // a pool shows only once it is used
+		l.Selected = 0
+	}
+}
+
+// placeOf orders a real service's knobs: its traffic, its pools, the rest, and the targets.
+func placeOf(k scenario.Knob) int {
+	switch {
+	case k.Key == "load.rate":
+		return 0
+	case strings.HasPrefix(k.Key, "resource."):
+		return 1
+	case strings.HasPrefix(k.Key, "slo."):
+		return 3
+	}
+	return 2
 }
 
 // nextAdvice is a frame's most pressing advice. Under watch it is the first that can be applied.
@@ -101,3 +125,6 @@ func (l *knobList) targetAt(x, y int) *panel.KnobTarget {
 	}
 	return nil
 }
+
+// hasKnobs is false for a process that is only watched.
+func (m *model) hasKnobs() bool { return m.frame.Watched == nil || m.frame.Scenario.Reach != nil }

@@ -8,7 +8,7 @@ import (
 	"github.com/tuneloop/tuneloop/ui/internal/panel"
 )
 
-// The layout depends on the window's size and the number of tasks and resources alone, so
+// The model's layout depends on the window's size and the number of tasks and resources alone, so
 // nothing moves while a run goes on.
 
 type rect struct{ x, y, w, h int }
@@ -34,8 +34,8 @@ func (m *model) layOut() frameLayout {
 	return frameLayout{rect{0, 0, w, 1}, rect{0, 1, w, body}, rect{0, 1 + body, w, status}, rect{0, h - 2, w, seekBar}}
 }
 
-func arrangeRun(f *feed.Frame, w, h int) []placed {
-	below := eventsPanel
+func arrangeRun(m *model, w, h int) []placed {
+	f, below := m.frame, eventsPanel
 	if panel.HasCauses(f) {
 		below = causesPanel
 	}
@@ -63,7 +63,7 @@ type slot struct {
 
 // arrange places as many panels as the body has room for, dropping the least important
 // first. It returns nil if there is no room even for two. below is the panel that goes under
-// the rows of the tasks, if any does.
+// the rows of the tasks.
 func arrange(w, h, tasks int, below panelID) []placed {
 	const border, knobs, top, queue = 2, 5, 8, 6 // the least heights
 	left := split(w)
@@ -92,9 +92,6 @@ func arrange(w, h, tasks int, below panelID) []placed {
 	y := upper + threads
 	rest := h - y
 	right := []slot{{tasksPanel, min(tasks+border, rest*2/3)}, {below, 0}}
-	if below == noPanel {
-		right = right[:1]
-	}
 	return slices.Concat(pair(0, upper, lagPanel, timelinePanel), []placed{{threadsPanel, rect{0, upper, w, threads}}},
 		stack(rect{0, y, left, rest}, slot{knobsPanel, rest - queue}, slot{queuePanel, 0}), stack(rect{left, y, w - left, rest}, right...))
 }

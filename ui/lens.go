@@ -60,7 +60,11 @@ func (m *model) holdStill() {
 func (m *model) showNextStall() {
 	for range m.focused().Stalls {
 		m.holdStill()
-		m.say(canvas.Plain, m.lens.NextStall(m.focused())+" x goes to the next worst, and space goes on.")
+		keys := " x goes to the next worst, and space goes on."
+		if m.frame.Detail != nil {
+			keys = " enter opens its flame graph," + keys
+		}
+		m.say(canvas.Plain, m.lens.NextStall(m.focused())+keys)
 		return
 	}
 	m.say(canvas.Dim, "No stall of "+format.Duration(feed.LeastStall)+" or more is on record.")

@@ -11,7 +11,7 @@ import (
 // A mode is all that the dashboard does differently for one kind of feed.
 type mode struct {
 	panels  panelSet
-	arrange func(f *feed.Frame, w, h int) []placed // nil if there is room for one panel at most
+	arrange func(m *model, w, h int) []placed // nil if there is room for one panel at most
 	seekBar bool
 
 	keys   keyMap

@@ -34,6 +34,7 @@ type model struct {
 	}
 
 	knobs     knobList
+	cursor    listCursor
 	task      taskChoice
 	process   processChoice
 	lens      panel.Lens
@@ -49,6 +50,7 @@ type model struct {
 	badEdit   error       // of the scenario file
 	lost      error       // of a recording or a cast
 	savedAs   string
+	command   tea.Cmd // that a page has asked for
 
 	drawnOutput []string // what the last screen showed of a watched command's
 
@@ -72,7 +74,7 @@ func (m *model) setPage(p page) {
 	if working, ok := m.page.(interface{ stop() }); ok {
 		working.stop()
 	}
-	m.page = p
+	m.page, m.hints.width = p, 0
 }
 
 type frameMsg time.Time
@@ -118,6 +120,7 @@ func (m *model) refresh() {
 		m.report(m.options.Tap(m.feed, m.asDrawn(f)))
 	}
 	m.task.follow(f, m.shown)
+	m.cursor.follow(f)
 	m.process.follow(f)
 	m.lens.Follow(f)
 	m.knobs.follow(m.frame)
@@ -178,6 +181,11 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			m.takeOver()
 		}
 		m.refresh()
+	case editedMsg:
+		cmd = tea.EnableMouseCellMotion
+		if msg.err != nil {
+			m.fail(msg.err)
+		}
 	case continuedMsg:
 		cmd = m.retakeTerminal()
 	case tea.ResumeMsg:
@@ -186,6 +194,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			m.suspended = false
 			m.do(feed.Pause)
 		}
+	}
+	if m.command != nil {
+		cmd, m.command = tea.Batch(cmd, m.command), nil
 	}
 	if m.frame.Ended {
 		cmd = tea.Quit
@@ -255,7 +266,10 @@ func (m *model) route(msg tea.KeyMsg) (cmd tea.Cmd, knobKey bool) {
 	case m.page != nil && m.page.press(msg, m):
 	case m.pressMode(msg), m.pressRun(msg), m.pressLens(msg):
 	case m.pressKnob(msg):
-		knobKey = true
+		knobKey, m.knobs.isChosen = true, true
+		if !key.Matches(msg, k.advice, k.undo) {
+			m.cursor.goTo(knobsPanel)
+		}
 	default:
 		m.pressView(msg)
 	}

@@ -37,13 +37,18 @@ func (m *model) point(msg tea.MouseMsg) {
 
 func (m *model) click(x, y int, knob *panel.KnobTarget) {
 	layout := m.layOut()
+	detail, isDetail := m.page.(*detailPage)
 	switch {
 	case layout.seekBar.in(m.screen).Holds(x, y):
 		r := m.frame.Replay
 		track := panel.SeekTrack(layout.seekBar.in(m.screen), r)
 		m.dragged = func(x int) { m.seek(time.Duration(along(track, x) * float64(r.Length))) }
+	case isDetail:
+		detail.click(x, y)
+	case m.frame.Watched != nil && m.clickWatched(x, y):
 	case knob != nil:
-		m.knobs.Selected = knob.Index
+		m.knobs.Selected, m.knobs.isChosen = knob.Index, true
+		m.cursor.goTo(knobsPanel)
 		m.explainKnob()
 		if key, slider := m.knobs.Current().Key, knob.Slider; m.mode.turnsKnobs() && slider.Holds(x, y) {
 			turns := 0
@@ -63,7 +68,7 @@ func (m *model) click(x, y int, knob *panel.KnobTarget) {
 	case m.page == nil && m.zoom != noPanel && y == layout.body.y:
 		m.zoom = noPanel
 	case m.page == nil && m.zoom == noPanel:
-		for _, p := range m.mode.arrange(m.frame, layout.body.w, layout.body.h) {
+		for _, p := range m.mode.arrange(m, layout.body.w, layout.body.h) {
 			if title := p.in(layout.body.in(m.screen)).Sub(0, 0, p.w, 1); title.Holds(x, y) {
 				m.zoom = p.id
 			}

@@ -28,9 +28,11 @@ func replayMode(m *mode) *mode {
 		binding.SetEnabled(true)
 	}
 	m.footer = func(k *keyMap) []key.Binding {
-		return []key.Binding{k.help, k.quit, k.pause, k.rewind, k.nextChange, k.slower, k.history, k.zoom, k.save, k.farBack}
+		return []key.Binding{k.help, k.quit, k.open, k.pause, k.rewind, k.nextChange, k.slower, k.history, k.zoom, k.save, k.farBack}
 	}
-	m.press, m.seekBar, m.welcome = (*model).pressReplay, true, saysNothing
+	press := m.press
+	m.press = func(m *model, msg tea.KeyMsg) bool { return m.pressReplay(msg) || press(m, msg) }
+	m.seekBar, m.welcome = true, saysNothing
 	m.introduction = "This is a recording. " + loopAndLag
 	return m
 }

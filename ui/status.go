@@ -1,12 +1,14 @@
 package ui
 
 import (
+	"cmp"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/measure/report"
+	"github.com/tuneloop/tuneloop/internal/measure/verdict"
 	"github.com/tuneloop/tuneloop/ui/internal/canvas"
 	"github.com/tuneloop/tuneloop/ui/internal/panel"
 )
@@ -63,7 +65,7 @@ func (m message) whole() panel.Message { return panel.Message{Text: m.text, Ink:
 func (m *model) status() panel.Message {
 	f := m.frame
 	blame, alarm, welcome := panel.Blame(f), m.mode.alarm(f), m.mode.welcome(f)
-	outcome := panel.Outcome(f)
+	outcome := m.outcomeMessage()
 	switch {
 	case m.notice.left > 0:
 		return m.notice.whole()
@@ -89,6 +91,8 @@ func (m *model) status() panel.Message {
 		return panel.Message{Text: f.Caveat, Ink: canvas.Warn}
 	case welcome != "":
 		return panel.Message{Text: welcome}
+	case f.Watched != nil:
+		return m.cursorMessage()
 	case len(f.Latest.Advice) > 0:
 		return m.adviceMessage(f.Latest.Advice[0])
 	case len(m.knobs.targets) == 0: // no knob is on the screen
@@ -97,12 +101,36 @@ func (m *model) status() panel.Message {
 	return m.knobs.explain().whole()
 }
 
+func (m *model) outcomeMessage() panel.Message {
+	o := m.frame.Outcome()
+	status := panel.Message{Text: o.Text, Brief: o.Brief, Ink: map[verdict.Verdict]canvas.Ink{verdict.Better: canvas.Good, verdict.Worse: canvas.Bad}[o.Verdict]}
+	if o.IsLetdown {
+		status.Ink = canvas.Warn
+	}
+	if o.MayUndo && m.keys.undo.Enabled() {
+		status.Offer = "u undoes it."
+	}
+	return status
+}
+
+// cursorMessage is on what is selected of a real service: the cure of some advice, or a knob.
+func (m *model) cursorMessage() panel.Message {
+	f := m.frame
+	switch {
+	case m.page != nil:
+	case m.cursor.list == knobsPanel:
+		return m.knobs.explain().whole()
+	case len(f.Latest.Advice) > 0:
+		a := f.Latest.Advice[m.cursor.advice]
+		a.Text = cmp.Or(strings.TrimSpace(a.Cure+" "+a.Prediction), a.Text)
+		return m.adviceMessage(a)
+	}
+	return panel.Message{}
+}
+
 // adviceMessage gives up the cause before the cure, since the panels show the cause too.
 func (m *model) adviceMessage(a report.Advice) panel.Message {
-	status := panel.Message{Text: a.Text}
-	if m.frame.Watched == nil {
-		status.Brief = a.Cure
-	}
+	status := panel.Message{Text: a.Text, Brief: a.Cure}
 	if m.keys.advice.Enabled() {
 		status.Offer = offerOf(m.frame, a)
 	}

@@ -33,7 +33,7 @@ func (t *taskChoice) follow(f *feed.Frame, shown time.Duration) {
 // pickNextTask moves down the list of tasks or, for -1, up it. If the waterfall is out of
 // sight, it first shows the selected task's.
 func (m *model) pickNextTask(by int) {
-	if !m.showsWaterfall() {
+	if m.frame.Watched == nil && !m.showsWaterfall() {
 		by = 0
 	}
 	if names := panel.TaskNames(m.frame); len(names) > 0 {
@@ -43,6 +43,11 @@ func (m *model) pickNextTask(by int) {
 
 // pickTask zooms on the waterfall if it is not in sight.
 func (m *model) pickTask(name string) {
+	if m.frame.Watched != nil { // where enter opens it
+		m.task.name, m.task.picked = name, true
+		m.cursor.goTo(routesPanel)
+		return
+	}
 	if !m.hasPanel(causesPanel) {
 		m.say(canvas.Dim, "This recording does not have the requests' stages.")
 		return
@@ -59,7 +64,7 @@ func (m *model) showsWaterfall() bool {
 		return m.page == nil && m.zoom == causesPanel
 	}
 	body := m.layOut().body
-	return slices.ContainsFunc(m.mode.arrange(m.frame, body.w, body.h), func(p placed) bool { return p.id == causesPanel })
+	return slices.ContainsFunc(m.mode.arrange(m, body.w, body.h), func(p placed) bool { return p.id == causesPanel })
 }
 
 // taskAt is the task whose row has that cell of the screen, or "".
@@ -77,10 +82,10 @@ func taskPanel(title string, draw func(canvas.Canvas, *feed.Frame, string) []pan
 	}}
 }
 
-// drawWaterfall has every task's tail below it where there is room, as when it is zoomed on.
+// drawWaterfall has every task's tail below it when it is zoomed on, if there is room.
 func (m *model) drawWaterfall(c canvas.Canvas) {
 	const least = 7
-	if c.H < 2*least+2 {
+	if m.zoom != causesPanel || c.H < 2*least+2 {
 		panel.Waterfall(c, m.frame, m.task.name)
 		return
 	}

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"context"
+	"strconv"
 	"sync/atomic"
 
 	"github.com/charmbracelet/bubbles/key"
@@ -86,7 +87,26 @@ func (p *tunePage) press(msg tea.KeyMsg, m *model) bool {
 	}
 	m.setPage(nil)
 	if settings := p.proposal(); settings != nil {
-		m.try(settings, &p.value.After.Figures, "")
+		predicted := &p.value.After.Figures
+		if m.frame.Watched != nil && limitGrowth(m.frame.Scenario, settings) {
+			predicted = nil
+		}
+		m.try(settings, predicted, "")
 	}
 	return true
+}
+
+// limitGrowth lets a real service's pools at most double at a step, and reports whether that held any back.
+func limitGrowth(from *scenario.Scenario, settings []scenario.Setting) (isLimited bool) {
+	for i, setting := range settings {
+		k, _ := from.Knob(setting.Key)
+		if !k.CountsConnections {
+			continue
+		}
+		now, _ := strconv.Atoi(k.String())
+		if to, _ := strconv.Atoi(setting.Value); to > 2*now {
+			settings[i].Value, isLimited = strconv.Itoa(2*now), true
+		}
+	}
+	return isLimited
 }

@@ -31,7 +31,7 @@ func (m *model) draw() string {
 	}
 	c.Clear()
 	m.drawnOutput = nil
-	m.knobs.targets, m.task.targets, m.process.targets = nil, nil, nil
+	m.knobs.targets, m.task.targets, m.process.targets, m.cursor.adviceRows = nil, nil, nil, nil
 	frame := m.layOut()
 	_, split := m.page.(*sideBySidePage) // each side has its own verdict, of another run
 	panel.Header(frame.header.in(c), m.focused(), !split)
@@ -68,6 +68,9 @@ func (m *model) footer(width int) string {
 func (m *model) keyHints(width int) string {
 	// Bubbles lets one key too many through when its ellipsis would not fit.
 	keys := m.mode.footer(m.keys)
+	if p, isDetail := m.page.(*detailPage); isDetail {
+		keys = p.hints(m.keys)
+	}
 	for len(keys) > 1 && ansi.StringWidth(m.help.ShortHelpView(keys)) > width {
 		keys = keys[:len(keys)-1]
 	}
@@ -75,7 +78,7 @@ func (m *model) keyHints(width int) string {
 }
 
 func (m *model) drawBody(c canvas.Canvas) {
-	places := m.mode.arrange(m.frame, c.W, c.H)
+	places := m.mode.arrange(m, c.W, c.H)
 	if m.page == nil && m.zoom == noPanel && places != nil {
 		for _, p := range places {
 			m.mode.panels[p.id].draw(m, p.in(c))
@@ -83,7 +86,7 @@ func (m *model) drawBody(c canvas.Canvas) {
 		}
 		return
 	}
-	if m.keys.up.Enabled() {
+	if _, isDetail := m.page.(*detailPage); m.hasKnobs() && !isDetail {
 		strip := min(m.knobs.StripHeight(c.W), c.H)
 		m.knobs.targets = m.knobs.DrawStrip(c.Sub(0, c.H-strip, c.W, strip))
 		c = c.Sub(0, 0, c.W, c.H-strip)

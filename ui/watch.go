@@ -1,34 +1,41 @@
 package ui
 
 import (
-	"slices"
+	"github.com/charmbracelet/bubbles/key"
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/feed"
-	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/ui/internal/canvas"
 	"github.com/tuneloop/tuneloop/ui/internal/panel"
 )
 
-// A watched process has routes for tasks.
-const routesPanel = tasksPanel
+// A watched process has routes for tasks, and its heap in the place of the queue.
+const routesPanel, heapPanel = tasksPanel, queuePanel
 
 // watchMode is for a real Node process, whose knobs act unless it is read-only.
 func watchMode(readOnly bool) *mode {
 	m := runMode()
-	m.panels, m.arrange, m.alarm = watchPanels(), arrangeWatched, block
-	m.introduction = loopAndLag + " This is a real process, and the knobs act on it: on its connection pools as it is, and on its workers and chunks through the module that tuneloop export --live writes."
+	m.panels, m.arrange, m.alarm, m.press, m.welcome = watchPanels(), arrangeWatched, block, (*model).pressWatched, saysNothing
+	m.introduction = loopAndLag + " This is a real process. enter opens a piece of advice or a route, down to its line of code." +
+		" The knobs act on its pools as it is, and on its workers and chunks through the module that tuneloop export --live writes."
 	m.saves, m.saveSuffix, m.savesFrame = "the requests so far and these settings, as a scenario and its trace", "", false
+	m.footer = func(k *keyMap) []key.Binding {
+		return []key.Binding{k.help, k.quit, k.open, k.up, k.page, k.less, k.advice, k.undo, k.save, k.pause, k.worstStall, k.tune, k.whatIf, k.history}
+	}
 
 	k := &m.keys
+	k.open.SetEnabled(true)
 	k.quit.SetHelp("q", "end the process")
+	k.up.SetHelp("↑↓", "select")
+	k.page.SetHelp("tab", "next list")
+	k.less.SetHelp("←→", "turn a knob")
+	k.enter.SetHelp("enter", "type a knob's value")
 	k.pause.SetHelp("space", "pause the picture")
 	k.zoomOn.SetHelp("0-9", k.zoomOn.Help().Desc)
 	m.refuse("A watched process runs once, in real time. s saves it as a scenario, where that key acts.", &k.slower, &k.faster, &k.step, &k.sideBySide)
 	if readOnly {
-		m.introduction, m.panels[knobsPanel] = loopAndLag, panelKind{}
-		m.refuse("Knobs cannot act under --read-only. s saves a scenario, where they can.",
-			append(k.changeKeys(), &k.up, &k.down, &k.page, &k.find, &k.fold, &k.history)...)
+		m.introduction = loopAndLag
+		m.refuse("Knobs cannot act under --read-only. s saves a scenario, where they can.", append(k.changeKeys(), &k.find, &k.fold)...)
 	}
 	return m
 }
@@ -46,83 +53,81 @@ func watchPanels() panelSet {
 		lagPanel: framePanel("Event-loop lag", panel.Lag,
 			"How much of the time the loop was how late. Under 10 ms is normal; over 50 ms, users notice. Node's own reading is monitorEventLoopDelay since the start. It counts a long stall once, so it can be far lower."),
 		timelinePanel: framePanel("Lag over time", panel.Timeline,
-			"Every lag sample of up to a minute, on a logarithmic scale. Below it are latency at p99, open requests, which await an answer, and requests completed and missed. A miss is a status of 408, 429 or 5xx, or a client that hung up."),
+			"Every lag sample of up to a minute, on a logarithmic scale. Below it are latency at p99, open requests, which await an answer, and requests completed and missed. A miss is a status of 408, 429 or 5xx, or a client that hung up. ▲ marks a change or a restart."),
 		threadsPanel: threadsKind(panel.WatchedLanes),
-		queuePanel: framePanel("Queue, or Heap", queueOrHeap,
-			"Calls that wait for a connection, a worker or their turn at chunks, by priority. Zoom on it for the main thread's JavaScript heap too, which takes its place in a process with no such queue."),
-		knobsPanel: runPanels()[knobsPanel],
-		routesPanel: taskPanel("Routes", panel.Routes,
-			"Latency is what the client saw, with the wait in the socket, and loop is a request's mean time on the loop."),
-		eventsPanel: framePanel("Stalls", stallsOrEvents, "Each time that the loop was held, and by which route and function."),
+		heapPanel: framePanel("Heap", heapAndQueue,
+			"The old generation of the main thread's heap, garbage included. The header has what is live. Zoom on it for the queue of the module from export --live."),
+		knobsPanel: {
+			Topic: panel.Topic{Term: "Queues and knobs", Meaning: "The knobs that act on this process. Beside a pool's size are its slots in use, and after a + the calls that wait for one."},
+			draw: func(m *model, c canvas.Canvas) {
+				m.knobs.targets = append(m.knobs.targets, m.knobs.DrawControls(c, m.frame, m.cursor.list == knobsPanel)...)
+			},
+		},
+		routesPanel: {
+			Topic: panel.Topic{Term: "Routes", Meaning: "Where each route's usual request spends its time: ■ on the loop, ━ in its own calls, and ▒ waiting behind the route of that colour. Latency is what the client saw."},
+			draw: func(m *model, c canvas.Canvas) {
+				m.task.targets = append(m.task.targets, panel.Routes(c, m.frame, m.task.name, m.cursor.list == routesPanel)...)
+			},
+		},
+		eventsPanel: framePanel("Stalls", stallsOrEvents, "Each time that the loop was held, and by which route and function. x and then enter opens one's flame graph."),
 		causesPanel: runPanels()[causesPanel],
+		advicePanel: {
+			Topic: panel.Topic{Term: "Advice", Meaning: "Each cause of waiting, the costliest first. After a change or a restart, ✓ marks one that has gone."},
+			draw: func(m *model, c canvas.Canvas) {
+				m.cursor.adviceRows = panel.Advice(c, m.frame, m.cursor.selectedAdvice())
+			},
+		},
 		outputPanel: {
 			Topic: panel.Topic{Term: "Output", Meaning: "The last lines of the command's stdout and stderr."},
 			draw:  func(m *model, c canvas.Canvas) { m.drawnOutput = panel.Output(c, m.frame) },
 		},
-		hotspotsPanel: framePanel("Hotspots", panel.Hotspots,
-			"The functions in which each route has spent longest on the loop, and your own code that called them.").onlyIf(panel.HasHotspots),
 	}
 }
 
 func stallsOrEvents(c canvas.Canvas, f *feed.Frame) {
-	if panel.HasHotspots(f) {
+	if f.Watched.Sampled {
 		panel.Stalls(c, f)
 	} else {
 		panel.Events(c, f)
 	}
 }
 
-// queueOrHeap is the queue of a process that has any, with the heap below it if there is room.
-func queueOrHeap(c canvas.Canvas, f *feed.Frame) {
+// heapAndQueue has the queue only where priorities can be set, and there is room.
+func heapAndQueue(c canvas.Canvas, f *feed.Frame) {
 	const least = 6
-	switch {
-	case len(f.Snapshot.Resources) == 0 && !f.Scenario.Uses(engine.Pool, engine.Chunked):
+	if c.H < 2*least || !f.Scenario.Uses(engine.Pool, engine.Chunked) {
 		panel.Heap(c, f)
-	case c.H < 2*least:
-		panel.Queue(c, f)
-	default:
-		heap := max(least, c.H/3)
-		panel.Queue(c.Sub(0, 0, c.W, c.H-heap), f)
-		panel.Heap(c.Sub(0, c.H-heap, c.W, heap), f)
+		return
 	}
+	heap := max(least, c.H/3)
+	panel.Queue(c.Sub(0, 0, c.W, c.H-heap), f)
+	panel.Heap(c.Sub(0, c.H-heap, c.W, heap), f)
 }
 
-// anyKnobActs leaves out the SLO's, which change nothing in the process.
-func anyKnobActs(s *scenario.Scenario) bool {
-	return s.Reach != nil && (len(s.Resources) > 0 || s.Reach.Acts(scenario.PriorityMix) || s.Reach.Acts(scenario.ShedLag))
-}
+// arrangeWatched gives no room to a panel that has nothing to say.
+func arrangeWatched(m *model, w, h int) []placed {
+	const border, roomy = 2, 100
+	f, isWide := m.frame, w >= narrow
+	boxed := func(rows, most int) int { return min(rows, most) + min(rows, 1)*border }
+	side, routes, controls := min(max(w*28/100, 26), 66), max(len(panel.RouteNames(f)), 2), m.knobs.ControlRows(f)
+	hasSlowest, hasOutput := len(f.Latest.Slowest) > 0, len(f.Watched.Output) > 0
 
-// arrangeWatched is arrangeRun with the output and the hotspots. Where those do not fit
-// beside the knobs, they take their place until one acts.
-func arrangeWatched(f *feed.Frame, w, h int) []placed {
-	const routes, knobs = 7, 6
-	acts, below := anyKnobActs(f.Scenario), noPanel
-	if panel.HasHotspots(f) {
-		below = hotspotsPanel
+	lag := band{columns: []column{{id: lagPanel}}, least: 7, wants: h / 4, weight: 3, rank: 2}
+	if isWide {
+		lag.columns = []column{{lagPanel, split(w)}, {id: timelinePanel}}
 	}
-	places := arrange(w, h, routes, below)
-	find := func(id panelID) int { return slices.IndexFunc(places, func(p placed) bool { return p.id == id }) }
-	if i := find(hotspotsPanel); i >= 0 && places[i].h >= 2*routes {
-		both := places[i].rect
-		places = slices.Replace(places, i, i+1, stack(both, slot{causesPanel, both.h - both.h*2/5}, slot{hotspotsPanel, 0})...)
+	lag.wants = max(lag.wants, lag.least)
+	advice := band{columns: []column{{id: advicePanel}}, least: 4, wants: boxed(panel.AdviceRows(f, w), 8), rank: 1}
+	tasks := band{columns: beside(routesPanel, isWide && controls > 0, column{knobsPanel, side}), least: 5, wants: boxed(max(routes, controls), 16)}
+	knobs := band{columns: []column{{id: knobsPanel}}, least: 3, rank: 3}
+	if !isWide {
+		knobs.wants = boxed(controls, 6)
 	}
-
-	switch threads := find(threadsPanel); {
-	case w < narrow && h >= 2*routes+2+knobs && acts:
-		return stack(rect{0, 0, w, h}, slot{lagPanel, max(h/3, routes+2)}, slot{knobsPanel, knobs}, slot{routesPanel, 0})
-	case w < narrow && h >= 2*routes && !acts:
-		return stack(rect{0, 0, w, h}, slot{lagPanel, max(h/3, routes+2)}, slot{routesPanel, 0})
-	case w >= narrow && threads >= 0 && places[threads].w == w && f.Scenario.Reach != nil:
-		row, left := places[threads].rect, split(w)
-		return slices.Replace(places, threads, threads+1,
-			placed{outputPanel, rect{0, row.y, left, row.h}}, placed{threadsPanel, rect{left, row.y, w - left, row.h}})
-	case acts || places == nil:
-		return places
-	case below == hotspotsPanel && len(places) == 6: // three rows of two: the last goes to the hotspots, whose names are long
-		last := places[5].rect
-		places[2].id, places[3].id = threadsPanel, routesPanel
-		return append(places[:4], placed{hotspotsPanel, rect{0, last.y, w, last.h}})
+	lanes := max(panel.WatchedLanes(f).Rows(), 1)
+	threads := band{columns: beside(threadsPanel, w >= roomy, column{heapPanel, side}), least: boxed(lanes, 2), wants: boxed(lanes+2, 12), weight: 2, rank: 4}
+	last := band{columns: beside(causesPanel, hasOutput && w >= roomy, column{outputPanel, side}), least: 6, wants: 8, weight: 1, rank: 5}
+	if !hasSlowest {
+		last.columns, last.least, last.wants = []column{{id: outputPanel}}, 3, boxed(len(f.Watched.Output), 8)
 	}
-	places[find(knobsPanel)].id = outputPanel
-	return places
+	return stackBands(w, h, lag, advice, tasks, knobs, threads, last)
 }

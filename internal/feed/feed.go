@@ -79,6 +79,7 @@ type Frame struct {
 	Snapshot engine.Snapshot
 	Queues   []engine.CallbackQueue // only while stepping
 	Watched  *Watched               `json:",omitempty"`
+	Detail   *Detail                `json:"-"` // of a real service, once there is any; a recording has its own form of it
 	Replay   *Replay                `json:"-"`
 	Ongoing  Stretch                `json:"-"` // what the lanes have done since the history's last
 	Focused  int                    `json:"-"` // the ID of the process that it is about, or 0; see [Frame.Focus]

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
+	"github.com/tuneloop/tuneloop/internal/measure/verdict"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 )
 
@@ -31,16 +32,22 @@ type History struct {
 	Activity []Stretch `json:"-"` // a recording has its own form of it
 }
 
-// A Change is a turn of one or more knobs, and what came of it.
+// A Change is a turn of one or more knobs, or a restart, and what came of it.
 type Change struct {
 	At            time.Duration
-	Diff          []scenario.Difference // never empty
+	Diff          []scenario.Difference // empty for a restart
 	Before, After Summary               // After is measured only once the change has settled
 	Predicted     *Summary              `json:",omitempty"` // by the model, if it was tried on a real process
 	Promised      string                `json:",omitempty"` // the task whose latency it was meant to lower
+	Restart       bool                  `json:",omitempty"`
+	// Verdict is on a real process's, with only the figures that differ and each route's p50.
+	Verdict *verdict.Result `json:",omitempty"`
 }
 
 func (c *Change) String() string {
+	if c.Restart {
+		return "restart"
+	}
 	text := c.Diff[0].String()
 	if more := len(c.Diff) - 1; more > 0 {
 		text += " and " + strconv.Itoa(more) + " more"
@@ -108,6 +115,28 @@ func (h *History) Change(at time.Duration, from, to *scenario.Scenario) {
 	}
 }
 
+// Restart records that another process has taken the place of the last.
+func (h *History) Restart(at time.Duration) {
+	h.Changes = keepLast(append(slices.Clip(h.Changes), Change{At: at, Restart: true, Before: h.Latest.summary()}), maxChanges)
+}
+
+// Judge gives the latest change its verdict.
+func (h *History) Judge(result verdict.Result) {
+	const mostFigures = 40
+	result.Changes = slices.DeleteFunc(result.Changes, func(c verdict.Change) bool { return c.Verdict == verdict.Same && c.Figure != verdict.P50 })
+	slices.SortStableFunc(result.Changes, func(a, b verdict.Change) int { return cmp.Compare(sameness(a), sameness(b)) })
+	result.Changes = result.Changes[:min(len(result.Changes), mostFigures)]
+	h.Changes = slices.Clone(h.Changes)
+	h.LastChange().Verdict = &result
+}
+
+func sameness(c verdict.Change) int {
+	if c.Verdict == verdict.Same {
+		return 1
+	}
+	return 0
+}
+
 // Undo is the settings that take back the change with that index, and all since.
 func (h *History) Undo(change int) []scenario.Setting {
 	var settings []scenario.Setting
@@ -122,3 +151,19 @@ func (h *History) Undo(change int) []scenario.Setting {
 }
 
 func keepLast[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
+
+// Postpone says that the latest change, if it was made at that instant, took effect only later.
+func (h *History) Postpone(made, arrived time.Duration) {
+	if last := h.LastChange(); last != nil && last.At == made {
+		h.Changes = slices.Clone(h.Changes)
+		h.LastChange().At, h.LastChange().After = arrived, Summary{}
+	}
+}
+
+// Expect notes what the model predicts of the latest change, and whose latency that promises to lower, if any one task's.
+func (h *History) Expect(predicted *stats.Figures, task string) {
+	if h.LastChange() != nil {
+		h.Changes = slices.Clone(h.Changes)
+		h.LastChange().Predicted, h.LastChange().Promised = new((&Measurement{Figures: *predicted}).summary()), task
+	}
+}

@@ -24,6 +24,7 @@ type Timeline struct {
 
 	figures  stats.Figures      // of the latest frame
 	scenario *scenario.Scenario // likewise
+	detail   *Detail            // likewise
 }
 
 // A Moment has the worst of its stretch, so a stall is never averaged away.
@@ -59,7 +60,7 @@ func (t *Timeline) Add(f *Frame) {
 	if len(f.Points) < t.points {
 		t.beforeReset = t.Changes()
 	}
-	t.figures, t.scenario = f.Latest.Figures, f.Scenario
+	t.figures, t.scenario, t.detail = f.Latest.Figures, f.Scenario, f.Detail
 	t.remembered, t.points = f.Changes, len(f.Points)
 }
 
@@ -80,6 +81,9 @@ func (t *Timeline) Latest() *stats.Figures { return &t.figures }
 
 // Scenario has the settings of the latest frame. It is nil before the first.
 func (t *Timeline) Scenario() *scenario.Scenario { return t.scenario }
+
+// Detail is that of the latest frame, or nil.
+func (t *Timeline) Detail() *Detail { return t.detail }
 
 // End is the time of the latest moment.
 func (t *Timeline) End() time.Duration {

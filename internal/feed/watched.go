@@ -19,14 +19,26 @@ type Watched struct {
 	Open      int      // requests that await an answer
 	Heap      []uint64 // bytes of the old generation, for each second of Memory, oldest first
 	HeapLimit uint64
+	LiveHeap  uint64   `json:",omitempty"` // as in [report.Heap]
+	Leaks     bool     `json:",omitempty"` // that keeps growing
+	Ports     []int    `json:",omitempty"` // on which it listens
+	Answered  bool     `json:",omitempty"` // it has had a request since it started
 	Output    []string // the command's latest lines, oldest first
 	Routes    []string `json:",omitempty"` // by task; background is last, a place that is free has "", and several may have one name
 
 	Summary string `json:",omitempty"` // a sentence on the advice, once there has been time for any
-	Undone  string `json:",omitempty"` // one on a change that has just been taken back
+	// Earlier is the advice from before the latest change that has not been given again.
+	Earlier []EarlierAdvice `json:",omitempty"`
+	Undone  string          `json:",omitempty"` // one on a change that has just been taken back
 
 	// These come from V8's profiler, and begin again at a reset.
 	Sampled  bool             `json:",omitempty"`
 	Stalls   []report.Stall   `json:",omitempty"` // the latest, oldest first
-	Hotspots []report.Hotspot `json:",omitempty"` // each route's top few, longest first
+	Hotspots []report.Hotspot `json:",omitempty"` // only in an older recording, which has no Detail
+}
+
+// EarlierAdvice is an entry whose cause has gone, or may have.
+type EarlierAdvice struct {
+	report.Advice
+	Gone bool
 }

@@ -132,7 +132,7 @@ func ending(r *engine.Result, resources []engine.ResourceState) string {
 		engine.ReasonTimeout:       " at pool.timeout",
 		engine.ReasonRunTimeout:    " at pool.run_timeout",
 		engine.ReasonSlotTimeout:   " waiting for " + stats.QueueName(r.Miss.Queue, resources),
-		engine.ReasonError:         ": it threw an error",
+		engine.ReasonError:         " with an error",
 		engine.ReasonWorkerDied:    ": its worker died",
 		engine.ReasonClientTimeout: ": its client gave up",
 		engine.ReasonKilled:        ": its process was killed",

@@ -2,61 +2,87 @@ package source
 
 import (
 	"regexp"
-	"slices"
 	"strings"
+
+	"github.com/alecthomas/chroma/v2"
+	"github.com/alecthomas/chroma/v2/lexers"
 )
 
-// A Line is one of a script's, fit to be shared.
+// A Line is one of a script's, in pieces to be highlighted.
 type Line struct {
 	Number int
-	Text   string
+	Tokens []chroma.Token
 }
 
-// Excerpt is the lines of a script from one number to another, less their common indentation
-// and anything that looks like a credential. Minified code has none.
-func Excerpt(file string, from, to int) (excerpt []Line) {
-	lines := Lines(file)
+func (l Line) String() string { return chroma.Stringify(l.Tokens...) }
+
+// Excerpt is the lines of a script from one number to another, less their common indentation. Minified code has none.
+func Excerpt(file string, from, to int) []Line {
+	// A comment or a string that began before this is seldom still open.
+	const leadIn = 30
+	return excerpt(file, from, to, leadIn, func(t chroma.Token) string { return t.Value })
+}
+
+// SharedExcerpt is an Excerpt that is fit to be shared. Any string or comment may hold
+// a secret, so it has none of their text, but for the words of a query.
+func SharedExcerpt(file string, from, to int) []Line {
+	const leadIn = 3000
+	return excerpt(file, from, to, leadIn, withoutText)
+}
+
+func excerpt(file string, from, to, leadIn int, textOf func(chroma.Token) string) []Line {
+	const mostBytes = 200 << 10 // to be lexed
+	all := Lines(file)
+	from, to = max(from, 1), min(to, len(all))
+	if from > to {
+		return nil
+	}
 	indent := longestLine
-	for number := max(from, 1); number <= min(to, len(lines)); number++ {
-		text := strings.ReplaceAll(strings.TrimRight(lines[number-1], " \t"), "\t", "  ")
+	for _, text := range all[from-1 : to] {
 		if len(text) > longestLine {
 			return nil
 		}
-		if text != "" {
+		if strings.TrimSpace(text) != "" {
 			indent = min(indent, indentOf(text))
 		}
-		excerpt = append(excerpt, Line{number, withoutCredentials(text)})
 	}
-	for i, line := range excerpt {
-		excerpt[i].Text = line.Text[min(indent, len(line.Text)):]
+	for i := from - 1; i < to; i++ {
+		all[i] = strings.ReplaceAll(all[i][min(indent, len(all[i])):], "\t", "  ")
 	}
-	return excerpt
+	first := max(from-leadIn, 1)
+	code := strings.Join(all[first-1:to], "\n") + "\n"
+	if len(code) > mostBytes {
+		return nil
+	}
+	tokens, err := chroma.Tokenise(chroma.Coalesce(lexers.Get("typescript")), nil, code)
+	if err != nil {
+		return nil
+	}
+	for i, t := range tokens {
+		tokens[i].Value = textOf(t)
+	}
+	var lines []Line
+	for i, tokens := range chroma.SplitTokensIntoLines(tokens) {
+		if number := first + i; number >= from && number <= to && len(tokens) > 0 {
+			last := &tokens[len(tokens)-1]
+			last.Value = strings.TrimSuffix(last.Value, "\n")
+			lines = append(lines, Line{number, tokens})
+		}
+	}
+	return lines
 }
 
-const hidden = "…"
-
 var (
-	tellingName = regexp.MustCompile(`(?i)secret|token|passw|pwd|credential|authoriz|bearer|cookie|salt|dsn|key\b|hmac|cipher|\bsign\(`)
-	literal     = regexp.MustCompile(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|` + "`[^`]*`")
-	userInURL   = regexp.MustCompile(`://[^/@\s]+@`)
-	longWord    = regexp.MustCompile(`[\w+/=-]{20,}`)
-	isRandom    = regexp.MustCompile(`\d.*[a-zA-Z].*\d.*[a-zA-Z]|[a-zA-Z].*\d{4}`).MatchString
+	// words are what lies between a literal's own marks, on each of its lines.
+	words = regexp.MustCompile("[^\\s'\"`/*][^\\n]*[^\\s'\"`/*]|[^\\s'\"`/*]")
+	// query matches one that has no literal of its own.
+	query = regexp.MustCompile("(?is)^['\"`]\\s*(select|insert into|update|delete from)\\s[^']*['\"`]$")
 )
 
-// withoutCredentials hides the strings that have or follow a telling name, a URL's user, and any long random word.
-func withoutCredentials(line string) string {
-	if name := tellingName.FindStringIndex(line); name != nil {
-		for _, quotes := range slices.Backward(literal.FindAllStringIndex(line, -1)) {
-			if start, end := quotes[0]+1, quotes[1]-1; end > name[0] {
-				line = line[:start] + hidden + line[end:]
-			}
-		}
+func withoutText(t chroma.Token) string {
+	isText := t.Type.InSubCategory(chroma.String) && t.Type != chroma.StringInterpol || t.Type.InCategory(chroma.Comment) || t.Type == chroma.Error
+	if !isText || query.MatchString(t.Value) {
+		return t.Value
 	}
-	line = userInURL.ReplaceAllString(line, "://"+hidden+"@")
-	return longWord.ReplaceAllStringFunc(line, func(word string) string {
-		if isRandom(word) {
-			return hidden
-		}
-		return word
-	})
+	return words.ReplaceAllString(t.Value, "…")
 }

@@ -3,29 +3,41 @@ package source
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/tuneloop/tuneloop/internal/testenv/check"
 )
 
-func TestAnExcerptHasNoCredential(t *testing.T) {
-	for line, want := range map[string]string{
-		`const apiKey = process.env.KEY ?? 'hunter';`:    `const apiKey = process.env.KEY ?? '…';`,
-		`get('/a', { Authorization: "Basic abc" })`:      `get('/a', { Authorization: "…" })`,
-		"fetch(`/a?token=abc`)":                          "fetch(`…`)",
-		`new Pool('postgres://ann:hunter@db/shop')`:      `new Pool('postgres://…@db/shop')`,
-		`new Client('live_4eC39HqLyjWDarjtT1zd')`:        `new Client('…')`,
-		`await pool.query('SELECT * FROM a WHERE b=$1')`: `await pool.query('SELECT * FROM a WHERE b=$1')`,
-		`renderInvoiceAsBase64Document(row)`:             `renderInvoiceAsBase64Document(row)`,
-	} {
-		check.Equal(t, line, withoutCredentials(line), want)
+func script(t *testing.T, name, text string) string {
+	path := filepath.Join(t.TempDir(), name)
+	check.Must(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+func textOf(lines []Line) string {
+	var texts []string
+	for _, line := range lines {
+		texts = append(texts, line.String())
 	}
+	return strings.Join(texts, "\n")
+}
+
+func TestASharedExcerptHasNoStringAndNoComment(t *testing.T) {
+	for code, want := range map[string]string{
+		`new Sequelize('shop', "admin", 'hunter') // or hunter`: `new Sequelize('…', "…", '…') // …`,
+		"const key = `\nhunter\n${part}hunter`;":                "const key = `\n…\n${part}…`;",
+		"/* hunter\n * hunter */ go();":                         "/* …\n * … */ go();",
+		`await pool.query('SELECT * FROM a WHERE b=$1')`:        `await pool.query('SELECT * FROM a WHERE b=$1')`,
+		`await pool.query("SELECT * FROM a WHERE b='hunter'")`:  `await pool.query("…'")`,
+	} {
+		check.Equal(t, code, textOf(SharedExcerpt(script(t, "a.js", code), 1, 9)), want)
+	}
+	check.Equal(t, "from within a string", textOf(SharedExcerpt(script(t, "a.js", "key = `\nhunter\n`"), 2, 2)), "…")
 }
 
 func TestAnExcerptIsOfAScriptAlone(t *testing.T) {
-	for name, want := range map[string][]Line{"a.ts": {{2, "if (a) {"}, {3, "  b();"}, {4, ""}}, "a.env": nil} {
-		path := filepath.Join(t.TempDir(), name)
-		check.Must(t, os.WriteFile(path, []byte("{\r\n\tif (a) {\r\n\t\tb();\r\n"), 0o600))
-		check.Equal(t, name, Excerpt(path, 2, 9), want)
+	for name, want := range map[string]string{"a.ts": "if (a) {\n  b('c');\n", "a.env": ""} {
+		check.Equal(t, name, textOf(Excerpt(script(t, name, "{\r\n\tif (a) {\r\n\t\tb('c');\r\n"), 2, 9)), want)
 	}
 }

@@ -131,17 +131,31 @@ func (q *inquiry) findNewConnections() {
 		for _, c := range calls {
 			count += c.Count
 		}
-		if count < fewestCalls || q.ofTime(time.Duration(count)*time.Second) < leastRate || first.Wait.Mean.Duration() < leastWait {
+		isCheap := first.Class == Backend && first.Wait.Mean.Duration() < leastWait // a database's connecting is in no query
+		if count < fewestCalls || q.ofTime(time.Duration(count)*time.Second) < leastRate || isCheap {
 			continue
 		}
 		f := q.claim(aboutShare("no-keep-alive", first.NewConnections, nearlyAll), calls, (*Call).own)
+		f.Headline = f.Tasks[0] + " opens a connection for each call to " + peer(first)
 		f.Cause = fmt.Sprintf("%s opens a new connection for %s of its calls to %s, which take %v each.",
 			subject(f.Tasks), format.Percent(first.NewConnections), peer(first), first.Wait.Mean)
 		f.Cure = "Share one Agent with keepAlive: true, or one undici Pool, and send no Connection: close."
 		if first.Class != Backend {
 			f.Cure = "Connect once, or make one pool, when the process starts."
+			f.Cause = fmt.Sprintf("%s opens a new connection to its database for %s%s.", subject(f.Tasks), first.Name, in(f.Function))
+			q.claimConnecting(f)
 		}
 		f.Prediction = "How much of that time is the connecting cannot be seen until some are kept."
+	}
+}
+
+// claimConnecting gives a finding its tasks' exchanges in no known protocol, which are a driver's logging in.
+func (q *inquiry) claimConnecting(f *finding) {
+	for _, c := range q.calls() {
+		if strings.HasPrefix(c.Name, "socket ") && slices.Contains(f.Tasks, c.Task.Name) {
+			q.claimed[c] = f
+			f.cost += c.own()
+		}
 	}
 }
 
@@ -165,6 +179,7 @@ func (q *inquiry) findRepeatedCalls() {
 		if first.Alone < 0.5 {
 			how = "side by side"
 		}
+		f.Headline = fmt.Sprintf("%s makes %.0f calls of %s", f.Tasks[0], first.repeats(), first.Name)
 		f.Cause = fmt.Sprintf("%s makes %.0f calls of %s %s%s, which take %s together.%s",
 			subject(f.Tasks), first.repeats(), first.Name, how, in(f.Function), format.Duration(first.each(first.Elapsed)), q.victims(calls))
 		f.Cure = callRemedyOf(first).repeated
@@ -192,6 +207,7 @@ func (q *inquiry) findLongTransactions() {
 		pool, each := kept(calls[0])
 		f := q.claim(about("long-transaction", each, long), calls, func(*Call) time.Duration { return 0 })
 		f.Resource, f.Function = pool, calls[0].arranger()
+		f.Headline = fmt.Sprintf("%s keeps a %s connection during %s", f.Tasks[0], pool, f.Call)
 		f.Cause = fmt.Sprintf("%s keeps a connection of %s for %s while it waits for %s%s.%s",
 			subject(f.Tasks), pool, format.Duration(each), f.Call, in(f.Function), q.victims(calls))
 		f.Cure = "Make that call before the connection is taken, or after it is given back."
@@ -240,6 +256,7 @@ func (q *inquiry) findSerialCalls() {
 				f.Function = c.site()
 			}
 		}
+		f.Headline = fmt.Sprintf("%s waits for %.0f calls one after another", task.Name, count)
 		f.Cause = fmt.Sprintf("%s waits for %.0f calls (%s) one after another%s, which take %s together.",
 			task.Name, count, strings.Join(names[:min(len(names), 4)], ", "), in(f.Function), format.Duration(total))
 		f.Cure = "If none needs another's answer, start them together and await Promise.all."
@@ -257,6 +274,7 @@ func (q *inquiry) findSlowCalls(crowded map[string]bool) {
 		}
 		remedy := callRemedyOf(first)
 		f := q.claim(about("slow-call", first.Wait.Mean.Duration(), remedy.slow), calls, (*Call).own)
+		f.Headline = fmt.Sprintf("%s waits %v for %s", f.Tasks[0], first.Wait.Mean, first.Name)
 		f.Cause = fmt.Sprintf("%s waits %v for one call, %s%s.%s", subject(f.Tasks), first.Wait.Mean, first.Name, in(f.Function), q.victims(calls))
 		f.Cure = remedy.slower
 		if crowded[first.Resource] {

@@ -145,17 +145,19 @@ func chargesOf(t *Task, blocks bool) (charges []charge) {
 // own come first. It must have at least so much, and a library's twice that.
 func hottest(times stacks.Times, least time.Duration) (best report.Function, took time.Duration) {
 	const most = 0.6
-	kinds := []func(*stacks.Frame) bool{
-		func(f *stacks.Frame) bool { return f.Own && f.InApplication() },
-		func(f *stacks.Frame) bool { return f.Own },
-		func(f *stacks.Frame) bool { return packageOf(f.File) != "" },
-	}
-	for kind, isOfKind := range kinds {
+	for _, kind := range []struct {
+		has   func(*stacks.Frame) bool
+		least time.Duration
+	}{
+		{func(f *stacks.Frame) bool { return f.Own && f.InApplication() }, least},
+		{func(f *stacks.Frame) bool { return f.Own }, least},
+		{func(f *stacks.Frame) bool { return f.Package() != "" }, 2 * least},
+	} {
 		totals, depths := map[report.Function]time.Duration{}, map[report.Function]int{}
 		for stack, d := range times {
 			counted := map[report.Function]bool{}
 			for depth, frame := range stack.Path() {
-				if isOfKind(frame) && !counted[frame.Function] {
+				if kind.has(frame) && !counted[frame.Function] {
 					counted[frame.Function] = true
 					totals[frame.Function], depths[frame.Function] = totals[frame.Function]+d, max(depths[frame.Function], depth)
 				}
@@ -163,7 +165,7 @@ func hottest(times stacks.Times, least time.Duration) (best report.Function, too
 		}
 		_, longest := largest(totals, report.Function.Compare)
 		for _, f := range slices.SortedFunc(maps.Keys(totals), report.Function.Compare) {
-			if totals[f] >= max(least*time.Duration(1+kind/2), scaled(longest, most)) && (took == 0 || depths[f] > depths[best]) {
+			if totals[f] >= max(kind.least, scaled(longest, most)) && (took == 0 || depths[f] > depths[best]) {
 				best, took = f, totals[f]
 			}
 		}
@@ -198,7 +200,7 @@ func calleeOf(f report.Function, times stacks.Times) string {
 
 // qualified is a function's name, with its library's if it has one.
 func qualified(f report.Function) string {
-	if library := packageOf(f.File); library != "" {
+	if library := f.Package(); library != "" {
 		return library + "'s " + f.Name
 	}
 	return cmp.Or(nameOf(f), "the function at "+f.ShortPlace())
@@ -209,7 +211,7 @@ func packagesOf(times stacks.Times, total time.Duration) string {
 	packages := map[string]time.Duration{}
 	for stack, d := range times {
 		for frame := range stack.Outward() {
-			if name := packageOf(frame.File); name != "" {
+			if name := frame.Package(); name != "" {
 				packages[name] += d
 				break
 			}
@@ -234,7 +236,9 @@ func (q *inquiry) addBlocker(charges []charge) {
 		f.cost, f.Tasks = f.cost+q.costOf(c), append(f.Tasks, c.of.Name)
 	}
 	f.Cause = fmt.Sprintf("%s holds the loop for %s at a time", subject(f.Tasks), format.Duration(task.Held))
+	f.Headline = fmt.Sprintf("%s holds the loop for %s%s", task.Name, format.Duration(task.Held), in(first.site))
 	if !first.blocks {
+		f.Headline = fmt.Sprintf("%s keeps the loop %s busy%s", task.Name, format.Percent(q.ofTime(task.Loop)), in(first.site))
 		f.ID, f.Value, f.Threshold, f.Unit = "loop-saturated", round(q.loopUse()), busyLoop, "share"
 		f.Cause = fmt.Sprintf("%s keeps the loop busy for %s of the time", subject(f.Tasks), format.Percent(q.ofTime(task.Loop)))
 	}
@@ -269,6 +273,7 @@ func (q *inquiry) addChunks(t *Task) {
 	f := q.add(&finding{Advice: about("chunks-too-large", t.Held, LongHold), cost: q.delaysOf(t, engine.QueueLoop)})
 	f.Tasks = []string{t.Name}
 	f.Function, _ = hottest(t.Code, 1)
+	f.Headline = fmt.Sprintf("%s holds the loop for %s a chunk", t.Name, format.Duration(t.Held))
 	f.Cause = fmt.Sprintf("%s goes through a list in chunks that hold the loop for %s each.", t.Name, format.Duration(t.Held))
 	f.turn = &turn{key: scenario.ChunkSize, otherwise: "Make the work on each item cheaper.", cure: func(size int) string {
 		if size == 0 {
@@ -277,4 +282,30 @@ func (q *inquiry) addChunks(t *Task) {
 		return fmt.Sprintf("Lower the chunk size to %d.", size)
 	}}
 	f.Cure = f.turn.cure(0)
+}
+
+// findFullLoop looks for a loop that has too much to do, though no one task is to blame.
+func (q *inquiry) findFullLoop() {
+	const full = 0.8
+	isOfLoop := func(f *finding) bool {
+		return slices.Contains([]string{"blocking-task", "loop-saturated", "sync-call", "heap-near-limit", "threads-over-cores", "cpu-quota"}, f.ID)
+	}
+	if q.loopUse() < full || slices.ContainsFunc(q.findings, isOfLoop) {
+		return
+	}
+	f := q.add(&finding{Advice: aboutShare("loop-saturated", q.loopUse(), full), cost: q.total(engine.PartLoop)})
+	work, all := map[string]time.Duration{}, stacks.Times{}
+	for _, t := range q.Tasks {
+		work[t.Name] = t.Loop
+		for stack, d := range t.Code {
+			all[stack] += d
+		}
+	}
+	f.Tasks = byValue(work)
+	f.Headline = "The loop is " + format.Percent(q.loopUse()) + " busy"
+	f.Cause = f.Headline + ", and no one route is to blame."
+	if f.Function, _ = hottest(all, scaled(all.Total(), leading)); f.Name != "" {
+		f.Cause += " They spend the most time in " + qualified(f.Function) + "."
+	}
+	f.Cure = "Make what they share cheaper, or run more processes."
 }

@@ -57,8 +57,9 @@ func inquire(e *Evidence, crowded map[string]bool) []*finding {
 	q.findFullThreads()
 	q.findMemoryFaults()
 	q.findShortageOfCores()
+	q.findFullLoop()
 	for _, f := range q.findings {
-		f.Cost = stats.Millis((f.cost / time.Duration(max(e.requests(), 1))).Round(time.Microsecond))
+		f.Cost = stats.Millis((f.cost / time.Duration(max(e.Requests(), 1))).Round(time.Microsecond))
 	}
 	slices.SortFunc(q.findings, func(a, b *finding) int { return report.CompareAdvice(a.Advice, b.Advice) })
 	return q.findings
@@ -77,14 +78,32 @@ func worded(findings []*finding) []report.Advice {
 func StillTrue(advice []report.Advice, all, latest *Evidence) []report.Advice {
 	const enough = 10
 	had, has := inquire(all, nil), inquire(latest, nil)
-	return slices.DeleteFunc(advice, func(a report.Advice) bool {
-		isOfTask := func(t *Task) bool { return len(a.Tasks) > 0 && t.Name == a.Tasks[0] && t.Units >= enough }
-		isSame := func(f *finding) bool { return f.Key() == a.Key() }
-		isLike := func(f *finding) bool {
-			return isSame(f) || f.ID == a.ID && slices.ContainsFunc(f.Tasks, func(t string) bool { return slices.Contains(a.Tasks, t) })
-		}
-		return slices.ContainsFunc(latest.Tasks, isOfTask) && slices.ContainsFunc(had, isSame) && !slices.ContainsFunc(has, isLike)
+	return slices.DeleteFunc(slices.Clone(advice), func(a report.Advice) bool {
+		isLike := func(f *finding) bool { return f.IsLike(a) }
+		return latest.unitsOf(a) >= enough && slices.ContainsFunc(had, isLike) && !slices.ContainsFunc(has, isLike)
 	})
+}
+
+// HasGone reports whether there is enough evidence to show the cause of some earlier advice, and none of it.
+func HasGone(a report.Advice, e *Evidence) bool {
+	const shortest, shortestForLeak = 3 * time.Second, 30 * time.Second
+	isEnough := e.Span >= shortest && e.unitsOf(a) >= fewestCalls
+	if strings.HasSuffix(a.ID, "-leak") || len(a.Tasks) == 0 {
+		isEnough = e.Span >= shortestForLeak && e.Requests() >= fewestRequests && !e.Heap.MayLeak
+	}
+	return isEnough && !slices.ContainsFunc(inquire(e, nil), func(f *finding) bool { return f.IsLike(a) })
+}
+
+// unitsOf is how many the guiltiest task of some advice has had. Background work has none, so it goes by the time.
+func (e *Evidence) unitsOf(a report.Advice) int {
+	i := slices.IndexFunc(e.Tasks, func(t *Task) bool { return len(a.Tasks) > 0 && t.Name == a.Tasks[0] })
+	switch {
+	case i < 0:
+		return 0
+	case e.Tasks[i].Background:
+		return int(e.Span / (10 * time.Second))
+	}
+	return e.Tasks[i].Units
 }
 
 func (q *inquiry) add(f *finding) *finding {

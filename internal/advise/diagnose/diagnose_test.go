@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -74,6 +75,11 @@ func TestEachCauseHasOneEntryWithItsOwnCure(t *testing.T) {
 		"files that require reads": {func(_ *Evidence, t *Task) {
 			t.blocks(report.Function{Name: "require", File: "node:internal/modules/helpers"}, report.Function{Name: "readFileSync", File: "node:fs"})
 		}, "late-load", "loading modules"},
+		"many light routes": {func(e *Evidence, _ *Task) {
+			for i := range 9 {
+				e.Tasks = append(e.Tasks, &Task{Name: fmt.Sprint("GET /", i), Units: 6000, Loop: 6 * time.Second})
+			}
+		}, "loop-saturated", "91% busy, and no one route"},
 		"a full heap": {func(e *Evidence, _ *Task) { e.Heap.Live, e.Heap.Limit = 200*megabyte, 235*megabyte }, "heap-near-limit", "--max-old-space-size=448"},
 		"a fragmented heap": {func(e *Evidence, _ *Task) {
 			e.Heap.Live, e.Heap.Limit, e.Heap.Collecting = 61*megabyte, 90*megabyte, 5*time.Second
@@ -94,6 +100,7 @@ func TestEachCauseHasOneEntryWithItsOwnCure(t *testing.T) {
 				t.Fatalf("want only %s: %+v", tc.id, advice)
 			}
 			check.Contains(t, advice[0].Text, tc.text)
+			check.Equal(t, "it has a headline", advice[0].Headline != "", true)
 		})
 	}
 }
@@ -108,6 +115,13 @@ func TestAHealthyServiceIsToldSoWithItsHeadroom(t *testing.T) {
 	text, room := Summary(e, advice)
 	check.Contains(t, text, "healthy")
 	check.Equal(t, "headroom", room, &report.Headroom{Limit: "the pool pg", Use: 0.1, Factor: 7})
+
+	e.WorkerUse = 0.35
+	_, room = Summary(e, advice)
+	check.Equal(t, "headroom with busy workers", room, &report.Headroom{Limit: "the worker pool", Use: 0.35, Factor: 2})
+	e.Errors = 300
+	text, _ = Summary(e, advice)
+	check.Contains(t, text, "50% of requests fail")
 }
 
 func TestACauseThatHasGoneIsNotDescribed(t *testing.T) {

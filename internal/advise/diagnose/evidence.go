@@ -21,7 +21,11 @@ type Evidence struct {
 	Threads   int // libuv's
 	Machine   report.Machine
 	Throttled bool // the quota has frozen it for a good part of the time
-	Tasks     []*Task
+	Died      bool // a process has, though it was not asked to end
+	Errors    int  // requests that failed
+	// These are shares of the time: for which the workers were busy, and the cores that it may use.
+	WorkerUse, CoreUse float64
+	Tasks              []*Task
 	// Unattributed is the waiting in each queue behind work that was not followed.
 	Unattributed map[engine.Queue]time.Duration
 	Pools        []*Pool // in the order of their engine.Queue
@@ -97,7 +101,13 @@ func (p *Pool) AddLeak(leak Leak) {
 	} else {
 		p.Leaks = append(p.Leaks, leak)
 	}
-	slices.SortStableFunc(p.Leaks, func(a, b Leak) int { return cmp.Or(min(len(b.Task), 1)-min(len(a.Task), 1), b.Slots-a.Slots) })
+	namedSlots := func(l Leak) int {
+		if l.Task == "" {
+			return 0
+		}
+		return l.Slots
+	}
+	slices.SortStableFunc(p.Leaks, func(a, b Leak) int { return cmp.Or(namedSlots(b)-namedSlots(a), b.Slots-a.Slots) })
 }
 
 func (t *Task) latency() (total time.Duration) {
@@ -144,7 +154,8 @@ func (c *Call) slotTime(pool string) time.Duration {
 	return c.Holding[pool]
 }
 
-func (e *Evidence) requests() (n int) {
+// Requests is how many have ended.
+func (e *Evidence) Requests() (n int) {
 	for _, t := range e.Tasks {
 		if !t.Background {
 			n += t.Units

@@ -9,17 +9,34 @@ import (
 	"github.com/tuneloop/tuneloop/internal/measure/report"
 )
 
-// fewestRequests is how many it takes to call a service healthy.
-const fewestRequests = 20
+// A healthy service has had at least fewestRequests, and under oftenFails of them have failed.
+const fewestRequests, oftenFails = 20, 0.02
 
 // Summary is a sentence on a service that has that advice, and how much more traffic it could take.
 func Summary(e *Evidence, advice []report.Advice) (string, *report.Headroom) {
-	requests := e.requests()
+	if !e.Died {
+		return summary(e, advice)
+	}
+	death := "The process crashed or was killed."
+	if 2*e.Heap.Live > e.Heap.Limit {
+		death = "The process died, probably of a full heap."
+	}
+	if len(advice) > 0 {
+		causes, _ := summary(e, advice)
+		death += " " + causes
+	}
+	return death, nil
+}
+
+func summary(e *Evidence, advice []report.Advice) (string, *report.Headroom) {
+	requests := e.Requests()
 	switch {
 	case len(advice) == 1:
 		return "One cause stands out.", nil
 	case len(advice) > 1:
 		return fmt.Sprintf("%d causes stand out, the costliest first.", len(advice)), nil
+	case ratio(e.Errors, requests) > oftenFails:
+		return fmt.Sprintf("No cause of waiting stands out, but %s of requests fail. The command's output may say why.", format.Percent(ratio(e.Errors, requests))), nil
 	case e.Heap.MayLeak:
 		return "No cause of waiting stands out, but the live heap has been growing. Watch for longer to tell a leak from a cache that fills.", nil
 	case requests == 0:
@@ -28,7 +45,7 @@ func Summary(e *Evidence, advice []report.Advice) (string, *report.Headroom) {
 		return "No cause stands out, but " + format.Count(requests, "request") + " cannot show much.", nil
 	}
 	room := headroom(e)
-	return fmt.Sprintf("The service is healthy: no cause of waiting stands out. %s is the nearest limit, at %s busy, which leaves room for about %s times this traffic.",
+	return fmt.Sprintf("The service is healthy: no cause of waiting stands out. %s is the nearest limit, at %s busy, which leaves room for about %s times this traffic before queues grow.",
 		format.Capitalised(room.Limit), format.Percent(room.Use), format.Number(room.Factor)), room
 }
 
@@ -36,14 +53,26 @@ func Summary(e *Evidence, advice []report.Advice) (string, *report.Headroom) {
 func headroom(e *Evidence) *report.Headroom {
 	const mostly, farthest = 0.7, 100
 	room := &report.Headroom{Limit: "the loop", Use: e.loopUse()}
+	consider := func(limit string, use float64) {
+		if use > room.Use {
+			room.Limit, room.Use = limit, use
+		}
+	}
+	consider("the worker pool", e.WorkerUse)
+	consider("the CPU", e.CoreUse)
+	var onLibuv time.Duration
+	for _, c := range e.calls() {
+		if c.Class == Libuv {
+			onLibuv += c.waited()
+		}
+	}
+	consider("libuv's pool of threads", e.ofTime(onLibuv/time.Duration(max(e.Threads, 1))))
 	for _, pool := range e.Pools {
 		var used time.Duration
 		for _, c := range e.calls() {
 			used += c.slotTime(pool.Name)
 		}
-		if use := e.ofTime(used / time.Duration(max(pool.Size, 1))); use > room.Use {
-			room.Limit, room.Use = "the pool "+pool.Name, use
-		}
+		consider("the pool "+pool.Name, e.ofTime(used/time.Duration(max(pool.Size, 1))))
 	}
 	room.Factor = round(min(max(mostly/room.Use, 1), farthest))
 	if room.Factor >= 3 {

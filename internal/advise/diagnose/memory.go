@@ -45,17 +45,19 @@ func (q *inquiry) findMemoryFaults() {
 func (q *inquiry) addLeak() {
 	h := &q.Heap
 	f := q.add(&finding{cost: q.total(engine.PartGC)})
-	f.Advice = report.Advice{ID: "memory-leak", Value: math.Round(h.Growth), Unit: "bytes/s"}
+	f.Advice = report.Advice{ID: "memory-leak", Value: math.Round(h.Growth), Unit: "bytes/s", IsFatal: true}
 	left := time.Duration(float64(h.Limit-min(h.Live, h.Limit)) / h.Growth * float64(time.Second))
 	f.Cause = fmt.Sprintf("The live heap keeps growing, by %s. It is at %s of %s, and would be full in %s.",
 		perTime(h.Growth), format.Bytes(h.Live), format.Bytes(h.Limit), format.Duration(left))
-	f.Cure = "Find what keeps those objects, such as a Map, a list or a listener, and give it a ceiling. A larger heap would only put the crash off."
+	f.Headline = "The heap leaks " + perTime(h.Growth)
+	f.Cure = "Find what keeps those objects, such as a Map, a list or a listener, and give it a ceiling. A larger heap would only put the crash off. A cache that has yet to fill looks the same."
 	if len(h.Retained) == 0 {
 		f.Cause += " What survives has yet to be sampled."
 		return
 	}
 	top := h.Retained[0]
 	f.Function = top.Function
+	f.Headline += in(top.Function)
 	f.Cause += " Most of what survives is allocated" + in(top.Function)
 	if top.Task != "" {
 		f.Tasks = []string{top.Task}
@@ -68,7 +70,10 @@ func (q *inquiry) addLeakOutsideHeap() {
 	h := &q.Heap
 	f := q.add(&finding{Advice: report.Advice{ID: "memory-leak", Value: math.Round(h.OutsideGrowth), Unit: "bytes/s"}})
 	f.Cause = fmt.Sprintf("The process's resident memory keeps growing, by %s, and is at %s. It is RSS that grows, and not the heap.", perTime(h.OutsideGrowth), format.Bytes(h.RSS))
-	f.Cure = "Look at native modules, and at streams or threads that are never closed. The allocator may also be fragmented: try MALLOC_ARENA_MAX=2."
+	f.Headline = "Memory outside the heap leaks " + perTime(h.OutsideGrowth)
+	f.Cure = "Look at native objects that are made for each request, such as Intl's, and at streams or threads that are never closed. The allocator may also be fragmented: try MALLOC_ARENA_MAX=2."
+	// Native objects, such as Intl's, may only be waiting for a collection, so any other cause comes first.
+	f.IsFatal = h.InBuffers
 	if h.InBuffers {
 		f.Cure = "The growth is in Buffers. Find what keeps them, and give it a ceiling. No heap flag limits them."
 	}
@@ -93,10 +98,12 @@ func (q *inquiry) findHeavyCollections() {
 		if isHeavy { // V8 then also marks in small steps, which count as the routes' own time
 			f.cost = q.total(engine.PartGC) + q.total(engine.PartLoop) + q.total(engine.PartCPU) + q.total(engine.PartCores)
 		}
+		f.Headline = fmt.Sprintf("The heap is nearly full, with %s of %s", format.Bytes(h.Live), format.Bytes(h.Limit))
 		f.Cause = fmt.Sprintf("The heap is near its limit, with %s of %s live, so V8 must collect it often, and stalls whichever route is running.", format.Bytes(h.Live), format.Bytes(h.Limit))
 		f.Cure = fmt.Sprintf("Try --max-old-space-size=%d if there is memory for it, or keep less on the heap.", (2*h.Live/step+1)*step/megabyte)
 	case h.LongestPause >= longPause && q.ofTime(h.Collecting) >= heavy:
 		f := q.add(&finding{Advice: about("gc-major", h.LongestPause, longPause), cost: q.total(engine.PartGC)})
+		f.Headline = "Full collections stop the loop for " + format.Duration(h.LongestPause)
 		f.Cause = fmt.Sprintf("Full collections of a live heap of %s stop the loop for up to %s, and for %s of the time.",
 			format.Bytes(h.Live), format.Duration(h.LongestPause), format.Percent(q.ofTime(h.Collecting)))
 		f.Cure = "A larger --max-semi-space-size lets fewer objects grow old, which makes them rarer. Keeping less on the heap makes them shorter."
@@ -118,6 +125,7 @@ func (q *inquiry) findFrequentScavenges() {
 	size := uint64(1) << bits.Len64(h.SemiSpace-1) // V8's are powers of two, less their pages' headers
 	f := q.add(&finding{Advice: aboutShare("frequent-scavenges", share, heavy)})
 	f.cost = scaled(q.total(engine.PartGC), ratio(h.Scavenging, h.Scavenging+h.Collecting))
+	f.Headline = "Scavenges take " + format.Percent(share) + " of the loop's work"
 	f.Cause = "Scavenges of young objects take " + format.Percent(share) + " of the loop's busy time."
 	f.Cure = fmt.Sprintf("Try --max-semi-space-size=%d, which takes up to three times that many MB. They would be fewer, but longer if the objects stay in use, so watch it again.",
 		min(max(4*size, 64*megabyte), largest)/megabyte)

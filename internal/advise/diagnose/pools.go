@@ -31,8 +31,9 @@ func (q *inquiry) findLeakedSlots() {
 		queue := engine.ResourceQueue(i)
 		f := q.add(&finding{cost: q.delays(queue) + pool.Waiting})
 		q.explained[queue] = q.delays(queue)
-		f.Advice = report.Advice{ID: "connection-leak", Value: float64(lost), Threshold: 1, Unit: "slots", Resource: pool.Name, Function: worst.Site}
+		f.Advice = report.Advice{ID: "connection-leak", Value: float64(lost), Threshold: 1, Unit: "slots", Resource: pool.Name, Function: worst.Site, IsFatal: true}
 		f.Cause = fmt.Sprintf("%d of %s's %d connections have not been given back", lost, pool.Name, pool.Size*q.Processes)
+		f.Headline = cmp.Or(worst.Task, "Some code") + " never gives back its " + pool.Name + " connections"
 		if worst.Task == "" {
 			f.Cause += ". The requests that took them were not followed, and --profile would name them."
 		} else {
@@ -102,6 +103,7 @@ func (q *inquiry) findFullPools() {
 		if pool.Inferred {
 			what = "a queue that was inferred, " + pool.Name + ","
 		}
+		f.Headline = fmt.Sprintf("Calls wait %s for one of %s's %s", format.Duration(q.meanWait(i)), pool.Name, format.Count(pool.Size, "slot"))
 		f.Cause = fmt.Sprintf("%s of the calls through %s find its %s taken, and wait %s for one.",
 			format.Percent(ratio(pool.Refused, pool.Asked)), what, format.Count(pool.Size, "slot"), format.Duration(q.meanWait(i)))
 		if holder := q.holderOf(pool); holder != nil {
@@ -140,7 +142,7 @@ func (q *inquiry) poolCure(pool *Pool, size int) string {
 // findFullThreads looks for waiting for a worker, for a new thread, and for one of libuv's.
 func (q *inquiry) findFullThreads() {
 	const leastShare = 0.15 // of some route's latency
-	waiting := func(id string, part engine.Part, cost time.Duration) (f *finding, task *Task) {
+	waiting := func(id, what string, part engine.Part, cost time.Duration) (f *finding, task *Task) {
 		tasks := q.waiters(func(t *Task) time.Duration { return t.Parts[part] })
 		if len(tasks) == 0 || cost == 0 {
 			return nil, nil
@@ -152,15 +154,16 @@ func (q *inquiry) findFullThreads() {
 		}
 		f = q.add(&finding{Advice: about(id, each, longWait/2), cost: cost})
 		f.Tasks, f.Cause = tasks, fmt.Sprintf("%s waits %s of its %s ", subject(tasks), format.Duration(each), format.Duration(task.meanLatency()))
+		f.Headline = fmt.Sprintf("%s waits %s for %s", tasks[0], format.Duration(each), what)
 		return f, task
 	}
-	if f, _ := waiting("pool-saturated", engine.PartPool, q.total(engine.PartPool)); f != nil {
+	if f, _ := waiting("pool-saturated", "a worker", engine.PartPool, q.total(engine.PartPool)); f != nil {
 		f.Cause += "for one of " + format.Count(q.Workers, "worker") + "."
 		f.turn = &turn{key: scenario.PoolSize, up: true, from: q.Workers, cure: raising("the pool's maxThreads", q.Workers)}
 		f.turn.otherwise = "More workers would only share the same " + format.Count(q.Machine.Cores, "core") + ". Make their work cheaper, or add cores."
 		f.Cure = f.turn.cure(0)
 	}
-	if f, task := waiting("threadpool-saturated", engine.PartThreadpool, q.unexplained(engine.QueueThreadpool)); f != nil {
+	if f, task := waiting("threadpool-saturated", "a libuv thread", engine.PartThreadpool, q.unexplained(engine.QueueThreadpool)); f != nil {
 		f.Cause += fmt.Sprintf("for one of libuv's %d threads.", q.Threads)
 		if work := q.unclaimed(func(c *Call) bool { return c.Class == Libuv }); len(work) > 0 {
 			f.Call, f.Function, task = work[0].Name, work[0].site(), work[0].Task
@@ -170,7 +173,7 @@ func (q *inquiry) findFullThreads() {
 		f.turn.otherwise = "More threads would only share the same " + format.Count(q.Machine.Cores, "core") + ". Let fewer of those calls run at once, make them cheaper, or add cores."
 		f.Cure = f.turn.cure(0)
 	}
-	if f, _ := waiting("spawn-per-request", engine.PartHandOff, q.total(engine.PartHandOff)); f != nil {
+	if f, _ := waiting("spawn-per-request", "a new thread", engine.PartHandOff, q.total(engine.PartHandOff)); f != nil {
 		f.Cause += "for a new thread to start."
 		f.Cure = "Keep the threads in a pool, such as Piscina."
 	}
@@ -190,15 +193,16 @@ func (q *inquiry) findShortageOfCores() {
 	const leastShare, leastWait = 0.3, 5 * time.Millisecond
 	waited := q.total(engine.PartCores)
 	share := ratio(waited, q.latency())
-	if share < leastShare || waited < leastWait*time.Duration(q.requests()) {
+	if share < leastShare || waited < leastWait*time.Duration(q.Requests()) {
 		return
 	}
 	f := q.add(&finding{Advice: aboutShare("threads-over-cores", share, leastShare), cost: waited})
 	f.Tasks = q.waiters(func(t *Task) time.Duration { return t.Parts[engine.PartCores] })
 	f.Cause = fmt.Sprintf("Requests spend %s of their time while the loop waits for one of %s.", format.Percent(share), format.Count(q.Machine.Cores, "core"))
+	f.Headline = "The loop waits for a core"
 	f.Cure = "Other threads or programs are using them. Run fewer of those, or add cores."
 	if q.Throttled {
-		f.ID = "cpu-quota"
+		f.ID, f.Headline = "cpu-quota", "The CPU quota freezes the process"
 		f.Cause = fmt.Sprintf("Requests spend %s of their time frozen by the CPU quota of %g cores.", format.Percent(share), q.Machine.Quota)
 		f.Cure = "Raise the container's CPU limit, or add replicas."
 	}

@@ -46,10 +46,9 @@ func Advise(ctx context.Context, e *Evidence, model func() *Model, options Optio
 	if m == nil {
 		return worded(findings)
 	}
-	t := &trials{Lab: trial.NewLab(ctx, len(m.Scenario.Tasks), 1), model: m, options: options}
+	t := &trials{Lab: trial.NewLab(ctx, len(m.Scenario.Tasks), 1), model: m, evidence: e, options: options}
 	defer t.Fail(nil)
-	t.Each(1, func(int) { findings = t.tryAll(inquire(e, m.crowded(e.Processes))) }) // which turns a panic into an error
-	return worded(findings)
+	return worded(t.tryAll(inquire(e, m.crowded(e.Processes))))
 }
 
 // crowded names the pools that can ask more of their servers than those can do at full speed.
@@ -82,9 +81,10 @@ func (t *trials) tryAll(findings []*finding) []*finding {
 
 type trials struct {
 	*trial.Lab
-	model   *Model
-	options Options
-	base    *stats.Figures
+	model    *Model
+	evidence *Evidence
+	options  Options
+	base     *stats.Figures
 }
 
 // run is nil once the time is up.
@@ -127,16 +127,18 @@ func (t *trials) size(f *finding) (isCause bool) {
 	}
 	var most float64
 	best := 0
-	for i := 0; i < len(values); i = min(2*i+1, max(i+1, len(values)-1)) {
+	for _, i := range everFarther(len(values)) {
 		if g := gain(values[i]); g > most {
 			most, best = g, i
 		}
 	}
+	if failed, hasFailed := t.options.Failed[turn.key]; hasFailed && len(values) == 0 {
+		f.Cure = fmt.Sprintf("Errors rose at %d, so what is behind it can take no more. Raise that limit first, such as max_connections, or make the calls shorter.", failed)
+	}
 	if t.Err() != nil || len(values) == 0 {
 		return true
 	}
-	waited := stats.Millis(f.cost / time.Duration(max(t.base.Requests.Offered, 1))).Float()
-	if most <= leastGain*min(waited, t.badness(t.base, turn)/5) {
+	if most <= leastGain*min(f.Cost.Float(), t.badness(t.base, turn)/5) {
 		f.Cure = cmp.Or(turn.otherwise, f.Cure)
 		f.Prediction = "On the model, no other value helps."
 		return turn.otherwise != "" || t.model.Scenario.Caveat != ""
@@ -160,6 +162,17 @@ func (t *trials) size(f *finding) (isCause bool) {
 	return true
 }
 
+// everFarther is the indexes 0, 1, 3, 7 and so on of a list of that length, and its last.
+func everFarther(length int) (indexes []int) {
+	for i := 0; i < length-1; i = 2*i + 1 {
+		indexes = append(indexes, i)
+	}
+	if length > 0 {
+		indexes = append(indexes, length-1)
+	}
+	return indexes
+}
+
 // ladder lists the values that a knob may be turned to, the nearest first.
 func (t *trials) ladder(turn *turn) (values []int) {
 	const mostGrowth = 16
@@ -181,10 +194,14 @@ func (t *trials) predict(f *finding, phrase string, after *stats.Figures) {
 		return
 	}
 	var own, others []report.Gain
+	fitsAll := true
 	for name, was := range t.base.Tasks {
 		now := after.Tasks[name]
 		switch {
 		case was.Requests.Completed == 0 || now.Requests.Completed == 0 || t.model.Scenario.Task(name).Background:
+		case !t.fits(name):
+			fitsAll = false
+		case f.ID == "sync-call" && slices.Contains(f.Tasks, name): // its own requests would still wait for that work
 		case f.turn == nil && slices.Index(f.Tasks, name) == 0:
 			own = append(own, report.Gain{Task: name, Figure: "p50", Before: was.Latency.P50, After: now.Latency.P50})
 		default:
@@ -206,11 +223,21 @@ func (t *trials) predict(f *finding, phrase string, after *stats.Figures) {
 	for _, g := range f.Gains {
 		clauses = append(clauses, g.String())
 	}
-	if clauses == nil {
-		return
+	switch {
+	case clauses != nil:
+		f.Prediction = fmt.Sprintf("On the model, %s: %s.", phrase, strings.Join(clauses, ", "))
+	case !fitsAll:
+		f.Prediction = "The model fits this traffic too poorly to predict the gain."
 	}
-	f.Prediction = fmt.Sprintf("On the model, %s: %s.", phrase, strings.Join(clauses, ", "))
-	if t.model.Scenario.Caveat != "" {
-		f.Prediction += " The model fits this traffic poorly, so that is only a guide."
+}
+
+// fits reports whether the model's mean latency of a task is within a factor of two of what was measured.
+func (t *trials) fits(task string) bool {
+	const slack = 3 * time.Millisecond
+	i := slices.IndexFunc(t.evidence.Tasks, func(own *Task) bool { return own.Name == task })
+	if i < 0 {
+		return false
 	}
+	measured, modelled := t.evidence.Tasks[i].meanLatency(), t.base.Tasks[task].Latency.Mean.Duration()
+	return modelled <= 2*measured+slack && measured <= 2*modelled+slack
 }

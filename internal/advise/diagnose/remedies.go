@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -95,8 +94,10 @@ var codeRemedies = []codeRemedy{
 
 // sourceRemedies are for V8's built-in functions, whose time the sampler gives to their caller. Their patterns match that caller's source.
 var sourceRemedies = []codeRemedy{
-	{"blocking-task", regexp.MustCompile(`\bIntl\.[A-Z]\w+\(|\.toLocale(Date|Time)?String\([^)]|\.localeCompare\([^,)]+,`), "in code that builds an Intl formatter each time",
-		"Build the formatter once, outside the function, and use it again. toLocaleString and localeCompare with options build one too."},
+	{"blocking-task", regexp.MustCompile(`(?m)^(?:[^?|\n]|[?|][^?|=])*(\bIntl\.[A-Z]\w+\(|\.toLocale(Date|Time)?String\([^)]|\.localeCompare\([^,)]+,)`), "in code that builds an Intl formatter",
+		"If that is built for each item, it is the likely cost, so build it once and use it again. toLocaleString and localeCompare with options build one too."},
+	{"blocking-task", regexp.MustCompile(`\A(?:.*\n){0,3}.*\b(JSON\.(parse|stringify)|structuredClone)\(.*(?:\n.*){0,3}\z`), "in a short function that parses, writes or clones JSON",
+		"Its time grows with the data, so keep the result, send less, or stream it. A worker would not help, since the data must be copied there."},
 }
 
 // inSource is the culprit for a function that spends most of its time in callee, which is "" for its own code.
@@ -155,19 +156,4 @@ func remedyFor(stack *stacks.Frame) (*codeRemedy, *stacks.Frame) {
 // naming fills in a remedy's text for one function.
 func naming(text, function string) string {
 	return strings.NewReplacer("NAME", function, "TWIN", strings.TrimSuffix(function, "Sync")).Replace(text)
-}
-
-// packageOf is the name of the library that a file is of, or "".
-func packageOf(file string) string {
-	const packages = "node_modules/"
-	at := strings.LastIndex(file, packages)
-	if at < 0 {
-		return ""
-	}
-	name, rest, _ := strings.Cut(file[at+len(packages):], "/")
-	if strings.HasPrefix(name, "@") {
-		scoped, _, _ := strings.Cut(rest, "/")
-		return path.Join(name, scoped)
-	}
-	return name
 }

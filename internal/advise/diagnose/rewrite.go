@@ -129,7 +129,7 @@ func outsideTransaction(calls []*Call) *rewrite {
 func withoutCode(charges []charge) *rewrite {
 	phrase := "without " + cmp.Or(nameOf(charges[0].site), "that")
 	if charges[0].remedy != nil {
-		phrase = "without that"
+		phrase = "with that off the loop"
 	} else if charges[0].site.Name == "" {
 		return nil
 	}

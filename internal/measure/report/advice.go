@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
@@ -25,13 +26,15 @@ type Advice struct {
 	Set []string `json:"set,omitempty"`
 
 	// The rest is for a real service.
-	Tasks    []string `json:"tasks,omitempty"` // the guiltiest first
+	Headline string   `json:"headline,omitempty"` // the cause in a few words
+	Tasks    []string `json:"tasks,omitempty"`    // the guiltiest first
 	Call     string   `json:"call,omitempty"`
 	Resource string   `json:"resource,omitempty"`
 	Function
-	Cost  stats.Millis `json:"cost_ms,omitempty"` // the waiting that it causes, for each of all requests
-	Gains []Gain       `json:"gains,omitempty"`
-	Step  *Step        `json:"-"`
+	Cost    stats.Millis `json:"cost_ms,omitempty"` // the waiting that it causes, for each of all requests
+	Gains   []Gain       `json:"gains,omitempty"`
+	Step    *Step        `json:"-"`
+	IsFatal bool         `json:"-"` // it will end the service, whatever it costs so far
 }
 
 // A Gain is a figure on the model, before and after a cure.
@@ -61,7 +64,7 @@ func (a Advice) Worded() Advice {
 
 // Key is the same for advice on one cause, whatever its figures.
 func (a Advice) Key() string {
-	subject := cmp.Or(a.Function.Label(), a.Call)
+	subject := strings.TrimSpace(a.Function.Label() + " " + a.Call)
 	switch {
 	case a.ID == "memory-leak":
 		subject = ""
@@ -73,10 +76,16 @@ func (a Advice) Key() string {
 	return a.ID + " " + subject
 }
 
-// CompareAdvice puts a real service's in order. Leaks come first, since they will end it whatever they cost so far.
+// IsLike reports whether other is of the same kind, about the same route or resource. Its code may have been edited since.
+func (a Advice) IsLike(other Advice) bool {
+	sharesTask := slices.ContainsFunc(a.Tasks, func(task string) bool { return slices.Contains(other.Tasks, task) })
+	return a.Key() == other.Key() || a.ID == other.ID && sharesTask && a.Call == other.Call
+}
+
+// CompareAdvice puts a real service's in order. What is fatal comes first.
 func CompareAdvice(a, b Advice) int {
 	cost := func(a Advice) stats.Millis {
-		if strings.HasSuffix(a.ID, "-leak") {
+		if a.IsFatal {
 			return math.MaxInt64/2 + a.Cost
 		}
 		return a.Cost

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -46,6 +45,28 @@ type Stall struct {
 // InApplication reports whether f is neither a library's nor Node's.
 func (f Function) InApplication() bool {
 	return f.File != "" && !strings.HasPrefix(f.File, "node:") && !strings.Contains(filepath.ToSlash(f.File), "node_modules/")
+}
+
+// Package is the name of the one in node_modules that has f, or "".
+func (f Function) Package() string {
+	at := strings.LastIndex(f.File, "node_modules")
+	if at < 0 {
+		return ""
+	}
+	name, rest, _ := strings.Cut(strings.TrimPrefix(filepath.ToSlash(f.File[at:]), "node_modules/"), "/")
+	if strings.HasPrefix(name, "@") {
+		scoped, _, _ := strings.Cut(rest, "/")
+		return name + "/" + scoped
+	}
+	return name
+}
+
+// Library is its package, or "node" for Node's own.
+func (f Function) Library() string {
+	if strings.HasPrefix(f.File, "node:") {
+		return "node"
+	}
+	return f.Package()
 }
 
 // Place is file:line, with a library's file starting at its package.
@@ -101,40 +122,20 @@ func TopHotspots(all []Hotspot, perTask, most int) (top []Hotspot) {
 	return top
 }
 
-// ByTask brings each task's hotspots together, where its first one was.
-func ByTask(hotspots []Hotspot) []Hotspot {
-	first := func(h Hotspot) int {
-		return slices.IndexFunc(hotspots, func(other Hotspot) bool { return other.Task == h.Task })
+// stalls is the text on the longest.
+func (r *Report) stalls() string {
+	const most = 5
+	if len(r.Stalls) == 0 {
+		return ""
 	}
-	return slices.SortedStableFunc(slices.Values(hotspots), func(a, b Hotspot) int { return first(a) - first(b) })
-}
-
-// culprits is the text on the longest stalls and each route's top functions.
-func (r *Report) culprits() string {
-	const stalls, perTask, hotspots = 5, 3, 15
-	var text strings.Builder
-	entry := func(d stats.Millis, what string) {
-		fmt.Fprintf(&text, "%9v  %s\n", d, format.Text(what)) // unwrapped, so that a terminal can open the file
-	}
-	if len(r.Stalls) > 0 {
-		text.WriteString("Longest stalls\n")
-		for _, s := range r.Stalls[:min(stalls, len(r.Stalls))] {
-			what := s.Describe()
-			if s.Name != "" {
-				what = s.Self.String() + " in " + what
-			}
-			entry(s.Lag, "at "+format.Clock(s.At.Duration())+", "+s.Route()+": "+what)
+	text := "Longest stalls\n"
+	for _, s := range r.Stalls[:min(most, len(r.Stalls))] {
+		what := s.Describe()
+		if s.Name != "" {
+			what = s.Self.String() + " in " + what
 		}
+		// It is not wrapped, so that a terminal can open the file.
+		text += fmt.Sprintf("%9v  at %s, %s\n", s.Lag, format.Clock(s.At.Duration()), format.Text(s.Route()+": "+what))
 	}
-	top := ByTask(TopHotspots(r.Hotspots, perTask, hotspots))
-	for i, h := range top {
-		if i == 0 && text.Len() > 0 {
-			text.WriteString("\n")
-		}
-		if i == 0 || top[i-1].Task != h.Task {
-			text.WriteString("Hotspots of " + format.Text(h.Route()) + "\n")
-		}
-		entry(h.Self, h.Describe())
-	}
-	return text.String()
+	return text
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
+	"github.com/tuneloop/tuneloop/internal/measure/verdict"
 )
 
 // Version is the report's format. Fields may be added without changing it.
@@ -28,9 +29,21 @@ type Report struct {
 	// Summary is a sentence on a watched service's advice. One that needs none has Headroom.
 	Summary  string    `json:"summary,omitempty"`
 	Headroom *Headroom `json:"headroom,omitempty"`
+	// Parts are stretches of a watched run, by whose spread it is compared with another.
+	Parts []verdict.Part `json:"parts,omitempty"`
 	// A profiled process has these, longest first.
 	Stalls   []Stall   `json:"stalls,omitempty"`
 	Hotspots []Hotspot `json:"hotspots,omitempty"`
+}
+
+// Run is the figures by which it is compared with another.
+func (r *Report) Run() verdict.Run {
+	run := verdict.Run{Whole: verdict.PartOf(&r.Figures), Parts: r.Parts}
+	if r.Process != nil {
+		run.Whole.Memory = r.Process.MaxRSS
+		delete(run.Whole.Tasks, "background") // nobody waits for it, and lag shows its harm
+	}
+	return run
 }
 
 // Probe is what watching cost a process, and how much it saw.

@@ -46,11 +46,11 @@ func (r *Report) Text() string {
 		format.Table(r.TaskRows(), 2),
 		r.causes(),
 		r.calls(),
-		r.culprits(),
+		r.stalls(),
 		format.Table(r.ResourceRows(), 1),
 		format.Table(r.ProcessRows(), 1),
 		format.Table(r.priorityRows(), 1),
-		r.verdict(),
+		r.slo(),
 		r.remarks(),
 	}
 	return strings.Join(slices.DeleteFunc(sections, func(s string) bool { return s == "" }), "\n")
@@ -226,7 +226,7 @@ func (r *Report) priorityRows() [][]string {
 	return rows
 }
 
-func (r *Report) verdict() string {
+func (r *Report) slo() string {
 	if len(r.SLO.Checks) == 0 {
 		return ""
 	}

@@ -97,12 +97,15 @@ func PartName(p engine.Part) string {
 type Cause struct {
 	Part  engine.Part
 	Share float64
-	Wait  // the part's longest, if it is spent in queues and that is known
+	Wait         // the part's longest, if it is spent in queues and that is known
+	Name  string `json:",omitempty"` // of the call or the function, if it is only that one's part
 }
 
 // String is a phrase like "waiting for db, behind export".
 func (c Cause) String() string {
 	switch {
+	case c.Name != "":
+		return c.Name
 	case c.For == "":
 		return PartName(c.Part)
 	case c.Behind == "":
@@ -149,7 +152,7 @@ func lagCauses(from, to *engine.Stalls, tasks []TaskTarget) []Cause {
 		if from.Tasks != nil {
 			weight -= from.Tasks[i]
 		}
-		causes = append(causes, Cause{engine.PartLoop, weight, Wait{For: QueueName(engine.QueueLoop, nil), Behind: tasks[i].Name}})
+		causes = append(causes, Cause{Part: engine.PartLoop, Share: weight, Wait: Wait{For: QueueName(engine.QueueLoop, nil), Behind: tasks[i].Name}})
 	}
 	causes = slices.DeleteFunc(causes, func(c Cause) bool { return c.Share <= 0 })
 	var total float64
@@ -172,30 +175,37 @@ func (b *Breakdown) Summary() string {
 	return fmt.Sprintf("%s of its tail is %v", format.Percent(causes[0].Share), causes[0])
 }
 
-// LargestCause is what the group's usual request spends most time on, as "82% SELECT Ticket", or "".
-func (g Group) LargestCause() string {
+// UsualCauses are the parts of the group's usual request, the largest first. Its own I/O goes by the name of its longest call.
+func (g Group) UsualCauses() []Cause {
 	if g.Breakdown == nil {
-		return ""
+		return nil
 	}
 	parts, waits := g.Breakdown.Mean, g.Breakdown.Waits
 	if g.Requests.Missed() > g.Requests.Completed {
 		parts, waits = g.Breakdown.Missed, g.Breakdown.MissedWaits
 	}
-	largest := Cause{Part: engine.Part(slices.Index(parts[:], slices.Max(parts[:])))}
-	time := parts[largest.Part]
-	if time == 0 {
-		return ""
-	}
-	if i := slices.IndexFunc(waits, func(w Wait) bool { return w.Queue.Part() == largest.Part }); i >= 0 {
-		largest.Wait = waits[i]
-	}
-	name := largest.String()
-	if largest.Part == engine.PartIO && len(g.Calls) > 0 {
+	causes := causesOf(parts, waits)
+	if i := slices.IndexFunc(causes, func(c Cause) bool { return c.Part == engine.PartIO }); i >= 0 && len(g.Calls) > 0 {
 		waited := func(c Call) float64 { return c.PerRequest * float64(c.Wait.Mean) }
 		longest := slices.MaxFunc(g.Calls, func(a, b Call) int { return cmp.Compare(waited(a), waited(b)) })
-		name, time = longest.Name, min(time, Millis(waited(longest)))
+		causes[i].Name = longest.Name
+		if longest.PerRequest >= 1.5 {
+			causes[i].Name += fmt.Sprintf(" ×%.0f", longest.PerRequest)
+		}
+		if waited(longest) < 0.7*float64(parts[engine.PartIO]) && len(g.Calls) > 1 {
+			causes[i].Name += " and other calls"
+		}
 	}
-	return format.Percent(float64(time)/float64(parts.Total())) + " " + name
+	return causes
+}
+
+// LargestCause is the first of those, as "82% SELECT Ticket", or "".
+func (g Group) LargestCause() string {
+	causes := g.UsualCauses()
+	if len(causes) == 0 {
+		return ""
+	}
+	return format.Percent(causes[0].Share) + " " + causes[0].String()
 }
 
 // Explain is the group's Summary, and a clause on its commonest miss, if it has them.
@@ -228,7 +238,7 @@ func explainMiss(miss engine.Miss, resources []engine.ResourceState) string {
 	case engine.ReasonSlotTimeout:
 		return "timed out waiting for " + QueueName(miss.Queue, resources)
 	case engine.ReasonError:
-		return "threw an error"
+		return "ended in an error"
 	case engine.ReasonWorkerDied:
 		return "lost their worker"
 	case engine.ReasonClientTimeout:

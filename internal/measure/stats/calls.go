@@ -2,9 +2,7 @@ package stats
 
 import (
 	"cmp"
-	"maps"
 	"math"
-	"slices"
 	"time"
 )
 
@@ -49,7 +47,7 @@ type CallSample struct {
 // A CallTally adds up calls of one kind. The zero value is ready to use.
 type CallTally struct {
 	resource             string
-	waits, queued        coarse
+	waits, queued        Sketch
 	count, opened, alone int
 	behind               map[string]time.Duration
 }
@@ -57,8 +55,8 @@ type CallTally struct {
 // Add counts a call.
 func (t *CallTally) Add(s CallSample) {
 	t.resource = cmp.Or(s.Resource, t.resource)
-	t.waits.add(s.Waited, 1)
-	t.queued.add(s.Queued, 1)
+	t.waits.Add(s.Waited)
+	t.queued.Add(s.Queued)
 	t.count++
 	if s.NewConnection {
 		t.opened++
@@ -82,8 +80,8 @@ func (t *CallTally) NoteBehind(name string, queued time.Duration) {
 // Merge adds all of another's.
 func (t *CallTally) Merge(other *CallTally) {
 	t.resource = max(t.resource, other.resource)
-	t.waits.merge(&other.waits)
-	t.queued.merge(&other.queued)
+	t.waits.Merge(&other.waits)
+	t.queued.Merge(&other.queued)
 	t.count, t.opened, t.alone = t.count+other.count, t.opened+other.opened, t.alone+other.alone
 	for name, queued := range other.behind {
 		t.NoteBehind(name, queued)
@@ -94,7 +92,7 @@ func (t *CallTally) Merge(other *CallTally) {
 func (t *CallTally) Call(name string, requests int) Call {
 	ratio := func(part, whole int) float64 { return math.Round(1000*float64(part)/float64(max(whole, 1))) / 1000 }
 	call := Call{
-		Name: name, Resource: t.resource, PerRequest: ratio(t.count, requests), Wait: t.waits.dist(), Queued: t.queued.dist(),
+		Name: name, Resource: t.resource, PerRequest: ratio(t.count, requests), Wait: t.waits.Dist(), Queued: t.queued.Dist(),
 		NewConnections: ratio(t.opened, t.count), Alone: ratio(t.alone, t.count),
 	}
 	for name, queued := range t.behind {
@@ -103,45 +101,4 @@ func (t *CallTally) Call(name string, requests int) Call {
 		}
 	}
 	return call
-}
-
-// coarse counts durations by their first three digits, and has only the buckets that are used.
-// A service has too many kinds of call to give each a Histogram.
-type coarse struct {
-	counts map[time.Duration]int64
-}
-
-func (c *coarse) add(d time.Duration, times int64) {
-	if c.counts == nil {
-		c.counts = map[time.Duration]int64{}
-	}
-	unit := 10 * time.Microsecond
-	for d >= 1000*unit {
-		unit *= 10
-	}
-	c.counts[d.Round(unit)] += times
-}
-
-func (c *coarse) merge(other *coarse) {
-	for d, times := range other.counts {
-		c.add(d, times)
-	}
-}
-
-func (c *coarse) dist() (d Dist) {
-	var total, below int64
-	var sum time.Duration
-	for value, times := range c.counts {
-		total, sum = total+times, sum+value*time.Duration(times)
-	}
-	for _, value := range slices.Sorted(maps.Keys(c.counts)) {
-		for share, quantile := range map[float64]*Millis{0.5: &d.P50, 0.9: &d.P90, 0.99: &d.P99, 1: &d.Max} {
-			if float64(below) < share*float64(total) {
-				*quantile = Millis(value)
-			}
-		}
-		below += c.counts[value]
-	}
-	d.Mean = Millis((sum / time.Duration(max(total, 1))).Round(time.Microsecond))
-	return d
 }

@@ -63,6 +63,7 @@ type Peer struct {
 	lost, refused int // messages
 
 	listening, gone bool
+	exited, died    bool          // in good order; or else, though it was not asked to end
 	lag             time.Duration // of the block that it is in
 	messages        int
 }
@@ -125,7 +126,7 @@ func (p *Peer) Reported() func() bool {
 // Part closes the account of a process that has gone. If it was followed, another of the
 // service now is.
 func (b *Book) Part(p *Peer) {
-	p.gone = true
+	p.gone, p.died = true, !p.exited && !b.ending
 	b.peers = slices.DeleteFunc(slices.Clone(b.peers), func(other *Peer) bool { return other == p })
 	if p.process == nil {
 		return
@@ -155,8 +156,7 @@ func (b *Book) Receive(p *Peer, m *probe.Message) {
 		for _, other := range b.peers {
 			other.process = nil
 		}
-		b.service, b.followed = b.service.successor(), p
-		b.service.admit(p, m, listened)
+		b.service, b.followed = b.service.successor(p, m, listened), p
 	}
 
 	m.Retime(func(at time.Duration) time.Duration { return at - p.origin })
@@ -181,6 +181,7 @@ func (b *Book) Receive(p *Peer, m *probe.Message) {
 // if it has just done so, and how many requests it has answered.
 func (p *Peer) learn(m *probe.Message) (listened time.Duration, answered int) {
 	p.messages++
+	p.exited = p.exited || m.Last
 	p.sources.learn(m.Script)
 	if m.Hello != nil {
 		p.hello = *m.Hello

@@ -22,18 +22,15 @@ const (
 	// sliceOverdue is how long a stall waits for its samples, once the loop runs again.
 	sliceOverdue = 2 * time.Second
 
-	// How many of each are in a report, and in a frame.
-	reportedStalls, shownStalls     = 20, 40
-	reportedHotspots, shownHotspots = 200, 40
-	reportedPerTask, shownPerTask   = 10, 3
+	reportedStalls, shownStalls       = 20, 40
+	reportedHotspots, reportedPerTask = 200, 10
 )
 
 // findings are the part of a service that says which functions had its loops.
 type findings struct {
-	whole, sinceReset siteTimes
-	shown             []report.Hotspot // of sinceReset
-	longest, last     []namedStall
-	file              cpuProfile // of the process in the first place
+	whole         siteTimes
+	longest, last []namedStall
+	file          cpuProfile // of the process in the first place
 }
 
 type namedStall struct {
@@ -67,7 +64,7 @@ type sample struct {
 }
 
 func newFindings() *findings {
-	return &findings{whole: siteTimes{}, sinceReset: siteTimes{}}
+	return &findings{whole: siteTimes{}}
 }
 
 // addSamples takes in any profile that a message has, and names the stalls that it can.
@@ -127,7 +124,7 @@ func (p *process) count(samples []sample) {
 		isTelling := s.function.Name != outside && (s.task != unknown || !p.peer.hello.CanFollow)
 		if isTelling && p.counts(s.at) {
 			f.whole.add(s.codeSite, s.within(s.length))
-			f.sinceReset.add(s.codeSite, s.within(s.length))
+			p.service.graphs.add(s)
 			if !ownerless(s.function) {
 				isStall := p.peer.timeline.HoldAt(s.at, diagnose.LongHold) >= diagnose.LongHold
 				p.service.whole.tallies.now().task(s.task).addSample(s.stack, s.within(s.length), isStall)
@@ -177,6 +174,7 @@ func (p *process) nameStall(stall period) {
 		s.meter.Event(engine.Event{At: stall.to, Kind: engine.EventLagAlert, Process: p.eventID(), Took: lag, Cause: causeOf(named.Stall)})
 	}
 	s.findings.keep(named)
+	s.graphs.addStall(stall, named.Route(), p.culprits.recent)
 }
 
 func (f *findings) keep(s namedStall) {
@@ -223,5 +221,3 @@ func (p *process) closeSamples() {
 	c.glimpse = nil
 	p.nameStalls(engine.Never)
 }
-
-func (f *findings) reset() { f.sinceReset, f.shown, f.last = siteTimes{}, nil, nil }

@@ -93,7 +93,7 @@ func TestAStallGoesToTheRouteThatHadMostOfIt(t *testing.T) {
 		hashing,
 		{Function: own, Task: "GET /users/:id", Self: stats.Millis(60 * ms)},
 	})
-	check.Contains(t, rep.Text(), "240 ms  at 0:01, GET /users/:id: 80 ms in hash hasher/index.js:3, from handler /srv/app.js:10", "Hotspots of GET /search")
+	check.Contains(t, rep.Text(), "240 ms  at 0:01, GET /users/:id: 80 ms in hash hasher/index.js:3, from handler /srv/app.js:10")
 }
 
 func TestAnInnocentRouteIsNotBlamed(t *testing.T) {

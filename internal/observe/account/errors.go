@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/tuneloop/tuneloop/engine"
-	"github.com/tuneloop/tuneloop/internal/feed"
 )
 
 // errorCount is how many units have ended, and how many of those in an error.
@@ -32,12 +31,11 @@ func (s *service) noteErrorsBefore() {
 
 // ErrorsRose reports whether more requests have failed since the latest change than chance
 // would explain, and gives their shares before and after it.
-func (b *Book) ErrorsRose() (change *feed.Change, before, after float64, rose bool) {
+func (b *Book) ErrorsRose() (before, after float64, rose bool) {
 	const leastRise, fewestErrors, deviations = 0.02, 5, 4
 	s := b.service
 	was, now := s.errorsBefore, s.whole.tallies.errors()
 	expected := float64(was.errors+1) / float64(was.units+1) * float64(now.units)
 	isClear := now.errors >= fewestErrors && float64(now.errors) > expected+deviations*math.Sqrt(expected)
-	change = s.history.LastChange()
-	return change, was.share(), now.share(), change != nil && was.units > 0 && isClear && now.share() > was.share()+leastRise
+	return was.share(), now.share(), was.units > 0 && isClear && now.share() > was.share()+leastRise
 }

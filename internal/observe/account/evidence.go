@@ -1,6 +1,7 @@
 package account
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -16,9 +17,11 @@ func (b *Book) Evidence(w Window) *diagnose.Evidence {
 	e := &diagnose.Evidence{
 		Span: t.span, Processes: max(s.size(), s.requestLog.processes()), Machine: p.peer.machine,
 		Workers: p.peer.timeline.Workers(), Threads: p.peer.timeline.Libuv(), Throttled: p.frozen > (p.now-p.began)/50,
-		Heap: s.heapEvidence(names),
+		Heap: s.heapEvidence(names), Errors: t.ended.errors, Died: p.peer.died,
 	}
 	e.Heap.Scavenging, e.Heap.Collecting, e.Heap.LongestPause = t.scavenging, t.collecting, t.longestPause
+
+	e.WorkerUse, e.CoreUse = s.uses()
 
 	named := newTally()
 	for task, own := range t.tasks {
@@ -43,6 +46,17 @@ func (b *Book) Evidence(w Window) *diagnose.Evidence {
 	}
 	e.Pools = s.poolEvidence(t, names)
 	return e
+}
+
+// uses are the shares of the whole run for which the workers were busy, and the cores that the service may use.
+func (s *service) uses() (workers, cores float64) {
+	w := s.whole
+	span := max(w.to.Now-w.from.Now, 1).Seconds()
+	for i, worker := range w.to.Workers {
+		workers += (worker.Busy - itemOf(w.from.Workers, i).Busy).Seconds() / span / float64(len(w.to.Workers))
+	}
+	machine := s.processes[0].peer.machine
+	return workers, (w.usageTo.cpu - w.usageFrom.cpu).Seconds() / span / cmp.Or(machine.Quota, float64(machine.Cores))
 }
 
 // doubt hides a path that may yet turn out to have a value in it, until there is no more to learn.

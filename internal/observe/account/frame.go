@@ -6,17 +6,12 @@ import (
 
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/format"
-	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/observe/routes"
 )
 
-const (
-	// announced is how long a block must last for there to be time to read of it.
-	announced = 250 * time.Millisecond
-	// lateChange is longer than a change takes to reach a loop that is turning.
-	lateChange = 500 * time.Millisecond
-)
+// announced is how long a block must last for there to be time to read of it.
+const announced = 250 * time.Millisecond
 
 // Frame is the service as it is now, with no scenario and no output.
 func (b *Book) Frame() *feed.Frame {
@@ -25,12 +20,13 @@ func (b *Book) Frame() *feed.Frame {
 	names := s.tasks.names(routes.Hide)
 	return &feed.Frame{
 		Source: feed.Watch, Machine: p.peer.machine, Speed: 1, Caption: caption, Caveat: b.caveat(),
-		Process: s.gauge, Snapshot: s.snapshot(), History: s.history, Ongoing: s.ongoing,
+		Process: s.gauge, Snapshot: s.snapshot(), History: s.history, Ongoing: s.ongoing, Detail: s.graphs.shown,
 		Watched: &feed.Watched{
 			PID: cmp.Or(p.peer.pid, p.peer.hello.PID), Node: format.Text(p.peer.hello.Node), ByLoop: p.lanes.byLoop(),
 			Profiled: true, SocketWait: true, Sampled: true,
 			Open: s.open(), Heap: s.heap, HeapLimit: p.survey.OldLimit, Routes: names,
-			Stalls: withNames(s.findings.last, names), Hotspots: s.findings.shown,
+			LiveHeap: s.shownHeap.Live, Leaks: s.shownHeap.Growth > 0, Ports: p.peer.ports, Answered: s.whole.units > 0,
+			Stalls: withNames(s.findings.last, names),
 		},
 	}
 }
@@ -78,7 +74,9 @@ func (b *Book) caveat() string {
 }
 
 // Measured is how long the figures have been running, after any warm-up.
-func (b *Book) Measured() time.Duration { return max(0, b.service.clock-b.options.Warmup) }
+func (b *Book) Measured() time.Duration {
+	return max(0, b.service.clock-max(b.options.Warmup, b.service.began))
+}
 
 // IsStalling reports whether requests have lately had to wait for a loop, or do now.
 func (b *Book) IsStalling() bool {
@@ -95,27 +93,3 @@ func (b *Book) SetTargets(of *scenario.Scenario) { b.options.targets = of }
 
 // Reset starts the dashboard's figures afresh, but not the report's.
 func (b *Book) Reset() { b.service.reset() }
-
-// NoteChange marks a change of settings in the figures.
-func (b *Book) NoteChange(from, to *scenario.Scenario) {
-	s := b.service
-	s.changed = b.shown().now
-	s.meter.NoteChange(s.changed)
-	s.noteErrorsBefore()
-	s.whole.tallies.keep(0, s.clock)
-	s.history.Change(s.changed, from, to)
-}
-
-// NoteArrival dates a change that had to wait from when the processes took it. Otherwise
-// it would be blamed for the block that it waited for.
-func (b *Book) NoteArrival() {
-	if s := b.service; s.clock-s.changed > lateChange {
-		s.meter.NoteChange(s.clock)
-		s.history.Postpone(s.changed, s.clock)
-	}
-}
-
-// Expect is [feed.History.Expect].
-func (b *Book) Expect(predicted *stats.Figures, task string) {
-	b.service.history.Expect(predicted, task)
-}

@@ -19,7 +19,7 @@ const (
 	leastLeak, leastLeakOutside = 20 * megabyte, 100 * megabyte
 	// firstCensus is how long allocations are sampled before it is seen which survive. That takes a
 	// full collection, which stops the process, so each later one waits censusSpacing times as long.
-	firstCensus, censusSpacing = 4 * time.Second, 6
+	firstCensus, censusSpacing = 4 * time.Second, 3
 	// largestCensus is the largest live heap that is stopped for one.
 	largestCensus = 1 << 30
 	mostRetained  = 10
@@ -113,11 +113,15 @@ func heapOf(p *process) report.Heap {
 	return report.Heap{Live: min(live, p.survey.Old), Limit: p.survey.OldLimit, Growth: math.Round(rate), Retained: []report.Retained{}}
 }
 
-// heapEvidence is of the process that leaks fastest, or else has the most.
-func (s *service) heapEvidence(names []string) diagnose.Heap {
-	p := slices.MaxFunc(s.processes, func(a, b *process) int {
+// leakiest is the process that leaks fastest, or else has the most.
+func (s *service) leakiest() *process {
+	return slices.MaxFunc(s.processes, func(a, b *process) int {
 		return cmp.Or(cmp.Compare(heapOf(a).Growth, heapOf(b).Growth), cmp.Compare(heapOf(a).Live, heapOf(b).Live))
 	})
+}
+
+func (s *service) heapEvidence(names []string) diagnose.Heap {
+	p := s.leakiest()
 	h := diagnose.Heap{Heap: heapOf(p), RSS: p.survey.RSS, SemiSpace: p.survey.SemiSpace}
 	_, h.MayLeak = p.heapGrowth()
 	if rate, sure := p.memory.outside.rate(leastLeakOutside, s.trafficAt); sure {

@@ -9,6 +9,7 @@ import (
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
+	"github.com/tuneloop/tuneloop/internal/observe/routes"
 )
 
 const (
@@ -105,6 +106,7 @@ func (p *process) add(m *probe.Message) {
 	p.cpu = max(p.cpu, m.CPU.Duration())
 	p.addLive()
 	p.addSamples(m.Slice)
+	p.addWorkerSamples(m.WorkerSlice)
 	p.addAllocations(m.Allocations)
 	if p.now >= s.nextBeat {
 		s.measure()
@@ -154,6 +156,8 @@ func (p *process) addBeat(beat *probe.Beat) {
 	s.meter.NodeDelay(beat.At, delay)
 	for p.sampled = max(beat.Due, beat.At-longestStall); p.sampled <= beat.At; p.sampled += engine.LagInterval {
 		s.meter.Lag(p.sampled, beat.At-p.sampled)
+		s.whole.log.AddLag(p.sampled, beat.At-p.sampled)
+		s.trial.log.AddLag(p.sampled, beat.At-p.sampled)
 		s.meter.ProcessLag(p.id(), p.sampled, beat.At-p.sampled)
 	}
 	if beat.At-beat.Due > briefLag {
@@ -226,6 +230,7 @@ func (p *process) close(wasAsked bool) {
 	}
 	p.addUpdate(update)
 	p.closeSamples()
+	s.showDetail(s.tasks.names(routes.Hide))
 	p.loop.Lag, p.pace, p.open = 0, 0, 0
 	p.lanes.update(p.threads, p.now-s.history.Latest.At)
 	s.whole.endMessage(s.snapshot, s.usage)

@@ -36,6 +36,7 @@ func (b *Book) Report() (rep *report.Report) {
 		rep.Probe.Followed = share(float64(w.unitsFollowed), float64(w.units))
 	}
 	rep.Heap = new(s.heapEvidence(names).Heap)
+	rep.Parts = w.log.Run(0, names).Parts
 	rep.Notes = b.notes(rep)
 	return rep
 }
@@ -73,7 +74,7 @@ func (s *service) figures(names []string) stats.Figures {
 	}
 	f := s.whole.FiguresBetween(s.whole.from, to, targets)
 	f.Spectrum = s.whole.Spectrum()
-	for name, calls := range s.whole.tallies.of(Whole).calls.byTask(names) {
+	for name, calls := range s.whole.tallies.calls(Whole).byTask(names) {
 		task := f.Tasks[name]
 		for _, call := range calls {
 			task.Calls = append(task.Calls, call.Call)
@@ -94,6 +95,7 @@ func (b *Book) notes(rep *report.Report) []string {
 	note(b.leftOut > 0, b.otherPrograms())
 	note(b.lost() > 0, b.lostNote())
 	note(p.listened > slowStart, "The figures begin when the process began to listen, "+format.Duration(p.listened)+" after it started.")
+	note(s.restarts > 0, "The process was restarted, and the figures are those of the last one.")
 	note(!s.warm, "The run ended within its warm-up, so these are the figures of that.")
 	note(s.warm && b.options.Warmup > 0, "The figures leave out a warm-up of "+format.Duration(b.options.Warmup)+".")
 	idle := b.Measured() - rep.Duration.Duration()

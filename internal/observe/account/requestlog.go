@@ -32,7 +32,7 @@ type requestLog struct {
 	turns    []infer.Turn
 	earlier  *infer.Profile // of the processes before these
 	beats    []period       // from when each was due until it ran
-	elapsed  time.Duration  // in earlier services
+	elapsed  time.Duration  // is added to the service's times
 	// forgotten is the latest instant of a request or a pause that was not kept, or 0.
 	forgotten    time.Duration
 	sinceRequest int  // how much background work has come
@@ -98,9 +98,9 @@ func (r *requestLog) addBeat(beat period) {
 	r.beats = keepLast(append(r.beats, period{r.elapsed + beat.from, r.elapsed + beat.to}), maxBeats)
 }
 
-// carryOn readies r for the next service, after one that lasted that long.
-func (r *requestLog) carryOn(lasted time.Duration, earlier *infer.Profile) {
-	r.elapsed, r.earlier = r.elapsed+lasted, earlier
+// carryOn readies r for the next service, whose times it shifts by that much.
+func (r *requestLog) carryOn(shift time.Duration, earlier *infer.Profile) {
+	r.elapsed, r.earlier = r.elapsed+shift, earlier
 }
 
 // processes is how many were serving for the most requests.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/feed"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/measure/stacks"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
@@ -15,18 +16,22 @@ import (
 )
 
 // A service is what the processes of one program share. Most have only one.
-// Its times count from when the first began.
+// Its times count from when the first began, and go on across a restart.
 type service struct {
 	options   *Options
 	processes []*process    // the latest in each place
 	clock     time.Duration // the latest instant that any has told of
 	uptime    time.Duration // the machine's, at that instant
-	warm      bool          // any warm-up is over
+	began     time.Duration // its first process, if that was a restart
+	restarts  int
+	warm      bool // any warm-up is over
 
 	tasks      *taskTable
 	whole      *wholeRun
 	requestLog requestLog
 	findings   *findings
+	graphs     graphs
+	trial      trial
 	stacks     stacks.Table
 	trafficAt  time.Duration           // when a unit was last open
 	followed   [firstUnrouted]examples // by task
@@ -44,6 +49,7 @@ type service struct {
 	gauge        feed.Process
 	gauged       struct{ at, cpu time.Duration }
 	heap         []uint64
+	shownHeap    report.Heap
 }
 
 // usage is what a service's processes have taken of the machine.
@@ -61,19 +67,9 @@ type place struct {
 
 func newService(options *Options) *service {
 	s := &service{options: options, warm: options.Warmup == 0, tasks: newTaskTable(), findings: newFindings(), nextBeat: feed.Beat}
-	s.whole, s.meter = newWholeRun(), feed.NewMeter(taskCount)
+	s.whole, s.meter, s.graphs = newWholeRun(), feed.NewMeter(taskCount), newGraphs()
+	s.trial.log.Forgets = true
 	return s
-}
-
-// successor is a new service that carries on s's requestLog, so that a restart loses no
-// traffic. The time between the two is left out.
-func (s *service) successor() *service {
-	next := newService(s.options)
-	if s.requestLog.answered > 0 {
-		next.tasks, next.requestLog = s.tasks, s.requestLog
-		next.requestLog.carryOn(s.clock, s.profile())
-	}
-	return next
 }
 
 // admit opens an account for a process, in the first place that is free. It begins when the
@@ -87,7 +83,7 @@ func (s *service) admit(peer *Peer, first *probe.Message, listened time.Duration
 	}
 	start = cmp.Or(listened, start)
 	p := newProcess(s, peer, first.CPU.Duration(), listened)
-	if len(s.processes) > 0 {
+	if len(s.processes) > 0 || s.restarts > 0 {
 		s.addUp()
 		p.begin(max(0, s.clock+peer.machineTime(start-peer.origin)-s.uptime))
 	}
@@ -139,7 +135,9 @@ func withMost[N cmp.Ordered](s *service, of func(*process) N) *process {
 func (s *service) measure() {
 	s.nextBeat = s.clock.Truncate(feed.Beat) + feed.Beat
 	names := s.tasks.names(routes.Hide)
-	s.findings.shown = s.findings.sinceReset.hotspots(names, shownPerTask, shownHotspots)
+	if s.clock >= s.graphs.shownAt+detailInterval {
+		s.showDetail(names)
+	}
 	var heap uint64
 	for p := range s.serving {
 		p.activity.addWorkers(s.clock, p.lanes.update(p.threads, s.clock-s.history.Latest.At))
@@ -149,12 +147,14 @@ func (s *service) measure() {
 	sample.Queued = s.open()
 	s.tidy(&sample.Figures)
 	s.history.Add(sample)
+	s.judge(names)
 	s.trace()
 
 	if span := s.clock - s.gauged.at; span >= time.Second || s.heap == nil {
 		s.gauge = feed.Process{CPU: cores(s.usage.cpu-s.gauged.cpu, span), RSS: s.rss()}
 		s.gauged.at, s.gauged.cpu = s.clock, s.usage.cpu
-		s.heap = keepLast(append(s.heap, heap), int(feed.Memory/time.Second))
+		s.heap, s.shownHeap = keepLast(append(s.heap, heap), int(feed.Memory/time.Second)), heapOf(s.leakiest())
+		s.whole.log.AddMemory(s.clock, s.gauge.RSS)
 	}
 }
 
@@ -175,7 +175,7 @@ func (s *service) judged(names []string) *scenario.Scenario {
 // reset starts the dashboard's figures afresh, but not the report's.
 func (s *service) reset() {
 	s.meter.Reset(s.snapshot())
-	s.findings.reset()
+	s.findings.last, s.graphs = nil, newGraphs()
 	s.whole.tallies.keep(0, s.clock)
 	for _, p := range s.processes {
 		p.activity = activity{}

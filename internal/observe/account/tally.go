@@ -107,6 +107,7 @@ func (t *tally) addPause(pause timeline.Pause) {
 
 func (t *tally) merge(other *tally) {
 	t.span += other.span
+	t.ended = errorCount{t.ended.units + other.ended.units, t.ended.errors + other.ended.errors}
 	t.scavenging, t.collecting = t.scavenging+other.scavenging, t.collecting+other.collecting
 	t.longestPause = max(t.longestPause, other.longestPause)
 	for task, theirs := range other.tasks {
@@ -147,29 +148,35 @@ type Window int
 
 // The windows. The first two begin no earlier than the latest change or reset.
 const (
-	Moment Window = 2 // the last five to ten seconds
-	Lately Window = 8 // about the last forty
-	Whole  Window = -1
+	Moment      Window = iota // the last five to ten seconds
+	Lately                    // about the last forty
+	SinceChange               // of a knob that acts
+	Whole
 )
+
+// How many tallies the short windows have.
+const momentTallies, lateTallies = 2, 8
 
 // tallySpan is that of each of the tallies that make up a window.
 const tallySpan = 5 * time.Second
 
 // tallies are those of a whole run.
 type tallies struct {
-	earlier *tally
-	recent  []*tally      // the last is being added to
-	since   time.Duration // when that began
+	beforeChange, earlier *tally
+	recent                []*tally      // the last is being added to
+	since                 time.Duration // when that began
 }
 
-func newTallies() *tallies { return &tallies{earlier: newTally(), recent: []*tally{newTally()}} }
+func newTallies() *tallies {
+	return &tallies{beforeChange: newTally(), earlier: newTally(), recent: []*tally{newTally()}}
+}
 
 func (ts *tallies) now() *tally { return ts.recent[len(ts.recent)-1] }
 
 // advance begins another tally if it is time to.
 func (ts *tallies) advance(now time.Duration) {
 	if now-ts.since >= tallySpan {
-		ts.keep(int(Lately)-1, now)
+		ts.keep(lateTallies-1, now)
 	}
 }
 
@@ -182,6 +189,12 @@ func (ts *tallies) keep(few int, now time.Duration) {
 	ts.recent, ts.since = append(ts.recent, newTally()), now
 }
 
+func (ts *tallies) noteChange(now time.Duration) {
+	ts.keep(0, now)
+	ts.beforeChange.merge(ts.earlier)
+	ts.earlier = newTally()
+}
+
 // errors are those of the window Lately.
 func (ts *tallies) errors() (sum errorCount) {
 	for _, t := range ts.recent {
@@ -190,14 +203,32 @@ func (ts *tallies) errors() (sum errorCount) {
 	return sum
 }
 
+func (ts *tallies) in(w Window) []*tally {
+	switch w {
+	case Moment:
+		return keepLast(ts.recent, momentTallies)
+	case Lately:
+		return ts.recent
+	case SinceChange:
+		return append([]*tally{ts.earlier}, ts.recent...)
+	}
+	return append([]*tally{ts.beforeChange, ts.earlier}, ts.recent...)
+}
+
 // of is a new tally of a window.
 func (ts *tallies) of(w Window) *tally {
-	sum, parts := newTally(), append([]*tally{ts.earlier}, ts.recent...)
-	if w != Whole {
-		parts = keepLast(ts.recent, int(w))
-	}
-	for _, part := range parts {
+	sum := newTally()
+	for _, part := range ts.in(w) {
 		sum.merge(part)
+	}
+	return sum
+}
+
+// calls is only that part of it.
+func (ts *tallies) calls(w Window) *callTable {
+	sum := newCallTable()
+	for _, part := range ts.in(w) {
+		sum.merge(part.calls)
 	}
 	return sum
 }

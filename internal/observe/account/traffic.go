@@ -30,19 +30,19 @@ type Traffic struct {
 }
 
 // Traffic is all that has been kept.
-func (b *Book) Traffic() *Traffic { return b.traffic(b.service.requestLog.clone()) }
+func (b *Book) Traffic() *Traffic { return b.traffic(b.service.requestLog.clone(), routes.Keep) }
 
 // LatestTraffic is the last minute's, or less of it if that is quicker to replay.
 func (b *Book) LatestTraffic() *Traffic {
-	t := b.traffic(b.service.requestLog.latest())
+	t := b.traffic(b.service.requestLog.latest(), b.doubt())
 	t.predicts = true
 	return t
 }
 
-func (b *Book) traffic(log *requestLog) *Traffic {
+func (b *Book) traffic(log *requestLog, doubt routes.Doubt) *Traffic {
 	s, shown := b.service, b.shown()
 	return &Traffic{
-		log: log, names: s.tasks.names(routes.Keep), profile: s.profile(), notes: s.profileNotes(),
+		log: log, names: s.tasks.names(doubt), profile: s.profile(), notes: s.profileNotes(),
 		admitted: shown.knobs.admitted(), sticky: shown.peer.program.Worker,
 	}
 }

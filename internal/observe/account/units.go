@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/measure/verdict"
 	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
 )
@@ -96,6 +97,9 @@ func (p *process) addUnit(unit timeline.Unit) {
 	p.attempts++
 	s.whole.Ended(unit.Result)
 	s.meter.Ended(unit.Result)
+	request := verdict.Request{Task: unit.Task, Latency: unit.At - unit.Due, CPU: unit.CPU, Calls: len(unit.Calls), Failed: unit.Outcome != engine.Completed}
+	s.whole.log.Add(unit.At, request)
+	s.trial.add(unit.At, request)
 	if !s.warm {
 		return
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
+	"github.com/tuneloop/tuneloop/internal/measure/verdict"
 )
 
 // settlingTime is how long after it listens a server may still be starting, and stall for that.
@@ -23,6 +24,7 @@ type wholeRun struct {
 	idle                 map[idleSample]int // since to; they count if the traffic goes on
 	units, unitsFollowed int
 	tallies              *tallies
+	log                  verdict.Log
 }
 
 // An idleSample is a heartbeat that came with no request open.
@@ -66,7 +68,7 @@ func (w *wholeRun) resume() {
 func (w *wholeRun) addBeat(process int, beat period, delay time.Duration) {
 	lag := beat.to - beat.from
 	if stats.Millis(lag) > noticeableLag {
-		w.hasStalled = w.hasStalled || beat.from > settlingTime
+		w.hasStalled = w.hasStalled || beat.from > w.from.Now+settlingTime
 		w.resume()
 	}
 	if w.hasTraffic && !w.isActive {

@@ -60,12 +60,14 @@ type Message struct {
 	Lost    int // the total of facts and messages that found no room
 
 	// Each of these comes only now and then.
+	Last   bool // the process is exiting in good order
 	Hello  *Hello
 	Survey *Survey
 	Live   *Live
 	Slice  *Profile
 	Script *Script
 
+	WorkerSlice *Profile
 	Allocations *Allocations
 }
 
@@ -142,5 +144,5 @@ func Parse(line []byte) (*Message, error) {
 	case len(m.Threads) > scenario.MaxWorkers:
 		return nil, errors.New("there are more threads than a probe follows")
 	}
-	return m, errors.Join(m.Slice.check(), m.Allocations.check(), m.Live.check())
+	return m, errors.Join(m.Slice.check(), m.WorkerSlice.check(), m.Allocations.check(), m.Live.check())
 }

@@ -12,6 +12,7 @@ import (
 type Profile struct {
 	Until   Millis // there are no more samples to come from before this
 	Glimpse bool   // it is of a loop that is still blocked, and a later one repeats it
+	Thread  int    // if it is a worker's
 	Tree
 	Samples []Sample
 }

@@ -233,7 +233,7 @@ func (s *span) describeCall(name string, a *attributes) {
 }
 
 // statementStart finds a statement's verb and its table, before any literal or comment.
-var statementStart = regexp.MustCompile(`(?i)^\s*([a-z]{2,12})\b(?:(?:[^'$#/-]*?\b(?:from|into))?\s+(?:["\x60]?\w+["\x60]?\.)?["\x60]?([a-z_]\w*))?`)
+var statementStart = regexp.MustCompile(`(?i)^\s*([a-z]{2,12})\b(?:(?:(?:[^'"()$#/-]|"\w+"|\([^'()]*\))*?\b(?:from|into))?\s+(?:["\x60]?\w+["\x60]?\.)?["\x60]?([a-z_]\w*))?`)
 
 // callName is an operation and its target, and never a value.
 func (a *attributes) callName() string {

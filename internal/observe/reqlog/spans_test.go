@@ -178,6 +178,8 @@ func TestCallsFindTheirRequestsAcrossALongFile(t *testing.T) {
 func TestASpansCallIsNamedWithNoValue(t *testing.T) {
 	for want, a := range map[string]attributes{
 		"SELECT Ticket":    {system: "postgresql", statement: `select id from "public"."Ticket" where ref = 'from secret'`},
+		"SELECT mail":      {system: "mysql", statement: `select extract(epoch from sent) from mail`},
+		"DELETE":           {system: "mysql", statement: `delete "sent from secret" from mail`},
 		"SELECT":           {system: "postgresql", statement: `select 'x from secret'`},
 		"UPDATE orders":    {system: "mysql", statement: "update `orders` set a = 1"},
 		"SET":              {system: "postgresql", statement: "set secret = 1"},

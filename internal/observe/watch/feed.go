@@ -43,6 +43,7 @@ func (s *Session) frame() feed.Frame {
 		f.Caption += " The change waits for the loop."
 	}
 	f.Latest.Advice, f.Watched.Summary, f.Watched.Undone = s.adviser.shown, s.adviser.summary, s.guard.news()
+	f.Watched.Earlier = s.adviser.earlier
 	return f
 }
 

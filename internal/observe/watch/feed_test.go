@@ -106,12 +106,12 @@ func TestAChangeIsNotBlamedForTheBlockThatItWaitedFor(t *testing.T) {
 	check.Must(t, s.Set(to))
 	p.Hold(probe.Nobody, 5*time.Second)
 	p.Next.Live = &probe.Live{Applied: 1, Knobs: map[string]any{"resource.pg.size": 3.0}}
-	p.Idle(3 * time.Second)
+	p.Idle(7 * time.Second)
 
 	frame := s.Frame()
 	change := frame.LastChange()
 	check.Equal(t, "when it took effect", change.At.Round(100*ms), 9*time.Second)
-	if _, worse := frame.Worsened(); worse || !change.After.Measured {
+	if frame.Outcome().Text != "" || !change.After.Measured {
 		t.Errorf("lag p99 was %v, and is %v", change.Before.Lag, change.After.Lag)
 	}
 }

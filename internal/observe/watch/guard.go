@@ -3,6 +3,7 @@ package watch
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tuneloop/tuneloop/internal/format"
@@ -17,10 +18,20 @@ const (
 
 // A guard takes back a change after which errors rise.
 type guard struct {
-	until    time.Time      // when the latest change's probation ends
-	undone   []string       // a sentence on each that was taken back
-	undoneAt time.Time      // the last
-	failed   map[string]int // the least value of each knob that was
+	change   []scenario.Difference // the latest of knobs that act
+	until    time.Time             // when the latest change's probation ends
+	undone   []string              // a sentence on each that was taken back
+	undoneAt time.Time             // the last
+	failed   map[string]int        // the least value of each knob that was
+}
+
+// watch begins a change's probation. Turns of one knob in a row are undone together.
+func (g *guard) watch(change []scenario.Difference) {
+	const oneGesture = 2 * time.Second
+	if time.Until(g.until) > probation-oneGesture && len(change) == 1 && change[0].Key == g.change[0].Key {
+		change[0].From = g.change[0].From
+	}
+	g.change, g.until = change, time.Now().Add(probation)
 }
 
 // news is the sentence on the latest undoing, while that is recent.
@@ -37,12 +48,14 @@ func (s *Session) checkErrors() {
 	if time.Now().After(g.until) {
 		return
 	}
-	change, before, after, rose := s.book.ErrorsRose()
+	before, after, rose := s.book.ErrorsRose()
 	if !rose {
 		return
 	}
 	var back []scenario.Setting
-	for _, d := range change.Diff {
+	var change []string
+	for _, d := range g.change {
+		change = append(change, d.String())
 		back = append(back, scenario.Setting{Key: d.Key, Value: d.From})
 		to, _ := strconv.Atoi(d.To)
 		if from, _ := strconv.Atoi(d.From); to > from {
@@ -57,7 +70,7 @@ func (s *Session) checkErrors() {
 	if err != nil {
 		outcome = "and it could not be undone: " + err.Error()
 	}
-	sentence := fmt.Sprintf("Errors rose from %s to %s of requests after %s, %s.", format.Percent(before), format.Percent(after), change.String(), outcome)
+	sentence := fmt.Sprintf("Errors rose from %s to %s of requests after %s, %s.", format.Percent(before), format.Percent(after), strings.Join(change, ", "), outcome)
 	g.undone = append(g.undone[max(0, len(g.undone)+1-maxUndone):], sentence)
 	g.until, g.undoneAt = time.Time{}, time.Now()
 }

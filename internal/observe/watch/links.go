@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"net"
+	"time"
 
 	"github.com/tuneloop/tuneloop/internal/observe/account"
 	"github.com/tuneloop/tuneloop/internal/observe/kernel"
@@ -71,8 +72,12 @@ func (s *Session) receive(l *link, peer *account.Peer, m *probe.Message) {
 	if m.Live != nil {
 		s.request.hear(peer.Live(), m.Live)
 	}
-	followed := s.book.Followed()
+	followed, restarts := s.book.Followed(), s.book.Restarts()
 	s.book.Receive(peer, m)
+	if s.book.Restarts() > restarts {
+		s.adviser.noteChange()
+		s.guard.until = time.Time{}
+	}
 	if peer.Censuses() != l.census {
 		l.census = peer.Censuses()
 		l.nudge()

@@ -36,12 +36,28 @@ func (s *Session) measured() (*report.Report, *diagnose.Evidence) {
 	if rep.Notes == nil {
 		rep.Notes = []string{}
 	}
-	return rep, s.book.Evidence(account.Whole)
+	evidence, isWhole := s.evidence()
+	if !isWhole {
+		rep.Notes = append(rep.Notes, "The advice is on the time since the last change of a knob.")
+	}
+	return rep, evidence
 }
 
-func (s *Session) adviseOnWholeRun() []report.Advice {
+// evidence is of the service as it now is, unless that has had too few requests.
+func (s *Session) evidence() (e *diagnose.Evidence, isWhole bool) {
+	const enough = 20
+	if s.request.hasActed {
+		if e := s.book.Evidence(account.SinceChange); e.Requests() >= enough {
+			return e, false
+		}
+	}
+	return s.book.Evidence(account.Whole), true
+}
+
+func (s *Session) adviseOnWholeRun() (advice []report.Advice) {
+	defer survivePanic(&advice)
 	s.mu.Lock()
-	evidence := s.book.Evidence(account.Whole)
+	evidence, _ := s.evidence()
 	s.mu.Unlock()
 	return s.advise(context.Background(), evidence, quitPatience)
 }

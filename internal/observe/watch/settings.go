@@ -22,11 +22,12 @@ var errReadOnly = errors.New("knobs cannot act under --read-only")
 // A request is what the user has asked of the processes. Each is sent all of it, as it
 // connects and at every change, so a message that is late or lost does no harm.
 type request struct {
-	change  int             // how many there have been
-	turned  scenario.Values // the knobs and targets that the user has set
-	sent    map[string]any  // those of them that are the probe's, as it takes them
-	refusal string          // of the latest change, by some process
-	awaited bool            // the latest change has yet to reach every server that there was
+	change   int             // how many there have been
+	turned   scenario.Values // the knobs and targets that the user has set
+	sent     map[string]any  // those of them that are the probe's, as it takes them
+	refusal  string          // of the latest change, by some process
+	awaited  bool            // the latest change has yet to reach every server that there was
+	hasActed bool            // some change during the run was of more than a target
 }
 
 func (r *request) add(k scenario.Knob) {
@@ -119,11 +120,10 @@ func (s *Session) set(to *scenario.Scenario) error {
 			changed = append(changed, k)
 		}
 	}
+	acts := false
 	for _, k := range changed {
 		s.request.add(k)
-		if !account.IsTarget(k.Key) {
-			s.guard.until = time.Now().Add(probation)
-		}
+		acts = acts || !account.IsTarget(k.Key)
 	}
 	s.request.change++
 	s.request.refusal, s.request.awaited = "", true
@@ -132,8 +132,12 @@ func (s *Session) set(to *scenario.Scenario) error {
 	}
 
 	s.showSettings()
-	s.book.NoteChange(from, to)
-	s.adviser.forget()
+	s.book.NoteChange(from, to, acts)
+	if acts {
+		s.request.hasActed = true
+		s.guard.watch(from.Diff(to))
+		s.adviser.noteChange()
+	}
 	return nil
 }
 

@@ -4,6 +4,7 @@ package htmlreport
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"fmt"
 	"html/template"
@@ -85,16 +86,17 @@ func Of(rep *report.Report, timeline *feed.Timeline) *Page {
 func (p *Page) Encode() []byte {
 	data := struct {
 		*Page
-		Tone             tone
-		Stretch          string // that a point stands for, in a long run
-		Timelines        []plot
-		Percentiles      plot
-		Changes          [][]string
-		Causes           causes
-		Stalls, Hotspots table
-		Settings, Rest   [][]string
+		Tone           tone
+		Stretch        string // that a point stands for, in a long run
+		Timelines      []plot
+		Percentiles    plot
+		Changes        [][]string
+		Causes         causes
+		Stalls, Calls  table
+		Flames         []flame
+		Settings, Rest [][]string
 	}{Page: p, Tone: p.tone, Timelines: timelines(p.Runs), Percentiles: percentiles(p.Runs), Changes: changeRows(p.Runs), Causes: causesOf(p.Runs)}
-	data.Stalls, data.Hotspots = culprits(p.Runs)
+	data.Stalls, data.Calls, data.Flames = stalls(p.Runs), calls(p.Runs), flames(p.Runs)
 	data.Settings, data.Rest = settingRows(p.Runs)
 	if step := p.Runs[0].Timeline.Step(); step > feed.Beat {
 		data.Stretch = format.Duration(step)
@@ -114,7 +116,7 @@ func changeRows(runs []Run) (rows [][]string) {
 			for _, d := range c.Diff {
 				diff = append(diff, d.String())
 			}
-			what := strings.Join(diff, ", ")
+			what := cmp.Or(strings.Join(diff, ", "), c.String())
 			if len(runs) > 1 {
 				what = run.Label + ": " + what
 			}

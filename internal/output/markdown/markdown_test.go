@@ -14,7 +14,7 @@ import (
 
 func TestAReportIsShortAndKeepsUsersTextAsText(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "app.mjs")
-	check.Must(t, os.WriteFile(file, []byte("// ```\nfunction render() {\n  spin();\n}\n"), 0o600))
+	check.Must(t, os.WriteFile(file, []byte("/* a */ ``;\nfunction render() {\n  spin();\n}\n"), 0o600))
 	rep := &report.Report{Name: "<b>@shop", Summary: "8 causes stand out.", Figures: stats.Figures{Tasks: map[string]stats.Group{}}}
 	for i := range 200 {
 		rep.Tasks[fmt.Sprintf("GET /[a|b]/%03d", i)] = stats.Group{}
@@ -24,7 +24,7 @@ func TestAReportIsShortAndKeepsUsersTextAsText(t *testing.T) {
 		rep.Advice = append(rep.Advice, report.Advice{Text: "It is *slow*.", Function: report.Function{Name: "render", File: file, Line: 2}})
 	}
 	text := string(Report(rep))
-	check.Contains(t, text, `# \<b\>\@shop`, `**1.** It is \*slow\*.`, "app.mjs:2`)", "````js\n   1  // ```\n   2  function render() {", `| GET /\[a\|b\]/000 |`, "And 190 more.")
+	check.Contains(t, text, `# \<b\>\@shop`, `**1.** It is \*slow\*.`, "app.mjs:2`)", "```js\n   1  /* … */ ``;\n   2  function render() {", `| GET /\[a\|b\]/000 |`, "And 190 more.")
 	if lines := strings.Count(text, "\n"); lines > 80 {
 		t.Errorf("it has %d lines", lines)
 	}

@@ -47,8 +47,8 @@ func (d *document) entry(number int, a report.Advice) {
 		return
 	}
 	var lines []string
-	for _, line := range source.Excerpt(a.File, a.Line-1, a.Line+linesOfSource-2) {
-		lines = append(lines, strings.TrimRight(fmt.Sprintf("%4d  %s", line.Number, format.Text(line.Text)), " "))
+	for _, line := range source.SharedExcerpt(a.File, a.Line-1, a.Line+linesOfSource-2) {
+		lines = append(lines, strings.TrimRight(fmt.Sprintf("%4d  %s", line.Number, format.Text(line.String())), " "))
 	}
 	if code := strings.Join(lines, "\n"); code != "" {
 		d.block(fence(code, 3) + strings.TrimLeft(path.Ext(a.File), ".cm") + "\n" + code + "\n" + fence(code, 3))

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"time"
@@ -30,6 +31,7 @@ type entry struct {
 	Changes  splice[feed.Change]  `json:",omitzero"`
 	Activity []stretch            `json:",omitzero"` // since the entry before
 	Own      []*engine.Snapshot   `json:",omitzero"` // the Frame's processes', which their JSON leaves out
+	Detail   *feed.Detail         `json:",omitzero"` // now and then
 }
 
 // A splice makes a list from the one before: old[From:To], then Add.
@@ -95,6 +97,10 @@ func (e *entry) apply(before *feed.Frame) (*feed.Frame, error) {
 			return nil, ErrDamaged
 		}
 	}
+	f.Detail = cmp.Or(e.Detail, before.Detail)
+	if e.Frame != nil && f.Watched != nil && f.Watched.Hotspots != nil {
+		f.Detail = detailOf(f.Watched.Hotspots)
+	}
 	if e.Scenario != nil {
 		f.Scenario = e.Scenario.Scenario()
 	}
@@ -146,5 +152,5 @@ func sound(f *feed.Frame) bool {
 	}
 	return ok &&
 		!slices.ContainsFunc(refs, func(r engine.Ref) bool { return r.Task < 0 || r.Task >= len(f.Scenario.Tasks) }) &&
-		!slices.ContainsFunc(f.Changes, func(c feed.Change) bool { return len(c.Diff) == 0 })
+		!slices.ContainsFunc(f.Changes, func(c feed.Change) bool { return len(c.Diff) == 0 && !c.Restart })
 }

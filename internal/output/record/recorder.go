@@ -43,6 +43,8 @@ type Recorder struct {
 	frames, reports     byteBudget
 	all                 byteBudget
 	wholeAt, reportedAt time.Duration // the latest whole frame, and report
+	detail              *feed.Detail  // the latest of this segment
+	detailAt            time.Duration
 }
 
 // A byteBudget is a rate of bytes, of which a few seconds' worth can be saved up.
@@ -80,9 +82,9 @@ func (r *Recorder) Add(from feed.Feed, f *feed.Frame) error {
 	case from != r.feed:
 		r.holdDeadlock()
 		r.feed, r.origin, kind = from, r.at, opensRun|opensSegment
-	case f.Snapshot.Now < r.last.Snapshot.Now: // a watched process has restarted
+	case f.Snapshot.Now < r.last.Snapshot.Now: // a watched process has given way to another before it had a request
 		r.origin, kind = r.at-f.Snapshot.Now, opensSegment
-	case f.Scenario != r.last.Scenario && len(f.Changes) > 0:
+	case len(f.Changes) > 0 && (f.Scenario != r.last.Scenario || f.LastChange().Restart && len(f.Changes) > len(r.last.Changes)):
 		kind = hasChange
 	case f.Scenario == r.last.Scenario && f.Latest.At == r.last.Latest.At && !hasNews(r.last, f):
 		return nil
@@ -98,11 +100,12 @@ func (r *Recorder) Add(from feed.Feed, f *feed.Frame) error {
 	if kind&opensSegment != 0 {
 		r.compressor.Reset(&r.compressed)
 		r.last, r.segmentAt, r.segmentSize = new(feed.Frame), r.at, 0
+		r.detail = nil
 	}
 
 	stretches := r.newStretches(f)
 	e := r.next(f, kind == 0 && r.frames.spent > r.at && !hasNews(r.last, f))
-	e.Activity = stretches
+	e.Activity, e.Detail = stretches, r.newDetail(f, r.detail == nil)
 	size := r.write(kind, e)
 	r.frames.spend(r.at, max(size-sizeOf(stretches), 0))
 	if kind&opensRun != 0 || r.at >= max(r.reportedAt+reportInterval, r.reports.spent) {
@@ -142,6 +145,11 @@ func (r *Recorder) next(f *feed.Frame, spare bool) *entry {
 // End stores the report that the run gave. It does not close the writer.
 func (r *Recorder) End(rep *report.Report) error {
 	if r.feed != nil {
+		if detail := r.newDetail(r.last, true); detail != nil {
+			e := r.next(r.last, true)
+			e.Detail = detail
+			r.write(0, e)
+		}
 		r.holdDeadlock()
 		r.report(isLast, rep)
 	}

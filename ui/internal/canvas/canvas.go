@@ -92,8 +92,11 @@ func (c Canvas) PutOn(x, y int, glyph string, ink, back Ink) {
 }
 
 // Label writes text that fits on a background, in an ink that reads on any task's colour.
-func (c Canvas) Label(x, y int, text string, back Ink) {
-	for end := c.Text(x, y, text, onColour); x < end; x++ {
+func (c Canvas) Label(x, y int, text string, back Ink) { c.TextOn(x, y, text, onColour, back) }
+
+// TextOn writes text that fits on a background. It takes a Look with Gradients.
+func (c Canvas) TextOn(x, y int, text string, ink, back Ink) {
+	for end := c.Text(x, y, text, ink); x < end; x++ {
 		if c.has(x, y) {
 			c.row(y)[x].back = back
 		}

@@ -22,6 +22,7 @@ const (
 	Alarm // Bad, and bold
 	Blue  // for quantities that are neither good nor bad
 	Violet
+	Shade // a background on which Plain can be read
 	onColour
 
 	firstTask
@@ -97,9 +98,12 @@ func coloursOf(name string, profile termenv.Profile) [inks]string {
 		}
 	}
 	colours := [inks]string{Dim: p.dim, Faint: p.faint, Accent: p.accent, Lit: p.accent, Good: p.good, Warn: p.warn, Bad: p.bad, Alarm: p.bad, Blue: p.blue, Violet: p.violet}
-	colours[onColour] = "#10131a"
-	if name == "light" {
-		colours[onColour] = "#ffffff"
+	colours[onColour], colours[Shade] = "#10131a", p.faint
+	switch name {
+	case "light":
+		colours[onColour], colours[Shade] = "#ffffff", "#dfe3ea"
+	case "dark":
+		colours[Shade] = "#343b4f"
 	}
 	copy(colours[firstTask:], p.tasks)
 	for step := range heats {

@@ -50,6 +50,9 @@ func effects(s *scenario.Scenario, change *feed.Change) [][]span {
 		latency[2].text = format.None
 	}
 	missed := []span{dim("missed "), {format.Percent(before.MissRate) + " → " + format.Percent(after.MissRate), canvas.Plain}}
+	if change.Restart {
+		return [][]span{latency, lag, missed}
+	}
 	k, err := s.Knob(change.Diff[0].Key)
 	capacity := slices.Contains([]scenario.Group{scenario.GroupPool, scenario.GroupIO, scenario.GroupCluster, scenario.GroupClient, scenario.GroupLiveness}, k.Group)
 	switch {

@@ -26,7 +26,10 @@ func Header(c canvas.Canvas, f *feed.Frame, judges bool) {
 	// The figures of CPU and memory give way to where it runs, but not to a long name.
 	const allFields, enoughName = 55, 12
 	name, where := span{f.Scenario.Name, canvas.Strong}, whereItRuns(f)
-	if f.Process.RSS > 0 && c.W >= allFields+min(width(name), enoughName)+width(where) {
+	if w := f.Watched; w != nil && w.HeapLimit > 0 && c.W >= 60 {
+		field(len("heap 999 MB of 4.0 GB ▲ "), heapState(w)...)
+	}
+	if f.Process.RSS > 0 && x >= allFields+min(width(name), enoughName)+width(where) {
 		field(11, dim("rss "), span{humanize.SIWithDigits(float64(f.Process.RSS), 0, "B"), canvas.Plain})
 		field(10, dim("cpu "), span{fmt.Sprintf("%.0f%%", 100*f.Process.CPU), canvas.Plain})
 	}
@@ -63,6 +66,19 @@ func Header(c canvas.Canvas, f *feed.Frame, judges bool) {
 	}
 	end := c.Sub(0, 0, max(c.W-width(processes, where), c.W/3), 1).Text(0, 0, name.text, name.ink)
 	line(c, end, 0, processes, where)
+}
+
+// heapState is the live heap against its limit.
+func heapState(w *feed.Watched) []span {
+	live := w.LiveHeap
+	if live == 0 && len(w.Heap) > 0 { // an older recording
+		live = w.Heap[len(w.Heap)-1]
+	}
+	state := []span{dim("heap "), {format.Bytes(live), loadInk(float64(live) / float64(w.HeapLimit))}, dim(" of " + format.Bytes(w.HeapLimit))}
+	if w.Leaks {
+		state = append(state, span{" ▲", canvas.Alarm})
+	}
+	return state
 }
 
 func whereItRuns(f *feed.Frame) span {

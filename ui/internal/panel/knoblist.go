@@ -20,6 +20,8 @@ type Knobs struct {
 	List     []scenario.Knob
 	Selected int
 	Unfolded bool
+	// Unpinned is for a real service, where the main three seldom act. Its list is in the order that it was given.
+	Unpinned bool
 
 	star   string // the key of the knob that relieves the bottleneck, or ""
 	lifted string // of the one that follows the main ones, out of its section
@@ -28,6 +30,14 @@ type Knobs struct {
 	visible int    // how many of those are
 	placed  string // the key of the knob that was selected when they last scrolled
 	place   int    // and its row among those shown
+}
+
+// pinned is how many of the first are the main ones.
+func (l *Knobs) pinned() int {
+	if l.Unpinned {
+		return 0
+	}
+	return len(mainKnobs)
 }
 
 // Current is the selected knob.
@@ -50,7 +60,9 @@ func (l *Knobs) Fill(knobs []scenario.Knob) {
 	if l.List != nil {
 		selected = l.Current().Key
 	}
-	slices.SortStableFunc(knobs, func(a, b scenario.Knob) int { return a.Rank() - b.Rank() })
+	if !l.Unpinned {
+		slices.SortStableFunc(knobs, func(a, b scenario.Knob) int { return a.Rank() - b.Rank() })
+	}
 	l.List, l.Selected = knobs, 0
 	if i := l.index(l.lifted); i >= len(mainKnobs) {
 		lifted := knobs[i]
@@ -63,7 +75,7 @@ func (l *Knobs) Fill(knobs []scenario.Knob) {
 // knob, which waits until the selection is clear of the rows that would move.
 func (l *Knobs) Star(key string) (lift bool) {
 	l.star = key
-	if key == "" || key == l.lifted || l.Selected >= len(mainKnobs) || l.index(key) < len(mainKnobs) {
+	if l.Unpinned || key == "" || key == l.lifted || l.Selected >= len(mainKnobs) || l.index(key) < len(mainKnobs) {
 		return false
 	}
 	l.lifted = key
@@ -71,7 +83,7 @@ func (l *Knobs) Star(key string) (lift bool) {
 }
 
 func (l *Knobs) folded(i int) bool {
-	return l.List[i].Moot != "" && !l.Unfolded && i >= len(mainKnobs) && i != l.Selected
+	return l.List[i].Moot != "" && !l.Unfolded && i >= l.pinned() && i != l.Selected
 }
 
 // section is the heading that a knob is under, or "" for those at the top.
@@ -91,6 +103,16 @@ func (l *Knobs) Move(direction int) {
 			return
 		}
 	}
+}
+
+// IsAtEnd reports whether no knob in sight comes after the selected one, or with a negative direction before it.
+func (l *Knobs) IsAtEnd(direction int) bool {
+	for i := l.Selected + direction; i >= 0 && i < len(l.List); i += direction {
+		if !l.folded(i) {
+			return false
+		}
+	}
+	return true
 }
 
 // MoveSection selects the first knob in sight of the next section, or of the one before.

@@ -34,7 +34,7 @@ func (l *Knobs) Draw(box canvas.Canvas, f *feed.Frame) (targets []KnobTarget) {
 	rows := l.scroll(c.H)
 	switch {
 	case l.visible == 0 && l.Selected >= len(mainKnobs):
-		box.Cell(9, 0, box.W-10, " › "+l.Current().Label+" "+valueOf(l.Current())+" ", canvas.Accent)
+		box.Cell(9, 0, box.W-10, " › "+l.Current().Label+" "+l.Current().String()+" ", canvas.Accent)
 	case f.Snapshot.Pending:
 		aside(box, title, span{"waiting for the loop", canvas.Warn})
 	case l.Unfolded:
@@ -114,10 +114,10 @@ func (l *Knobs) drawRow(wide canvas.Canvas, i int, f *feed.Frame) KnobTarget {
 	valueAt := 3 + min(max(c.W*33/100, len("priority mix")), 32)
 	usualValueAt := valueAt // which sliders line up by
 	if i >= len(mainKnobs) {
-		valueAt = max(valueAt, min(canvas.Width(k.Label)+3, c.W-len(valueOf(k))))
+		valueAt = max(valueAt, min(canvas.Width(k.Label)+3, c.W-len(k.String())))
 	}
 	drawLabel(c.Sub(2, 0, valueAt-3, 1), k.Label, labelInk)
-	end := c.Text(valueAt, 0, valueOf(k), valueInk)
+	end := c.Text(valueAt, 0, k.String(), valueInk)
 	if justTurned(f, k.Key) {
 		c.Text(valueAt-1, 0, " "+k.String(), canvas.Lit)
 		c.Put(end, 0, " ", canvas.Lit)
@@ -132,8 +132,6 @@ func (l *Knobs) drawRow(wide canvas.Canvas, i int, f *feed.Frame) KnobTarget {
 	}
 	note := ""
 	switch {
-	case k.Inert:
-		note = "cannot act"
 	case k.Key == scenario.PriorityMix:
 		note = f.Scenario.MixName()
 	case k.Key == scenario.PoolSize:
@@ -144,7 +142,7 @@ func (l *Knobs) drawRow(wide canvas.Canvas, i int, f *feed.Frame) KnobTarget {
 	if end+len(note)+3 <= c.W {
 		c.Text(end+1, 0, note, canvas.Dim)
 	}
-	if x := max(end+1, usualValueAt+valueWidth); k.Position() >= 0 && !k.Inert && c.W-x-keysWidth > 3 && (note == "" || k.Key == scenario.PoolSize) {
+	if x := max(end+1, usualValueAt+valueWidth); k.Position() >= 0 && c.W-x-keysWidth > 3 && (note == "" || k.Key == scenario.PoolSize) {
 		target.Slider = c.Sub(x, 0, c.W-x-keysWidth, 1)
 		chart.Slider(target.Slider, k.Position(), sliderInk)
 	}
@@ -152,14 +150,6 @@ func (l *Knobs) drawRow(wide canvas.Canvas, i int, f *feed.Frame) KnobTarget {
 		c.Right(c.W, 0, mainKnobs[i].keys, canvas.Accent)
 	}
 	return target
-}
-
-// valueOf does not pass a default off as a real process's setting.
-func valueOf(k scenario.Knob) string {
-	if k.Inert {
-		return format.None
-	}
-	return k.String()
 }
 
 // drawLabel shortens a label in the middle: its last word tells one of a task's
@@ -175,8 +165,8 @@ func drawLabel(c canvas.Canvas, label string, ink canvas.Ink) {
 }
 
 // StripHeight is how many rows DrawStrip needs.
-func (*Knobs) StripHeight(width int) int {
-	if width < 60 {
+func (l *Knobs) StripHeight(width int) int {
+	if width < 60 && !l.Unpinned {
 		return len(mainKnobs)
 	}
 	return 1
@@ -186,7 +176,7 @@ func (*Knobs) StripHeight(width int) int {
 func (l *Knobs) DrawStrip(c canvas.Canvas) (targets []KnobTarget) {
 	x, y := 1, 0
 	for i, k := range l.List {
-		if i >= len(mainKnobs) && i != l.Selected {
+		if i >= l.pinned() && i != l.Selected {
 			continue
 		}
 		label := dim(k.Label + " ")
@@ -196,7 +186,7 @@ func (l *Knobs) DrawStrip(c canvas.Canvas) (targets []KnobTarget) {
 		if i == l.Selected {
 			label = span{"›" + label.text, canvas.Accent}
 		}
-		value := span{valueOf(k), canvas.Strong}
+		value := span{k.String(), canvas.Strong}
 		targets = append(targets, KnobTarget{Index: i, Row: c.Sub(x, y, width(label, value), 1)})
 		x = line(c, x, y, label, value) + 2
 		if c.H > 1 {

@@ -75,6 +75,9 @@ func Lanes(f *feed.Frame) LaneSet {
 	return set.inCluster(f)
 }
 
+// Rows is how many the lanes need at least.
+func (s LaneSet) Rows() int { return len(s.loops) + len(s.workers) + len(s.limits) }
+
 // WatchedLanes are a real process's.
 func WatchedLanes(f *feed.Frame) LaneSet {
 	loop, w := loopLane(f), f.Watched

@@ -24,6 +24,7 @@ var columnTimes = func() (all []time.Duration) {
 type Lens struct {
 	step    time.Duration // of a column; 0 until the user chooses
 	middle  time.Duration // 0 while it follows the present
+	framed  feed.Stall    // the last of them
 	stalls  int           // how many the user has been shown
 	columns int           // as last drawn
 	now     time.Duration // of the last frame
@@ -79,6 +80,7 @@ func (l *Lens) NextStall(f *feed.Frame) string {
 	stalls := slices.SortedStableFunc(f.Stalls, func(a, b feed.Stall) int { return cmp.Compare(b.Length(), a.Length()) })
 	rank := l.stalls % len(stalls)
 	stall := stalls[rank]
+	l.framed = stall
 	l.stalls, l.step, l.middle = rank+1, l.stepFor(stall.Length()*5/4), stall.From+stall.Length()/2
 	text := fmt.Sprintf("Stall %d of %d: timers waited %s", rank+1, len(stalls), format.Duration(stall.Length()))
 	if feed.Members(&f.Snapshot) != nil {
@@ -89,6 +91,9 @@ func (l *Lens) NextStall(f *feed.Frame) string {
 	}
 	return text + "."
 }
+
+// Framed is the stall that the user has been shown, if the lanes are still on one.
+func (l *Lens) Framed() (stall feed.Stall, ok bool) { return l.framed, l.stalls > 0 }
 
 // stallCause names what had the most of the loop in a stall, if that is known.
 func stallCause(f *feed.Frame, stall feed.Stall) (cause string, share float64) {

@@ -20,7 +20,7 @@ func (m marks) causeLook(task int, cause stats.Cause) span {
 		return span{"━", m.ink(task)}
 	case engine.PartLoop, engine.PartPool, engine.PartThreadpool, engine.PartResource:
 		behind := m.index(cause.Behind)
-		return span{strings.ToLower(m.glyph(behind, "□")), m.ink(behind)}
+		return span{strings.ToLower(m.glyph(behind, "▒")), m.ink(behind)}
 	default:
 		return span{"•", canvas.Dim}
 	}
@@ -49,7 +49,7 @@ func (m marks) causeWords(row *taskRow, room int) []span {
 	cause := row.causes[0]
 	share := span{format.Percent(cause.Share) + " ", canvas.Strong}
 	if cause.For == "" {
-		return []span{share, {stats.PartName(cause.Part), canvas.Plain}}
+		return []span{share, {cause.String(), canvas.Plain}}
 	}
 	words := []span{share, {"waiting for " + cause.For, canvas.Plain}}
 	var endings [][]span // the longest first

@@ -38,7 +38,6 @@ var (
 	rateColumn   = taskColumn{"rate", 1, (*taskRow).rate}
 	p50Column    = taskColumn{"p50", 3, func(r *taskRow) span { return span{r.Latency.P50.Of(r.Requests), canvas.Plain} }}
 	cpuColumn    = taskColumn{"cpu", 2, func(r *taskRow) span { return dim(r.CPU.String()) }}
-	loopColumn   = taskColumn{"loop", 2, func(r *taskRow) span { return span{r.CPU.String(), lagInk(r.CPU.Duration())} }}
 )
 
 func (r *taskRow) check() stats.Check {
@@ -120,14 +119,10 @@ func taskRows(f *feed.Frame) (rows []taskRow) {
 	return rows
 }
 
-// worstFirst puts first those that miss their SLO or, in a watched process, that take most
-// of the loop. After that the slowest come first.
+// worstFirst puts first those that miss their SLO. After that the slowest come first.
 func worstFirst(rows []taskRow) []taskRow {
-	harm := func(r *taskRow) stats.Millis {
-		switch {
-		case r.frame.Watched != nil:
-			return r.CPU * stats.Millis(r.Requests.Offered)
-		case r.check().Missed():
+	harm := func(r *taskRow) int {
+		if r.check().Missed() {
 			return 1
 		}
 		return 0
@@ -139,6 +134,9 @@ func worstFirst(rows []taskRow) []taskRow {
 
 // TaskNames lists the tasks that have a row.
 func TaskNames(f *feed.Frame) (names []string) {
+	if f.Watched != nil {
+		return RouteNames(f)
+	}
 	for _, row := range taskRows(f) {
 		names = append(names, row.name)
 	}
@@ -147,10 +145,11 @@ func TaskNames(f *feed.Frame) (names []string) {
 
 // WorstTask is the one that most needs explaining, or "".
 func WorstTask(f *feed.Frame) string {
-	for _, row := range worstFirst(taskRows(f)) {
-		if f.Watched == nil || row.name != infer.Background { // which has no request to explain
-			return row.name
-		}
+	if f.Watched != nil {
+		return cmp.Or(slices.DeleteFunc(RouteNames(f), func(name string) bool { return name == infer.Background })...) // which has no request to explain
+	}
+	if rows := worstFirst(taskRows(f)); len(rows) > 0 {
+		return rows[0].name
 	}
 	return ""
 }
@@ -183,20 +182,8 @@ func target(box canvas.Canvas, y int, name, selected string) TaskTarget {
 }
 
 // Tasks is a row for each task or, if they do not fit, for the worst.
-func Tasks(box canvas.Canvas, f *feed.Frame, selected string) []TaskTarget {
-	return drawTasks(box, f, selected, "Tasks", []taskColumn{p99Column, missedColumn, runColumn, rateColumn, p50Column, cpuColumn})
-}
-
-// Routes is Tasks for a watched process.
-func Routes(box canvas.Canvas, f *feed.Frame, selected string) []TaskTarget {
-	columns := []taskColumn{p99Column, rateColumn, missedColumn, p50Column}
-	if f.Watched.Profiled {
-		columns = slices.Insert(columns, 1, loopColumn)
-	}
-	return drawTasks(box, f, selected, "Routes", columns)
-}
-
-func drawTasks(box canvas.Canvas, f *feed.Frame, selected, title string, columns []taskColumn) (targets []TaskTarget) {
+func Tasks(box canvas.Canvas, f *feed.Frame, selected string) (targets []TaskTarget) {
+	title, columns := "Tasks", []taskColumn{p99Column, missedColumn, runColumn, rateColumn, p50Column, cpuColumn}
 	const swatchWidth, wordsWidth, leastBar, widestBar = 2, 25, 10, 32
 	rows := taskRows(f)
 	if room := max(box.H-2, 0); len(rows) > room {
@@ -204,10 +191,6 @@ func drawTasks(box canvas.Canvas, f *feed.Frame, selected, title string, columns
 		rows = rowsThatFit(rows, room, selected)
 	}
 	c := box.Box(title, canvas.Faint)
-	if len(rows) == 0 {
-		c.Text(0, 0, "no HTTP request has ended lately", canvas.Faint)
-		return nil
-	}
 	if frozen := f.Latest.Figures.Throttled; frozen > 0 {
 		footnote(box, []span{{"frozen by the CPU quota " + format.Percent(frozen) + " of the time", canvas.Bad}})
 	}
@@ -227,9 +210,6 @@ func drawTasks(box canvas.Canvas, f *feed.Frame, selected, title string, columns
 		nameWidth = figuresAt - swatchWidth
 	} else if heading := " where its slowest 1% spend their time "; why.W >= len(heading) {
 		box.Text(2+whyAt-1, 0, heading, canvas.Dim)
-	}
-	if f.Watched != nil && f.Watched.SocketWait {
-		footnote(box, []span{dim("with an estimate of the wait in the socket")})
 	}
 	for y, row := range rows {
 		name := span{canvas.Shorten(row.name, nameWidth), canvas.Plain}

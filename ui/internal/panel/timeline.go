@@ -102,9 +102,8 @@ func present(f *feed.Frame) [][]span {
 
 func drawChange(border canvas.Canvas, change *feed.Change) {
 	label := " ▲ " + change.String() + " "
-	d := change.Diff[0]
-	if canvas.Width(label) > border.W {
-		label = " " + d.Label + " → " + d.To + " "
+	if canvas.Width(label) > border.W && !change.Restart {
+		label = " " + change.Diff[0].Label + " → " + change.Diff[0].To + " "
 	}
 	border.Text(max(0, border.W-canvas.Width(label)), 0, label, canvas.Accent)
 }

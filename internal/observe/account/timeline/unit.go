@@ -152,6 +152,9 @@ func (t *Timeline) taskOf(u *unit, matters bool) int {
 func (t *Timeline) explain(u *unit) Unit {
 	e := Unit{Began: u.began, Status: u.status, NewConnection: u.newConnection, CutShort: u.status == 0}
 	e.Task, e.Priority, e.Due, e.At, e.Outcome = u.task, engine.Normal, min(u.arrived, u.began), u.ended, u.outcome()
+	if e.Outcome != engine.Completed && e.Outcome != engine.Unfinished {
+		e.Miss.Reason = engine.ReasonError
+	}
 	for _, l := range u.leases {
 		if l.timedOut && e.Outcome != engine.Completed {
 			e.CutShort = true

@@ -7,6 +7,7 @@ const { Session } = require('node:inspector');
 const { basename, dirname } = require('node:path');
 
 const { SourceMaps } = require('./sourcemaps.cjs');
+const { WorkerSamples } = require('./workersamples.cjs');
 
 const maxName = 200;
 const maxUrl = 1000;
@@ -31,6 +32,9 @@ class Samples {
   /** @type {'off' | 'on' | 'switching'} */
   #glimpse = 'off';
   #census = 0;
+  workers = new WorkerSamples((thread, profile) => {
+    for (const part of parts(profile, profile.startTime / 1000)) this.#send({ workerSlice: { ...part, thread } });
+  });
 
   /**
    * @param {import('./board.cjs').Board} board
@@ -105,6 +109,7 @@ class Samples {
   /** Sends the slices that are on their way, and stops the profiler. */
   close() {
     this.#sourceMaps.close();
+    this.workers.close();
     return (this.#closed ??= new Promise((resolve) => this.#session.post('Profiler.disable', resolve)).then(() => {
       this.#session.disconnect();
       return this.#sent;

@@ -45,13 +45,14 @@ async function report({ threads: listed, live, survey, last }) {
   timer.refresh();
   threads = listed ?? threads;
   if (live) changes.applied(live.applied);
-  send({ live, survey: survey && { ...survey, oldLimit: survey.oldLimit || usualOldLimit(survey.heapLimit), rss: readRss(), ownCpu: ownThreads.cpuTime() } });
+  send({ last, live, survey: survey && { ...survey, oldLimit: survey.oldLimit || usualOldLimit(survey.heapLimit), rss: readRss(), ownCpu: ownThreads.cpuTime() } });
   if (last) {
     clearTimeout(timer);
     await samples?.close();
     socket.end(() => socket.destroy());
   } else {
     samples?.glimpse(now() - board.due > longBlock);
+    if (threads.length > 0) samples?.workers.tend(threads.map(withCpuTime));
   }
 }
 

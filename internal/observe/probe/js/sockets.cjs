@@ -27,6 +27,8 @@ const protocols = [
 ];
 
 const maxPrepared = 1000;
+/** The most bytes that a driver writes to log in. */
+const longestGreeting = 1000;
 
 /**
  * @param {import('./sources.cjs').Source} source
@@ -71,8 +73,9 @@ const followedWrite = hook((socket, chunk) => {
   awaitsWrite = undefined;
   if (!source.isNamed) source.socket = socket;
   if (source.isToldOf) return;
+  const isFirstOfSocket = !source.protocol;
   const call = isReadable(chunk) ? callIn(source, chunk) : undefined;
-  if (call) calls.send(source, call, call.isLoose === true && socket.bytesWritten === 0);
+  if (call) calls.send(source, call, call.isLoose ? socket.bytesWritten === 0 : isFirstOfSocket && socket.bytesWritten < longestGreeting);
   else if (!source.protocol && !callbacks.isAnswering(source)) calls.send(source, unknownCall(socket), false);
 });
 

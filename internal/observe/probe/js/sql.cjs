@@ -88,6 +88,9 @@ function parse(sql, dialect) {
 
 /** @type {Map<string, import('./calls.cjs').Call>} */
 const known = new Map();
+/** Statements with their values written in are all different, and must not grow the heap that is measured. */
+const maxKnownLength = 1 << 20;
+let knownLength = 0;
 
 /**
  * @param {string} sql
@@ -96,7 +99,11 @@ const known = new Map();
 function describeSql(sql, dialect) {
   let call = known.get(sql);
   if (!call) {
-    if (known.size === maxKnown) known.clear();
+    knownLength += sql.length;
+    if (known.size === maxKnown || knownLength > maxKnownLength) {
+      known.clear();
+      knownLength = sql.length;
+    }
     call = parse(sql, dialect);
     known.set(sql, call);
   }

@@ -11,34 +11,6 @@ import (
 
 const timeWidth = 7
 
-// HasHotspots reports whether f is of a process whose functions are sampled.
-func HasHotspots(f *feed.Frame) bool { return f.Watched != nil && f.Watched.Sampled }
-
-// Hotspots is each route's top functions, as many of them as lets every route have some.
-func Hotspots(box canvas.Canvas, f *feed.Frame) {
-	c, all := box.Box("Hotspots", canvas.Faint), f.Watched.Hotspots
-	if len(all) == 0 {
-		c.Text(0, 0, "no function has been sampled", canvas.Faint)
-		return
-	}
-	aside(box, "Hotspots", dim("time on the loop, in all"))
-	if stalls := f.Watched.Stalls; len(stalls) > 0 {
-		s := stalls[len(stalls)-1]
-		footnote(box,
-			[]span{dim("last stall "), {s.Lag.String(), lagInk(s.Lag.Duration())}, dim(", "), {s.Route(), canvas.Plain}, dim(": "), {s.Name, canvas.Accent}, dim(" " + s.Place())},
-			[]span{dim("e lists them")})
-	}
-	hotspots := report.ByTask(report.TopHotspots(all, max(1, c.H/3), c.H))
-	routeWidth := routeWidth(c, hotspots)
-	for y, h := range hotspots {
-		if y == 0 || hotspots[y-1].Task != h.Task {
-			drawRoute(c, 0, y, routeWidth, h)
-		}
-		c.Right(routeWidth+timeWidth, y, h.Self.String(), canvas.Plain)
-		drawFunction(c.Sub(routeWidth+timeWidth+2, y, c.W, 1), h)
-	}
-}
-
 // Stalls lists the holds of a profiled loop, the latest first.
 func Stalls(box canvas.Canvas, f *feed.Frame) {
 	c, stalls := box.Box("Stalls", canvas.Faint), f.Watched.Stalls
