@@ -19,6 +19,8 @@ require (
 	github.com/go-fonts/dejavu v0.3.2
 	github.com/go-sourcemap/sourcemap v2.1.4+incompatible
 	github.com/google/go-cmp v0.7.0
+	github.com/google/uuid v1.6.0
+	github.com/joho/godotenv v1.5.1
 	github.com/klauspost/compress v1.20.1
 	github.com/lucasb-eyer/go-colorful v1.4.0
 	github.com/mdlayher/netlink v1.11.2

@@ -10,7 +10,8 @@ type band struct {
 	columns []column
 	// It has no place with under least rows. It then grows to those that it wants, and any that are left are shared out by weight.
 	least, wants, weight int
-	rank                 int // lower is served first
+	rank                 int  // lower is served first
+	isExtra              bool // it has a place only once the others have all that they want
 }
 
 // A column with a width of 0 takes what the others leave.
@@ -44,26 +45,28 @@ func shareRows(rows int, bands []band) []int {
 		}
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(bands[a].rank, bands[b].rank) })
-	order = slices.DeleteFunc(order, func(i int) bool {
-		if least := min(bands[i].least, bands[i].wants); least <= rows {
-			heights[i], rows = least, rows-least
-		}
-		return heights[i] == 0
-	})
+	var admitted []int
 	// grow hands out rows in turns, until there are none or nobody takes any.
 	grow := func(takes func(b band, has int) int) {
 		for before := -1; rows != before; {
 			before = rows
-			for _, i := range order {
+			for _, i := range admitted {
 				taken := min(takes(bands[i], heights[i]), rows)
 				heights[i], rows = heights[i]+taken, rows-taken
 			}
 		}
 	}
-	grow(func(b band, has int) int { return min(b.wants-has, 1) })
+	for _, isExtra := range []bool{false, true} {
+		for _, i := range order {
+			if least := min(bands[i].least, bands[i].wants); bands[i].isExtra == isExtra && least <= rows {
+				heights[i], rows, admitted = least, rows-least, append(admitted, i)
+			}
+		}
+		grow(func(b band, has int) int { return min(b.wants-has, 1) })
+	}
 	grow(func(b band, _ int) int { return b.weight })
-	if len(order) > 0 {
-		heights[slices.Max(order)] += rows
+	if len(admitted) > 0 {
+		heights[slices.Max(admitted)] += rows
 	}
 	return heights
 }

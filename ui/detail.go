@@ -166,7 +166,7 @@ const (
 )
 
 func (p *detailPage) arrange(m *model, w, h int) []placed {
-	const border, roomy, vast = 2, 110, 160
+	const border, vast = 2, 160
 	calls, slowestRows := len(p.calls(m)), panel.WaterfallHeight(m.frame, p.route)
 	// Where not all fits, what has the cursor comes first.
 	callsRank, flameRank := 1, 4
@@ -180,7 +180,7 @@ func (p *detailPage) arrange(m *model, w, h int) []placed {
 	}
 	table := band{columns: []column{{id: callsPart}}, least: 4, wants: min(calls, 8) + min(calls, 1)*border, rank: callsRank}
 	slowest := band{columns: []column{{id: slowestPart}}, least: 5, wants: min(slowestRows, 12), rank: callsRank + 2}
-	if w >= roomy && calls > 0 && slowestRows > 0 {
+	if w >= vast && calls > 0 && slowestRows > 0 {
 		table.columns, table.wants, slowest.wants = []column{{id: callsPart}, {slowestPart, w / 2}}, max(table.wants, slowest.wants), 0
 	}
 	flame := band{columns: beside(flamePart, w >= vast, column{sourcePart, w * 2 / 5}), least: 7, wants: max(p.flame.Rows()+border, 4), weight: 1, rank: flameRank}

@@ -5,20 +5,20 @@ import (
 )
 
 type keyMap struct {
-	up, down, less, more, page, enter, open      key.Binding
-	fewerWorkers, moreWorkers                    key.Binding
-	smallerChunks, largerChunks                  key.Binding
-	nextMix, previousMix                         key.Binding
-	pause, slower, faster, step, clock           key.Binding
-	undo, reset, save, presets, events, zoom     key.Binding
-	find, fold, advice, tune, whatIf             key.Binding
-	sideBySide, history, presenter, zoomOn       key.Binding
-	nextProcess, previousProcess                 key.Binding
-	nextTask, previousTask                       key.Binding
-	rewind, forward, farBack, farOn, first, last key.Binding
-	nextChange, previousChange                   key.Binding
-	closer, wider, earlier, later, worstStall    key.Binding
-	back, help, suspend, quit, interrupt, yes    key.Binding
+	up, down, less, more, page, enter, open, repeat, climb key.Binding
+	fewerWorkers, moreWorkers                              key.Binding
+	smallerChunks, largerChunks                            key.Binding
+	nextMix, previousMix                                   key.Binding
+	pause, slower, faster, step, clock                     key.Binding
+	undo, reset, save, presets, events, zoom               key.Binding
+	find, fold, advice, tune, whatIf                       key.Binding
+	sideBySide, history, presenter, zoomOn                 key.Binding
+	nextProcess, previousProcess                           key.Binding
+	nextTask, previousTask                                 key.Binding
+	rewind, forward, farBack, farOn, first, last           key.Binding
+	nextChange, previousChange                             key.Binding
+	closer, wider, earlier, later, worstStall              key.Binding
+	back, help, suspend, quit, interrupt, yes              key.Binding
 }
 
 // bind takes no help for the other half of the binding before it.
@@ -36,6 +36,8 @@ func newKeyMap() keyMap {
 		page:          bind("tab", "next group", "tab", "pgdown", "shift+tab", "pgup"),
 		enter:         bind("enter", "type", "enter"),
 		open:          disabled(bind("enter", "open", "enter")),
+		repeat:        disabled(bind("L", "repeat requests", "L")),
+		climb:         disabled(bind("C", "find capacity", "C")),
 		fewerWorkers:  bind("- +", "worker threads", "-", "_"),
 		moreWorkers:   bind("", "", "+", "="),
 		smallerChunks: bind("[ ]", "chunks", "["),
@@ -101,14 +103,14 @@ func newKeyMap() keyMap {
 func (k *keyMap) changeKeys() []*key.Binding {
 	return []*key.Binding{
 		&k.less, &k.more, &k.enter, &k.fewerWorkers, &k.moreWorkers, &k.smallerChunks, &k.largerChunks, &k.nextMix, &k.previousMix,
-		&k.undo, &k.advice, &k.tune, &k.whatIf, &k.sideBySide,
+		&k.undo, &k.advice, &k.repeat, &k.climb, &k.tune, &k.whatIf, &k.sideBySide,
 	}
 }
 
 func (k *keyMap) full() [][]key.Binding {
 	return [][]key.Binding{
 		{k.up, k.open, k.less, k.enter, k.page, k.find, k.fold, k.undo, k.history},
-		{k.fewerWorkers, k.smallerChunks, k.nextMix, k.advice, k.tune, k.whatIf, k.sideBySide, k.rewind, k.farBack, k.first, k.nextChange},
+		{k.fewerWorkers, k.smallerChunks, k.nextMix, k.advice, k.repeat, k.climb, k.tune, k.whatIf, k.sideBySide, k.rewind, k.farBack, k.first, k.nextChange},
 		{k.pause, k.reset, k.clock, k.slower, k.step, k.save, k.nextTask, k.closer, k.earlier, k.worstStall},
 		{k.presets, k.nextProcess, k.zoom, k.zoomOn, k.events, k.presenter, k.back, k.help, k.quit},
 	}

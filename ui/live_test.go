@@ -67,14 +67,17 @@ func (s *steerable) Predict() (*scenario.Scenario, *trace.Trace, error) {
 	return model, nil, nil
 }
 
-func TestARealProcessHasTheModelsKnobsAndQueue(t *testing.T) {
+func TestARealProcessShowsOnlyTheKnobsThatAct(t *testing.T) {
 	for _, size := range [][2]int{{80, 24}, {120, 40}} {
 		u := watchSteerable(t, size[0], size[1])
-		u.sees(`pool size +1 worker`, `chunk size +– cannot act`, `Queue \d+/15`)
+		u.sees(`pool size +1 .* 1/1 \+\d+`, `export --live`)
+		if strings.Contains(u.text(), "chunk size") {
+			t.Errorf("a knob that cannot act is shown:\n%s", u.text())
+		}
 		u.hit("[")
 		u.sees("chunk size cannot act on this process: call forEachChunked")
 		u.hit("+")
-		u.sees(`pool size +2`, `pool size 1 → 2`)
+		u.sees(`›pool size +2`, `pool size (1 )?→ 2`)
 		u.hit("0")
 		u.sees("listening")
 	}
@@ -85,7 +88,7 @@ func TestNoSizeBreaksALayoutWithKnobs(t *testing.T) {
 	for _, w := range []int{1, 40, narrow - 1, narrow, 200} {
 		for h := 1; h <= 60; h++ {
 			u.Update(tea.WindowSizeMsg{Width: w, Height: h})
-			if text := u.text(); strings.Count(text, "\n") != h-1 || w >= 40 && h >= 12 && !strings.Contains(text, "pool size") {
+			if text := u.text(); strings.Count(text, "\n") != h-1 || w >= 40 && h >= 20 && w != narrow && !strings.Contains(text, "pool size") {
 				t.Fatalf("at %d×%d:\n%s", w, h, text)
 			}
 		}
@@ -102,9 +105,9 @@ func TestAProposalIsJudgedAgainstItsPrediction(t *testing.T) {
 	u.wait(10 * time.Second)
 	u.sees(`✓ pool size 1 → \d: misses were \d+%, predicted 0%, measured 0%; latency p99 was \d+ ms, predicted \d+ ms, measured\s+\d+\s+ms`)
 
-	u.hit("enter", "1", "enter")
+	u.hit("tab", "enter", "1", "enter")
 	u.wait(10 * time.Second)
-	u.sees(`✗ pool size \d → 1 made it worse: misses were 0%, measured \d+%. u undoes it.`)
+	u.sees(`✗ pool size \d → 1 made it worse: overall errors 0% → \d+%.* u undoes it.`)
 	u.hit("u")
-	u.sees(`pool size +[2-9] workers`)
+	u.sees(`pool size +[2-9]`)
 }

@@ -289,6 +289,10 @@ func (m *model) pressRun(msg tea.KeyMsg) bool {
 		m.do(feed.Slower)
 	case key.Matches(msg, k.step):
 		m.do(feed.Step)
+	case key.Matches(msg, k.repeat):
+		m.do(feed.Repeat)
+	case key.Matches(msg, k.climb):
+		m.do(feed.Climb)
 	case key.Matches(msg, k.clock):
 		other := runner.Live
 		if m.frame.Source == string(runner.Live) {

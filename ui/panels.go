@@ -59,7 +59,7 @@ func runPanels() panelSet {
 		queuePanel: framePanel("Queue", panel.Queue,
 			"Requests waiting for their turn, by priority: how many, the longest wait, and the latency of those that finished."),
 		tasksPanel: taskPanel("Tasks", panel.Tasks,
-			"Each kind of request, and where its slowest 1% spend their time: ■ its own CPU time, ━ its own I/O, ▒ waiting, in the colour of the task that it waits behind, and • anything else. ✗ marks the figure by which one misses its SLO, the target set for it."),
+			"Each kind of request, and where its slowest 1% spend their time: ■ its own CPU time, ━ its own I/O, ═ waiting, in the colour of the task that it waits behind, and • anything else. ✗ marks the figure by which one misses its SLO, the target set for it."),
 		eventsPanel: framePanel("Events", panel.Events,
 			"What happened to requests that were rejected, retried, timed out or held the loop, and full garbage collections: a few of each kind a second."),
 		knobsPanel: {

@@ -77,6 +77,8 @@ func (m *model) status() panel.Message {
 		return m.deadlockMessage().whole()
 	case outcome.Ink == canvas.Bad && !f.Paused:
 		return outcome
+	case f.Watched != nil && f.Watched.Traffic != "":
+		return panel.Message{Text: f.Watched.Traffic, Ink: canvas.Strong}
 	case alarm != "":
 		return panel.Message{Text: alarm, Ink: canvas.Alarm}
 	case outcome.Text != "" && !f.Paused:

@@ -82,7 +82,7 @@ func (u user) wait(d time.Duration) {
 	}
 }
 
-var namedKeys = map[string]tea.KeyType{"enter": tea.KeyEnter, "esc": tea.KeyEsc, "space": tea.KeySpace, "tab": tea.KeyTab, "up": tea.KeyUp, "ctrl+u": tea.KeyCtrlU}
+var namedKeys = map[string]tea.KeyType{"up": tea.KeyUp, "down": tea.KeyDown, "left": tea.KeyLeft, "right": tea.KeyRight, "enter": tea.KeyEnter, "esc": tea.KeyEsc, "space": tea.KeySpace, "tab": tea.KeyTab, "ctrl+u": tea.KeyCtrlU}
 
 // hit presses named keys, and types any other word in one burst.
 func (u user) hit(keys ...string) (cmd tea.Cmd) {

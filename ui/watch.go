@@ -20,11 +20,13 @@ func watchMode(readOnly bool) *mode {
 		" The knobs act on its pools as it is, and on its workers and chunks through the module that tuneloop export --live writes."
 	m.saves, m.saveSuffix, m.savesFrame = "the requests so far and these settings, as a scenario and its trace", "", false
 	m.footer = func(k *keyMap) []key.Binding {
-		return []key.Binding{k.help, k.quit, k.open, k.up, k.page, k.less, k.advice, k.undo, k.save, k.pause, k.worstStall, k.tune, k.whatIf, k.history}
+		return []key.Binding{k.help, k.quit, k.open, k.up, k.page, k.less, k.advice, k.undo, k.climb, k.repeat, k.save, k.pause, k.worstStall, k.tune, k.whatIf, k.history}
 	}
 
 	k := &m.keys
-	k.open.SetEnabled(true)
+	for _, binding := range []*key.Binding{&k.open, &k.repeat, &k.climb} {
+		binding.SetEnabled(true)
+	}
 	k.quit.SetHelp("q", "end the process")
 	k.up.SetHelp("↑↓", "select")
 	k.page.SetHelp("tab", "next list")
@@ -64,7 +66,7 @@ func watchPanels() panelSet {
 			},
 		},
 		routesPanel: {
-			Topic: panel.Topic{Term: "Routes", Meaning: "Where each route's usual request spends its time: ■ on the loop, ━ in its own calls, and ▒ waiting behind the route of that colour. Latency is what the client saw."},
+			Topic: panel.Topic{Term: "Routes", Meaning: "Where each route's usual request spends its time: ■ on the loop, ━ in its own calls, and ═ waiting behind the route of that colour. Latency is what the client saw."},
 			draw: func(m *model, c canvas.Canvas) {
 				m.task.targets = append(m.task.targets, panel.Routes(c, m.frame, m.task.name, m.cursor.list == routesPanel)...)
 			},
@@ -117,15 +119,15 @@ func arrangeWatched(m *model, w, h int) []placed {
 		lag.columns = []column{{lagPanel, split(w)}, {id: timelinePanel}}
 	}
 	lag.wants = max(lag.wants, lag.least)
-	advice := band{columns: []column{{id: advicePanel}}, least: 4, wants: boxed(panel.AdviceRows(f, w), 8), rank: 1}
+	advice := band{columns: []column{{id: advicePanel}}, least: 5, wants: boxed(panel.AdviceRows(f, w), 8), rank: 1}
 	tasks := band{columns: beside(routesPanel, isWide && controls > 0, column{knobsPanel, side}), least: 5, wants: boxed(max(routes, controls), 16)}
 	knobs := band{columns: []column{{id: knobsPanel}}, least: 3, rank: 3}
 	if !isWide {
 		knobs.wants = boxed(controls, 6)
 	}
 	lanes := max(panel.WatchedLanes(f).Rows(), 1)
-	threads := band{columns: beside(threadsPanel, w >= roomy, column{heapPanel, side}), least: boxed(lanes, 2), wants: boxed(lanes+2, 12), weight: 2, rank: 4}
-	last := band{columns: beside(causesPanel, hasOutput && w >= roomy, column{outputPanel, side}), least: 6, wants: 8, weight: 1, rank: 5}
+	threads := band{columns: beside(threadsPanel, w >= roomy, column{heapPanel, side}), least: 3, wants: boxed(lanes+2, 12), weight: 2, rank: 4}
+	last := band{columns: beside(causesPanel, hasOutput && w >= roomy, column{outputPanel, side}), least: 5, wants: 8, weight: 1, rank: 5, isExtra: true}
 	if !hasSlowest {
 		last.columns, last.least, last.wants = []column{{id: outputPanel}}, 3, boxed(len(f.Watched.Output), 8)
 	}

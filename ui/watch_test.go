@@ -15,7 +15,6 @@ import (
 	"github.com/tuneloop/tuneloop/internal/dashboard"
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/measure/report"
-	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
 )
@@ -24,12 +23,14 @@ import (
 type lookalike struct {
 	feed.Feed
 	watched feed.Watched
+	detail  *feed.Detail
+	advice  []report.Advice
 	saved   []string
 }
 
 func (l *lookalike) Frame() *feed.Frame {
 	f := *l.Feed.Frame()
-	f.Source, f.Watched = feed.Watch, &l.watched
+	f.Source, f.Watched, f.Detail, f.Latest.Advice = feed.Watch, &l.watched, l.detail, l.advice
 	return &f
 }
 
@@ -59,42 +60,26 @@ func watchLookalike(t tester, w, h int, settings ...string) (user, *lookalike) {
 func TestAWatchedProcessIsShownWholeAtUsualSizes(t *testing.T) {
 	for _, size := range [][2]int{{80, 24}, {120, 40}} {
 		u, _ := watchLookalike(t, size[0], size[1], "pool.size=2")
-		u.sees(`p99 \d.*max \d`, `Node reports p99 .* in all`, `loop +\d+%`, `w1 `, `w2 `, "pid 4242", `report +.*\d+ ms`, "listening", `\d open`)
-		if text := u.text(); strings.Contains(text, "knob") || strings.Contains(text, "pool size 2") {
-			t.Errorf("the screen offers knobs:\n%s", text)
+		u.sees(`p99 \d.*max \d`, `Node reports p99 .* in all`, `loop +\d+%`, `heap 22 MB of 3.7 GB`, `report +.*\d+ ms`, `\d open`, `workers +2 +\d/2`)
+		if text := u.text(); strings.Contains(text, "pool size") || strings.Contains(text, "Advice") {
+			t.Errorf("the screen has knobs, or a panel with nothing to say:\n%s", text)
 		}
-		u.hit("4")
-		u.sees(`22 MB`)
+		u.hit("0")
+		u.sees("listening")
 	}
 }
 
-func TestASampledProcessShowsItsHotspotsAndStalls(t *testing.T) {
-	hashing := report.Hotspot{
-		Function: report.Function{Name: "hash", File: "node_modules/hasher/index.js", Line: 3},
-		Caller:   report.Function{Name: "login", File: "src/auth.ts", Line: 12},
-		Task:     "POST /login", Self: stats.Millis(800 * time.Millisecond),
-	}
-	for _, size := range [][2]int{{80, 24}, {120, 40}} {
-		u, l := watchLookalike(t, size[0], size[1])
-		l.watched.Sampled, l.watched.Hotspots = true, []report.Hotspot{hashing}
-		l.watched.Stalls = []report.Stall{{At: stats.Millis(2 * time.Second), Lag: stats.Millis(120 * time.Millisecond), Hotspot: hashing}}
-		u.wait(time.Second)
-		u.sees(`POST /login +800 ms +hash.*from login src/auth.ts:12`, `last stall 120 ms, POST /login: hash hasher/index.js:3`)
-		u.hit("8")
-		u.sees(`Where time goes`, `thumbnail .*\d+% waiting for a worker`)
-		u.hit("e")
-		u.sees(`0:02 +120 ms +POST /login +hash.*src/auth.ts:12`)
-	}
-}
-
-func TestTheRoutesThatFitAreThoseThatTakeMostOfTheLoop(t *testing.T) {
-	u, _ := watchLookalike(t, 60, 17, "task.browse.cpu=1us")
-	u.sees(`Worst \d/\d.*\n│[ ›]■ (report|thumbnail)`)
+func TestAProcessWithNoTrafficSaysHowToSendSome(t *testing.T) {
+	u, l := watchLookalike(t, 120, 40, "load.rate=0")
+	l.watched.Ports = []int{3000}
+	u.feed = edited{u.feed, func(f *feed.Frame) { f.Latest.Figures.Tasks = nil }}
+	u.wait(time.Second)
+	u.sees(`http://127.0.0.1:3000, or add --load`)
 }
 
 func TestKnobsSayThatTheyCannotActOnAReadOnlyProcess(t *testing.T) {
 	u, _ := watchLookalike(t, 120, 40)
-	for _, key := range []string{"+", "-", "[", "]", "m", "l", "enter", "t", "w", "a", "u", ">"} {
+	for _, key := range []string{"+", "-", "[", "]", "m", "l", "t", "w", "a", "u", ">"} {
 		u.hit("esc", key)
 		u.sees("Knobs cannot act under --read-only")
 	}

@@ -14,7 +14,7 @@ import (
 func TestTheWorstTaskIsAWaterfallUntilAnotherIsPicked(t *testing.T) {
 	u := sitDown(t, readScenario(t, "../internal/model/preset/fan-out.toml"), 120, 40)
 	u.wait(15 * time.Second)
-	u.sees(`›■ item`, `Slowest ■ item took`, `waits for db +▒+ \d+ ms behind feed`)
+	u.sees(`›■ item`, `Slowest ■ item took`, `waits for db +═+ \d+ ms behind feed`)
 	u.hit("J")
 	u.wait(5 * time.Second)
 	u.sees(`›■ feed`, `Slowest ■ feed took`, `posts ×40 .*30 ms I/O, 40 at once`, `render .*5 ms CPU`)

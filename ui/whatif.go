@@ -46,8 +46,9 @@ func (p *whatIfPage) follow(m *model) {
 	p.background = predict(m, func(ctx context.Context, s *scenario.Scenario, rows *trace.Trace) (curve, error) {
 		var err error
 		switch {
-		case k.Inert:
-			err = errors.New(k.WhyMoot())
+		case watched != nil && k.Key == "load.rate": // which a trace does not have
+			s.Load.Trace, rows = "", nil
+			s.Load.Rate = f.Scenario.Load.Rate
 		case watched != nil:
 			err = unknownCap(s, k.Key)
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
 	"github.com/tuneloop/tuneloop/internal/observe/launch"
 	"github.com/tuneloop/tuneloop/internal/observe/launch/child"
+	"github.com/tuneloop/tuneloop/internal/observe/load"
 	"github.com/tuneloop/tuneloop/internal/observe/watch"
 	"github.com/tuneloop/tuneloop/ui"
 )
@@ -54,15 +55,18 @@ reach it, its exit status is passed on, and quitting ends it.`,
 	profile := cmd.Flags().Bool("profile", false, "follow every request and sample twice as often, however much that slows the process")
 	cpuProfile := view.files.add(cmd, "cpuprofile", "at the end, write V8's profile to `FILE`, for DevTools or speedscope; implies --profile")
 	statements := cmd.Flags().Bool("statements", false, "add the text of each query, with every literal replaced by ?")
-	options := takesWatching(cmd)
+	options, sources := takesWatching(cmd), takesLoad(cmd)
 	reports := takesReports(cmd, view.files)
 	out := view.files.add(cmd, "out", "at the end, save the requests as the scenario `NAME.toml` and its trace NAME.csv")
 
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if len(args) == 0 {
 			return errors.New("name the command to watch, as in: tuneloop watch -- node server.js")
 		}
 		if err := view.files.addTrace(*out); err != nil {
+			return err
+		}
+		if options.Load, err = load.Read(*sources); err != nil {
 			return err
 		}
 		a.warnOfStrayFlags(cmd, args)
@@ -71,7 +75,7 @@ reach it, its exit status is passed on, and quitting ends it.`,
 		if view.headless {
 			how.Stdin, how.Output = os.Stdin, a.stderr
 		}
-		if err := view.check("watch --json prints a report without one"); err != nil {
+		if err := view.check("watch --json prints a report without one", *sources...); err != nil {
 			return err
 		}
 		command, err := launch.New(how)
@@ -123,7 +127,7 @@ reach it, its exit status is passed on, and quitting ends it.`,
 }
 
 func takesWatching(cmd *cobra.Command) *watch.Options {
-	options, flags := new(watch.Options), cmd.Flags()
+	options, flags := &watch.Options{Seed: 1}, cmd.Flags()
 	flags.BoolVar(&options.ReadOnly, "read-only", false, "only watch: no knob acts on the process")
 	flags.StringArrayVar(&options.Set, "set", nil, "set a target or a knob that acts, as `KEY=VALUE`; repeatable")
 	flags.Var(knobFlag{knob.Duration(&options.Warmup, 0, scenario.MaxRun), "duration"}, "warmup", "leave this much out of every figure, from when the service listens")

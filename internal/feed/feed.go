@@ -56,7 +56,9 @@ const (
 	Reset               // forget the figures so far
 	Faster
 	Slower
-	Step // to the loop's next phase
+	Step   // to the loop's next phase
+	Repeat // the requests that a real service has just had
+	Climb  // until it misses its SLO, or stop
 )
 
 // A Frame is everything on the screen at one instant. Nothing in it changes

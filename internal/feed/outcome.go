@@ -95,14 +95,14 @@ func (c *Change) result() verdict.Result {
 	return c.Before.against(&c.After)
 }
 
-// against judges another summary by this one. Their figures are taken to be exact.
+// against judges another summary by this one. Their spread is not known, so it asks for about half as much again.
 func (s *Summary) against(other *Summary) verdict.Result {
 	const many = 10_000
 	runOf := func(s *Summary) verdict.Run {
 		all := verdict.Reading{Requests: many, Errors: int(many * s.MissRate), P99: s.Latency}
 		return verdict.Run{Whole: verdict.Part{Tasks: map[string]verdict.Reading{"overall": all}, Lag: s.Lag}}
 	}
-	return verdict.Judge(runOf(s), runOf(other), verdict.Options{Boldness: 5})
+	return verdict.Judge(runOf(s), runOf(other), verdict.Options{Boldness: 0.1})
 }
 
 // differing lists the figures of a result that have some verdict.
@@ -167,7 +167,7 @@ func (f *Frame) besidePrediction(c *Change, isJudged bool) Outcome {
 		end = fmt.Sprintf(". Traffic has fallen from %s to %s a second, so that is no fair test.", format.Number(c.Before.traffic()), format.Number(c.After.traffic()))
 	case len(short) > 0:
 		mark, o.IsLetdown = "Short of the prediction. ", true
-	case result.Verdict != verdict.Better && c.Before.against(&c.After).Verdict != verdict.Better:
+	case result.Verdict != verdict.Better && differing(c.Before.against(&c.After), verdict.Better) == nil:
 		end = ". That is within chance."
 	default:
 		mark, o.Verdict = "✓ ", verdict.Better

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
+	"github.com/tuneloop/tuneloop/internal/measure/verdict"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 )
 
@@ -65,15 +66,16 @@ func TestAFigureThatSwingsAnywayDoesNotSpoilAVerdict(t *testing.T) {
 	figures := func(lag, latency stats.Millis) *Summary {
 		return &Summary{Measured: true, Lag: lag * ms, Latency: latency * ms, Throughput: 40}
 	}
-	for highestBefore, want := range map[stats.Millis]string{
-		700: "✓ chunk size 20000 → 1000: lag p99 was 120 ms, predicted 30 ms, measured 25 ms.",
-		400: "✗ chunk size 20000 → 1000 made it worse: latency p99 was 380 ms, predicted 350 ms, measured 610 ms.",
+	for latency, want := range map[verdict.Verdict]string{
+		verdict.Same:  "✓ chunk size 20000 → 1000: lag p99 was 120 ms, predicted 30 ms, measured 25 ms.",
+		verdict.Worse: "✗ chunk size 20000 → 1000 made it worse: GET /a p99 380 ms → 610 ms.",
 	} {
 		f := &Frame{Watched: new(Watched)}
-		f.Snapshot.Now, f.Points = 40*time.Second, []Point{{At: 15 * time.Second, Pulse: stats.Pulse{Latency: highestBefore * ms}}}
+		f.Snapshot.Now = 40 * time.Second
 		f.Changes = []Change{{
 			At: 30 * time.Second, Diff: []scenario.Difference{{Label: "chunk size", From: "20000", To: "1000"}},
 			Before: *figures(120, 380), Predicted: figures(30, 350), After: *figures(25, 610),
+			Verdict: &verdict.Result{Changes: []verdict.Change{{Task: "GET /a", Figure: verdict.P99, Before: 380, After: 610, Verdict: latency}}},
 		}}
 		if got := f.Outcome().Text; got != want {
 			t.Errorf("it says %q, want %q", got, want)

@@ -29,6 +29,7 @@ type Watched struct {
 	Summary string `json:",omitempty"` // a sentence on the advice, once there has been time for any
 	// Earlier is the advice from before the latest change that has not been given again.
 	Earlier []EarlierAdvice `json:",omitempty"`
+	Traffic string          `json:",omitempty"` // a sentence on what tuneloop sends
 	Undone  string          `json:",omitempty"` // one on a change that has just been taken back
 
 	// These come from V8's profiler, and begin again at a reset.

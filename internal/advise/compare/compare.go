@@ -17,6 +17,7 @@ import (
 	"github.com/tuneloop/tuneloop/internal/format"
 	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
+	"github.com/tuneloop/tuneloop/internal/measure/verdict"
 )
 
 // A Comparison is what compare --json prints.
@@ -25,14 +26,21 @@ type Comparison struct {
 	Best  string   `json:"best"` // a label, or "" if each run deadlocked or completed nothing
 	Notes []string `json:"notes"`
 
+	// ShowsVerdicts has them in the text too.
+	ShowsVerdicts bool `json:"-"`
+
 	ranked   []Run // the best first
 	recorded bool  // some run is a recording
+	rounds   int   // of a real command, or 0
 }
 
 // A Run is one scenario with one set of values, or one recording.
 type Run struct {
 	Label  string         `json:"label"` // unique
 	Report *report.Report `json:"report"`
+	// Each run after the first has a verdict, against that.
+	*verdict.Result
+	Reasons []string `json:"reasons,omitempty"` // what changed with it
 
 	Timeline *feed.Timeline `json:"-"` // nil without [Options.Timelines]
 }
@@ -64,10 +72,20 @@ func (c *Comparison) Rows() [][]string {
 
 // Text is the comparison for a person.
 func (c *Comparison) Text() string {
-	text := format.Table(c.Rows(), 1) + "\n" + c.chart()
-	if rows := c.TaskRows(); rows != nil {
-		text += "\n" + format.Table(rows, 1)
+	var sections []string
+	if c.rounds == 0 {
+		sections = []string{format.Table(c.Rows(), 1), c.chart()}
 	}
+	if rows := c.TaskRows(); rows != nil {
+		sections = append(sections, format.Table(rows, 1))
+	}
+	for _, j := range c.Judgements() {
+		sections = append(sections, format.Paragraph("", j.Sentence)+format.Table(j.Rows, 2))
+		for _, reason := range j.Reasons {
+			sections[len(sections)-1] += format.Paragraph("  ", reason)
+		}
+	}
+	text := strings.Join(sections, "\n")
 	for _, note := range c.Notes {
 		text += "\n" + format.Paragraph("Note: ", note)
 	}

@@ -65,7 +65,12 @@ func NewGrid(names, vary []string, recordings map[string]Run, read Reader) (*Gri
 	return g, nil
 }
 
-var errTooMany = fmt.Errorf("too many runs; compare takes up to %d", maxRuns)
+var errTooMany = fmt.Errorf("too many runs; compare takes up to %d, or %d of a real command", maxRuns, MaxVariants)
+
+// Combinations lists every one of some values, as in NewGrid, up to a limit.
+func Combinations(vary []string, limit int) ([][]string, error) {
+	return new(Grid).combine(vary, limit)
+}
 
 // combine lists every combination of values, as overrides.
 func (g *Grid) combine(vary []string, limit int) ([][]string, error) {

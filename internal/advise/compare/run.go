@@ -14,6 +14,8 @@ import (
 	"github.com/tuneloop/tuneloop/internal/advise/advice"
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/format"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
+	"github.com/tuneloop/tuneloop/internal/measure/verdict"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/model/trace"
 	"github.com/tuneloop/tuneloop/internal/simulate/runner"
@@ -63,7 +65,13 @@ func (g *Grid) Run(ctx context.Context, options Options) (*Comparison, error) {
 		notes = append(notes, recordedNotes(runs)...)
 	}
 	c := judge(runs, notes)
-	c.recorded = recorded
+	c.recorded, c.ShowsVerdicts = recorded, recorded
+	for i := 1; i < len(runs); i++ {
+		before, after := runs[0].Report, runs[i].Report
+		isSimulated := before.Clock == string(runner.Virtual) && after.Clock == before.Clock
+		runs[i].Result = new(verdict.Judge(before.Run(), after.Run(), verdict.Options{Simulated: isSimulated}))
+		runs[i].Reasons = reasons(runs[i].Result, []*report.Report{before}, []*report.Report{after})
+	}
 	return c, nil
 }
 

@@ -145,7 +145,7 @@ func (q *inquiry) findNewConnections() {
 			f.Cause = fmt.Sprintf("%s opens a new connection to its database for %s%s.", subject(f.Tasks), first.Name, in(f.Function))
 			q.claimConnecting(f)
 		}
-		f.Prediction = "How much of that time is the connecting cannot be seen until some are kept."
+		f.vary = anotherFolder
 	}
 }
 

@@ -266,6 +266,7 @@ func (q *inquiry) addBlocker(charges []charge) {
 			f.Cause += " The most time is in " + first.callee + "."
 		}
 		f.Cure = "Have it fetch and return less, keep its answers for a while, or run more processes."
+		f.vary = anotherFolder
 	}
 }
 

@@ -6,6 +6,7 @@ package diagnose
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -21,6 +22,9 @@ import (
 // mostEntries is how many causes are told of.
 const mostEntries = 8
 
+// anotherFolder has compare set this code beside a copy with the cure.
+const anotherFolder = "dir=.,../cured"
+
 // A finding is one cause.
 type finding struct {
 	report.Advice
@@ -28,6 +32,8 @@ type finding struct {
 	// The model can try one of these.
 	rewrite *rewrite
 	turn    *turn
+	// vary is an argument for compare, if that is how to try it.
+	vary string
 }
 
 // An inquiry gives each piece of the evidence to at most one finding.
@@ -60,6 +66,9 @@ func inquire(e *Evidence, crowded map[string]bool) []*finding {
 	q.findFullLoop()
 	for _, f := range q.findings {
 		f.Cost = stats.Millis((f.cost / time.Duration(max(e.Requests(), 1))).Round(time.Microsecond))
+		if f.vary != "" {
+			f.Prediction = fmt.Sprintf("The model cannot try that, but this does: tuneloop compare --load FILE.http --vary %s -- %s", f.vary, cmp.Or(e.Command, "COMMAND"))
+		}
 	}
 	slices.SortFunc(q.findings, func(a, b *finding) int { return report.CompareAdvice(a.Advice, b.Advice) })
 	return q.findings

@@ -15,6 +15,7 @@ import (
 
 // Evidence is what was measured of a service in some span. Its durations are totals, unless they say otherwise.
 type Evidence struct {
+	Command   string // that runs it, as far as that may be shared
 	Span      time.Duration
 	Processes int
 	Workers   int // the size of their pool, if they have one

@@ -100,13 +100,16 @@ func (q *inquiry) findHeavyCollections() {
 		}
 		f.Headline = fmt.Sprintf("The heap is nearly full, with %s of %s", format.Bytes(h.Live), format.Bytes(h.Limit))
 		f.Cause = fmt.Sprintf("The heap is near its limit, with %s of %s live, so V8 must collect it often, and stalls whichever route is running.", format.Bytes(h.Live), format.Bytes(h.Limit))
-		f.Cure = fmt.Sprintf("Try --max-old-space-size=%d if there is memory for it, or keep less on the heap.", (2*h.Live/step+1)*step/megabyte)
+		larger := (2*h.Live/step + 1) * step / megabyte
+		f.Cure = fmt.Sprintf("Try --max-old-space-size=%d if there is memory for it, or keep less on the heap.", larger)
+		f.vary = fmt.Sprintf("node.max-old-space-size=%d,%d", h.Limit/megabyte, larger)
 	case h.LongestPause >= longPause && q.ofTime(h.Collecting) >= heavy:
 		f := q.add(&finding{Advice: about("gc-major", h.LongestPause, longPause), cost: q.total(engine.PartGC)})
 		f.Headline = "Full collections stop the loop for " + format.Duration(h.LongestPause)
 		f.Cause = fmt.Sprintf("Full collections of a live heap of %s stop the loop for up to %s, and for %s of the time.",
 			format.Bytes(h.Live), format.Duration(h.LongestPause), format.Percent(q.ofTime(h.Collecting)))
 		f.Cure = "A larger --max-semi-space-size lets fewer objects grow old, which makes them rarer. Keeping less on the heap makes them shorter."
+		f.vary = "node.max-semi-space-size=16,64"
 	}
 }
 
@@ -127,8 +130,9 @@ func (q *inquiry) findFrequentScavenges() {
 	f.cost = scaled(q.total(engine.PartGC), ratio(h.Scavenging, h.Scavenging+h.Collecting))
 	f.Headline = "Scavenges take " + format.Percent(share) + " of the loop's work"
 	f.Cause = "Scavenges of young objects take " + format.Percent(share) + " of the loop's busy time."
-	f.Cure = fmt.Sprintf("Try --max-semi-space-size=%d, which takes up to three times that many MB. They would be fewer, but longer if the objects stay in use, so watch it again.",
-		min(max(4*size, 64*megabyte), largest)/megabyte)
+	larger := min(max(4*size, 64*megabyte), largest) / megabyte
+	f.Cure = fmt.Sprintf("Try --max-semi-space-size=%d, which takes up to three times that many MB. They would be fewer, but longer if the objects stay in use.", larger)
+	f.vary = fmt.Sprintf("node.max-semi-space-size=%d,%d", max(size/megabyte, 1), larger)
 }
 
 // perTime words a rate in bytes a second.

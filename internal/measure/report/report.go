@@ -26,6 +26,7 @@ type Report struct {
 	Probe    *Probe         `json:"probe,omitempty"`   // in a watched process
 	Process  *Usage         `json:"process,omitempty"` // a watched one's
 	Heap     *Heap          `json:"heap,omitempty"`    // likewise
+	Load     *Load          `json:"load,omitempty"`
 	// Summary is a sentence on a watched service's advice. One that needs none has Headroom.
 	Summary  string    `json:"summary,omitempty"`
 	Headroom *Headroom `json:"headroom,omitempty"`

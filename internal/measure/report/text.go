@@ -88,6 +88,7 @@ func (r *Report) summary() string {
 	if p := r.Process; p != nil {
 		text += format.Paragraph("Process   ", fmt.Sprintf("%.0f%% of a core; at most %s resident, %s of heap", 100*p.CPU, format.Bytes(p.MaxRSS), format.Bytes(p.MaxHeap)))
 	}
+	text += r.Load.text()
 	var queues []string
 	for name, q := range r.Queues() {
 		if q.Max > 0 {

@@ -58,7 +58,9 @@ func (g *grower) node(f *Frame) *Node {
 }
 
 func (g *grower) place(f *Frame, parent *Node) *Node {
-	if g.folds && !f.Own && !parent.Own && f.Library() != "" && f.Library() == parent.Library() {
+	// V8's own runMicrotasks has no file, and parts Node's frames for no reason that matters.
+	isAlike := f.Library() == parent.Library() || f.Name == "runMicrotasks"
+	if g.folds && !f.Own && !parent.Own && parent.Library() != "" && isAlike {
 		parent.Folded = true
 		return parent
 	}
@@ -70,15 +72,17 @@ func (g *grower) place(f *Frame, parent *Node) *Node {
 	return g.children[b]
 }
 
-// Label is the function's name, with its library's where it stands for more than itself.
+// Label is the function's name, after that of any library.
 func (n *Node) Label() string {
 	switch {
 	case n.Parent == nil:
 		return "all"
+	case n.Own || n.Library() == "":
+		return n.Name
 	case n.Folded:
 		return n.Library() + ": " + n.Name + "…"
 	}
-	return n.Name
+	return n.Library() + ": " + n.Name
 }
 
 // Walk visits n and all below it, each parent before its children.

@@ -39,8 +39,8 @@ func outline(root *Node) (lines []string) {
 var sample = timesOf(map[string]time.Duration{"express/handle express/next render": 5, "express/handle express/route render pg/query": 3, "express/handle": 1, "sweep": 2})
 
 func TestARunOfOneLibrarysFramesFolds(t *testing.T) {
-	check.Equal(t, "folded", outline(sample.Tree(true)), []string{"all 11", "express: handle… 9", "render 8", "query 3", "sweep 2"})
-	check.Equal(t, "whole", outline(sample.Tree(false)), []string{"all 11", "handle 9", "next 5", "render 5", "route 3", "render 3", "query 3", "sweep 2"})
+	check.Equal(t, "folded", outline(sample.Tree(true)), []string{"all 11", "express: handle… 9", "render 8", "pg: query 3", "sweep 2"})
+	check.Equal(t, "whole", outline(sample.Tree(false)), []string{"all 11", "express: handle 9", "express: next 5", "render 5", "express: route 3", "render 3", "pg: query 3", "sweep 2"})
 }
 
 func TestStoredStacksKeepTheLargestFramesAndAllTheTime(t *testing.T) {
@@ -48,6 +48,6 @@ func TestStoredStacksKeepTheLargestFramesAndAllTheTime(t *testing.T) {
 	check.Must(t, err)
 	var read Times
 	check.Must(t, json.Unmarshal(text, &read))
-	check.Equal(t, "the tree", outline(read.Tree(false)), []string{"all 11", "handle 9", "next 5", "render 5"})
+	check.Equal(t, "the tree", outline(read.Tree(false)), []string{"all 11", "express: handle 9", "express: next 5", "render 5"})
 	check.Equal(t, "a frame whose caller is missing", json.Unmarshal([]byte(`{"Functions":[{}],"Own":[true],"Callers":[1],"Times":[1]}`), &read) != nil, true)
 }

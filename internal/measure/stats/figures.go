@@ -92,23 +92,6 @@ func (f *Figures) Queues() iter.Seq2[string, Queue] {
 	}
 }
 
-// Counts are requests by outcome. Offered is the sum of the rest.
-type Counts struct {
-	Offered    int `json:"offered"`
-	Completed  int `json:"completed"`
-	Rejected   int `json:"rejected"`
-	TimedOut   int `json:"timed_out"`
-	Failed     int `json:"failed"`
-	Degraded   int `json:"degraded"`
-	Unfinished int `json:"unfinished"`
-}
-
-// Missed is how many did not complete.
-func (c Counts) Missed() int { return c.Offered - c.Completed }
-
-// MissRate is the share that did not complete.
-func (c Counts) MissRate() float64 { return ratio(float64(c.Missed()), float64(c.Offered)) }
-
 // A Group is the requests of one task or one priority.
 type Group struct {
 	Requests Counts `json:"requests"`

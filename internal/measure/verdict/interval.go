@@ -34,7 +34,7 @@ func (e estimate) interval(risk float64) (low, high float64) {
 	return math.Exp(e.mean - margin), math.Exp(e.mean + margin)
 }
 
-// trimmedMean is Yuen's estimate from at least two values. It leaves out the few that a burst of noise has spoiled.
+// trimmedMean is Yuen's estimate. Its variance takes at least two values. It leaves out the few that a burst of noise has spoiled.
 func trimmedMean(values []float64) estimate {
 	sorted, n := slices.Sorted(slices.Values(values)), len(values)
 	cut := n / 7

@@ -5,6 +5,8 @@
 package verdict
 
 import (
+	"math"
+
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
 )
 
@@ -42,4 +44,39 @@ func PartOf(f *stats.Figures) Part {
 		p.Tasks[name] = r
 	}
 	return p
+}
+
+// OfRounds is a run whose parts were each a run of their own. Its figures are their means, the times' by ratio.
+func OfRounds(parts []Part) Run {
+	whole := Part{Tasks: map[string]Reading{}}
+	for _, p := range parts {
+		for task, r := range p.Tasks {
+			sum := whole.Tasks[task]
+			sum.Requests, sum.Errors = sum.Requests+r.Requests, sum.Errors+r.Errors
+			sum.Calls += r.Calls * float64(r.Requests)
+			whole.Tasks[task] = sum
+		}
+	}
+	typical := func(of func(Part) float64) float64 {
+		var logs []float64
+		for _, p := range parts {
+			if value := of(p); value > 0 {
+				logs = append(logs, math.Log(value))
+			}
+		}
+		if logs == nil {
+			return 0
+		}
+		return math.Round(math.Exp(trimmedMean(logs).mean))
+	}
+	for task, sum := range whole.Tasks {
+		sum.Calls /= float64(max(sum.Requests, 1))
+		sum.P50 = stats.Millis(typical(func(p Part) float64 { return float64(p.Tasks[task].P50) }))
+		sum.P99 = stats.Millis(typical(func(p Part) float64 { return float64(p.Tasks[task].P99) }))
+		sum.CPU = stats.Millis(typical(func(p Part) float64 { return float64(p.Tasks[task].CPU) }))
+		whole.Tasks[task] = sum
+	}
+	whole.Lag = stats.Millis(typical(func(p Part) float64 { return float64(p.Lag) }))
+	whole.Memory = uint64(typical(func(p Part) float64 { return float64(p.Memory) }))
+	return Run{whole, parts}
 }

@@ -104,6 +104,11 @@ func (p *process) stretch(from, to time.Duration) feed.Stretch {
 	if line.Unfollowed(from, to) {
 		s.Tracks = slices.DeleteFunc(s.Tracks, isLoop)
 		if spans := p.activity.loopSpans(from, to); spans != nil {
+			for i, span := range spans {
+				if task, took := line.Busiest(span.From, span.To); float32(took) > span.Level*float32(span.Length())/2 {
+					spans[i].Task = int16(task)
+				}
+			}
 			s.Tracks = slices.Insert(s.Tracks, 0, feed.Track{Spans: spans})
 		}
 	} else if i := slices.IndexFunc(s.Tracks, isLoop); i >= 0 && len(s.Tracks[i].Spans) > 0 {

@@ -7,6 +7,7 @@ package account
 
 import (
 	"cmp"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -22,6 +23,8 @@ const MaxPeers = 256
 
 // Options say what a Book keeps. All are optional.
 type Options struct {
+	// Command is what advice calls it.
+	Command string
 	// Warmup is left out of every figure. It counts from when the service listens.
 	Warmup time.Duration
 	// KeepProfile keeps the samples for [Book.CPUProfile].
@@ -52,7 +55,7 @@ type Peer struct {
 	machine       report.Machine
 	hello         probe.Hello
 	program       probe.Program
-	ports         []int
+	addresses     []netip.AddrPort
 	unknown       []string // the libraries whose versions its probe does not know
 	process       *process // nil unless it is of the service
 	timeline      *timeline.Timeline
@@ -107,11 +110,35 @@ func (p *Peer) PID() int { return p.pid }
 // Gone reports whether the process has hung up.
 func (p *Peer) Gone() bool { return p.gone }
 
+// Died reports whether it did so with no warning.
+func (p *Peer) Died() bool { return p.died }
+
 // Listening reports whether it serves HTTP.
 func (p *Peer) Listening() bool { return p.listening }
 
-// Ports are those on which it does.
-func (p *Peer) Ports() []int { return p.ports }
+// Addresses are those at which it can be reached from this machine.
+func (p *Peer) Addresses() []netip.AddrPort { return p.addresses }
+
+// Ports are theirs.
+func (p *Peer) Ports() (ports []int) {
+	for _, address := range p.addresses {
+		ports = append(ports, int(address.Port()))
+	}
+	return ports
+}
+
+func (p *Peer) addAddress(f *probe.Port) {
+	host, err := netip.ParseAddr(f.Host)
+	if err != nil || host.IsUnspecified() {
+		host = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+	}
+	if address := netip.AddrPortFrom(host, uint16(f.Number)); f.Number > 0 && len(p.addresses) < maxListed && !slices.Contains(p.addresses, address) {
+		p.addresses = append(p.addresses, address)
+	}
+}
+
+// Routes are the names of the service's, as they may be shown.
+func (b *Book) Routes() []string { return b.service.tasks.names(b.doubt()) }
 
 // Live is what it last said of its knobs.
 func (p *Peer) Live() *probe.Live { return &p.live }
@@ -203,9 +230,7 @@ func (p *Peer) learn(m *probe.Message) (listened time.Duration, answered int) {
 				p.sources.startedBy(f.Program.Script)
 			}
 		case *probe.Port:
-			if f.Number > 0 && len(p.ports) < maxListed && !slices.Contains(p.ports, f.Number) {
-				p.ports = append(p.ports, f.Number)
-			}
+			p.addAddress(f)
 		case *probe.Unknown:
 			if name := format.Cell(f.Library); len(p.unknown) < maxListed && !slices.Contains(p.unknown, name) {
 				p.unknown = append(p.unknown, name)

@@ -70,6 +70,9 @@ func (b *Book) NoteChange(from, to *scenario.Scenario, acts bool) {
 	s.meter.NoteChange(s.changed)
 	s.trial.begin(s.changed, s.tasks.names(routes.Hide))
 	s.history.Change(s.changed, from, to)
+	if s.history.LastChange() != nil {
+		s.history.Judge(verdict.Result{Verdict: verdict.Same}) // until there is evidence
+	}
 	if acts {
 		s.noteErrorsBefore()
 		s.whole.tallies.noteChange(s.clock)
@@ -105,7 +108,7 @@ func (s *service) successor(peer *Peer, first *probe.Message, listened time.Dura
 	next.tasks, next.requestLog, next.history, next.trial, next.heap = s.tasks, s.requestLog, s.history, s.trial, s.heap
 	next.clock, next.uptime, next.warm, next.restarts = s.clock, s.uptime, s.warm, s.restarts+1
 	next.admit(peer, first, listened)
-	began := max(next.processes[0].began, s.clock)
+	began := next.processes[0].began
 	next.requestLog.carryOn(s.clock-began, s.profile()) // the time between the two is left out
 	next.began, next.clock, next.settled, next.gauged.at = began, began, began, began
 	next.whole.from = next.snapshot()

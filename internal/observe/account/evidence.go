@@ -15,7 +15,7 @@ func (b *Book) Evidence(w Window) *diagnose.Evidence {
 	s, p := b.service, b.shown()
 	names, t := s.tasks.names(b.doubt()), s.whole.tallies.of(w)
 	e := &diagnose.Evidence{
-		Span: t.span, Processes: max(s.size(), s.requestLog.processes()), Machine: p.peer.machine,
+		Command: b.options.Command, Span: t.span, Processes: max(s.size(), s.requestLog.processes()), Machine: p.peer.machine,
 		Workers: p.peer.timeline.Workers(), Threads: p.peer.timeline.Libuv(), Throttled: p.frozen > (p.now-p.began)/50,
 		Heap: s.heapEvidence(names), Errors: t.ended.errors, Died: p.peer.died,
 	}

@@ -25,7 +25,7 @@ func (b *Book) Frame() *feed.Frame {
 			PID: cmp.Or(p.peer.pid, p.peer.hello.PID), Node: format.Text(p.peer.hello.Node), ByLoop: p.lanes.byLoop(),
 			Profiled: true, SocketWait: true, Sampled: true,
 			Open: s.open(), Heap: s.heap, HeapLimit: p.survey.OldLimit, Routes: names,
-			LiveHeap: s.shownHeap.Live, Leaks: s.shownHeap.Growth > 0, Ports: p.peer.ports, Answered: s.whole.units > 0,
+			LiveHeap: s.shownHeap.Live, Leaks: s.shownHeap.Growth > 0, Ports: p.peer.Ports(), Answered: s.whole.units > 0,
 			Stalls: withNames(s.findings.last, names),
 		},
 	}

@@ -83,9 +83,12 @@ func (s *service) admit(peer *Peer, first *probe.Message, listened time.Duration
 	}
 	start = cmp.Or(listened, start)
 	p := newProcess(s, peer, first.CPU.Duration(), listened)
-	if len(s.processes) > 0 || s.restarts > 0 {
+	switch since := peer.machineTime(start-peer.origin) - s.uptime; {
+	case len(s.processes) > 0:
 		s.addUp()
-		p.begin(max(0, s.clock+peer.machineTime(start-peer.origin)-s.uptime))
+		p.begin(max(0, s.clock+since))
+	case s.restarts > 0:
+		p.begin(s.clock + max(0, since))
 	}
 	shift := start - p.began - peer.origin
 	peer.origin += shift

@@ -113,11 +113,10 @@ func (p *installation) openToOtherUsers() error {
 // preload adds the probe to cmd. js/preloading.cjs and node.sh follow the same rule
 // for cmd's descendants.
 func (p *installation) preload(cmd *exec.Cmd) {
-	cmd.Env = os.Environ()
-	if p.settings.Shims != "" {
-		cmd.Env = append(cmd.Env, "PATH="+p.settings.Shims+string(os.PathListSeparator)+os.Getenv("PATH"))
+	if path, _ := lookUp(cmd, "PATH"); p.settings.Shims != "" {
+		cmd.Env = append(cmd.Env, "PATH="+p.settings.Shims+string(os.PathListSeparator)+path)
 	}
-	own, hasOwn := os.LookupEnv("NODE_OPTIONS")
+	own, hasOwn := lookUp(cmd, "NODE_OPTIONS")
 	node := programName(cmd.Path) == "node"
 	switch {
 	case restricts(append([]string{own}, cmd.Args...)):
@@ -134,6 +133,16 @@ func (p *installation) preload(cmd *exec.Cmd) {
 	default:
 		cmd.Env = append(cmd.Env, "NODE_OPTIONS="+p.settings.Option)
 	}
+}
+
+// lookUp finds one of a command's environment variables.
+func lookUp(cmd *exec.Cmd, name string) (value string, isSet bool) {
+	for _, pair := range cmd.Environ() {
+		if value, isSet = strings.CutPrefix(pair, name+"="); isSet {
+			return value, true
+		}
+	}
+	return "", false
 }
 
 func programName(path string) string { return strings.TrimSuffix(filepath.Base(path), ".exe") }

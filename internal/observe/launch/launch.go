@@ -18,6 +18,8 @@ import (
 // Options say what to run.
 type Options struct {
 	Command    []string
+	Env        []string  // besides this process's own
+	Dir        string    // "" for this process's own
 	Profile    bool      // the probe follows every request, whatever that costs
 	Statements bool      // the probe reports the text of queries, without their literals
 	ReadOnly   bool      // the probe takes no settings
@@ -55,6 +57,8 @@ func (c *Command) Start(peers probe.Peers) (err error) {
 		return fmt.Errorf("installing the probe: %w", err)
 	}
 	cmd := exec.Command(c.options.Command[0], c.options.Command[1:]...)
+	cmd.Dir = c.options.Dir
+	cmd.Env = append(cmd.Environ(), c.options.Env...)
 	c.probe.preload(cmd)
 	if c.options.Stdin != nil {
 		cmd.Stdin = c.options.Stdin

@@ -54,7 +54,7 @@ var decoders = [...]func(c *cells, text string) Fact{
 	14: func(c *cells, _ string) Fact { return &Paused{c.time(0), c.time(1), c.has(2, 1), uint64(max(c[3], 0))} },
 	15: func(c *cells, _ string) Fact { return &Listed{c.time(0), c.time(1), c.unit(2), int64(c[3])} },
 	16: func(c *cells, text string) Fact { return &Peer{int64(c[0]), text} },
-	17: func(c *cells, _ string) Fact { return &Port{int(c[0])} },
+	17: func(c *cells, text string) Fact { return &Port{int(c[0]), text} },
 	18: func(c *cells, text string) Fact {
 		name, statement, _ := strings.Cut(text, "\x00")
 		return &Place{int(c[0]), name, statement, int(c[1]), c.has(2, 1), c.has(2, 2), Protocol(c[3])}

@@ -54,7 +54,10 @@ type Program struct {
 }
 
 // A Port is one on which an HTTP server listens.
-type Port struct{ Number int }
+type Port struct {
+	Number int
+	Host   string // its address
+}
 
 // Following says whether callbacks are reported from now on.
 type Following struct{ On bool }

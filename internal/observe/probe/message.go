@@ -67,8 +67,16 @@ type Message struct {
 	Slice  *Profile
 	Script *Script
 
+	Seen        []Seen // in answer to a Recall, and then never nil
 	WorkerSlice *Profile
 	Allocations *Allocations
+}
+
+// Seen is a GET request that the process has answered. It may hold secrets.
+type Seen struct {
+	URL     string
+	Headers []string // names and values in turn
+	Port    int
 }
 
 // A Hello is what a probe's first message says of its process.
@@ -111,6 +119,8 @@ type Change struct {
 	Settings map[string]any `json:"settings"`
 	// Census has allocations sampled, if it is not 0. Each time that it rises from there, those that survive are sent.
 	Census int `json:"census,omitempty"`
+	// Recall has the latest GET requests sent, each time that it rises.
+	Recall int `json:"recall,omitempty"`
 }
 
 // Millis is a duration that JSON holds as milliseconds.

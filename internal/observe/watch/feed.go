@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -14,7 +15,7 @@ const overdue = 3 * time.Second
 
 // Frame implements [feed.Feed].
 func (s *Session) Frame() *feed.Frame {
-	ended := s.isDone()
+	ended := isClosed(s.done)
 	var f feed.Frame
 	if s.paused == nil {
 		f = s.frame()
@@ -38,12 +39,14 @@ func (s *Session) frame() feed.Frame {
 		f.Caveat = s.request.refusal
 	case !s.book.Serving() && time.Since(s.started) > overdue && len(obstacles) > 0:
 		f.Caveat = obstacles[0]
+	case s.traffic.sender != nil:
+		f.Caveat = cmp.Or(append(s.traffic.sender.Doubts(), f.Caveat)...)
 	}
 	if f.Caption != "" && f.Snapshot.Pending {
 		f.Caption += " The change waits for the loop."
 	}
-	f.Latest.Advice, f.Watched.Summary, f.Watched.Undone = s.adviser.shown, s.adviser.summary, s.guard.news()
-	f.Watched.Earlier = s.adviser.earlier
+	f.Latest.Advice, f.Watched.Summary, f.Watched.Undone = s.adviser.shown, s.adviser.summary, s.guard.news.current()
+	f.Watched.Earlier, f.Watched.Traffic = s.adviser.earlier, s.traffic.news.current()
 	return f
 }
 
@@ -55,6 +58,13 @@ func (s *Session) Do(action feed.Action) error {
 		s.paused.Paused, s.paused.Caption = true, "The picture is paused. The process runs on, and is still measured."
 	case action == feed.Pause:
 		s.paused = nil
+	case action == feed.Repeat, action == feed.Climb:
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.paused = nil; action == feed.Repeat {
+			return s.askToRepeat()
+		}
+		return s.toggleClimb()
 	case action == feed.Reset:
 		s.mu.Lock()
 		defer s.mu.Unlock()

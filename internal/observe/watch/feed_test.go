@@ -85,7 +85,7 @@ func TestARecordingHasTheFramesAcrossARestart(t *testing.T) {
 
 	recording, err := record.Open(bytes.NewReader(file.Bytes()))
 	check.Must(t, err)
-	check.Equal(t, "length", recording.Length(), 15*feed.Beat)
+	check.Equal(t, "length", recording.Length(), 16*feed.Beat)
 	check.Equal(t, "report", recording.Report().Text(), s.Report().Text())
 	var last *feed.Frame
 	check.Must(t, recording.Frames(func(f *feed.Frame) { last = f }))

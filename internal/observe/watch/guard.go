@@ -11,18 +11,18 @@ import (
 )
 
 const (
-	// probation is how long after a change a rise in errors is put down to it, and how long its undoing is told of.
+	// probation is how long after a change a rise in errors is put down to it.
 	probation = 30 * time.Second
 	maxUndone = 10
 )
 
 // A guard takes back a change after which errors rise.
 type guard struct {
-	change   []scenario.Difference // the latest of knobs that act
-	until    time.Time             // when the latest change's probation ends
-	undone   []string              // a sentence on each that was taken back
-	undoneAt time.Time             // the last
-	failed   map[string]int        // the least value of each knob that was
+	change []scenario.Difference // the latest of knobs that act
+	until  time.Time             // when the latest change's probation ends
+	undone []string              // a sentence on each that was taken back
+	news   news                  // of the last
+	failed map[string]int        // the least value of each knob that was
 }
 
 // watch begins a change's probation. Turns of one knob in a row are undone together.
@@ -32,14 +32,6 @@ func (g *guard) watch(change []scenario.Difference) {
 		change[0].From = g.change[0].From
 	}
 	g.change, g.until = change, time.Now().Add(probation)
-}
-
-// news is the sentence on the latest undoing, while that is recent.
-func (g *guard) news() string {
-	if time.Since(g.undoneAt) > probation {
-		return ""
-	}
-	return g.undone[len(g.undone)-1]
 }
 
 // checkErrors undoes the latest change if it has done harm.
@@ -72,5 +64,6 @@ func (s *Session) checkErrors() {
 	}
 	sentence := fmt.Sprintf("Errors rose from %s to %s of requests after %s, %s.", format.Percent(before), format.Percent(after), strings.Join(change, ", "), outcome)
 	g.undone = append(g.undone[max(0, len(g.undone)+1-maxUndone):], sentence)
-	g.until, g.undoneAt = time.Time{}, time.Now()
+	g.until = time.Time{}
+	g.news.tell(sentence)
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/feed"
+	"github.com/tuneloop/tuneloop/internal/measure/stacks"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/testenv"
@@ -160,4 +161,14 @@ func TestAWorkerPoolsQueueIsSeenWithNoModule(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestABusyWorkerHasAFlameGraph(t *testing.T) {
+	s := start(t, Options{}, "node busy-worker.cjs")
+	s.await("a worker's samples", func(f *feed.Frame) bool {
+		return slices.ContainsFunc(f.Detail.Of(feed.OfWorker), func(g feed.Graph) bool {
+			return slices.ContainsFunc(slices.Collect(maps.Keys(g.Times)), func(stack *stacks.Frame) bool { return stack.Own })
+		})
+	})
+	check.Equal(t, "output", s.output(), "")
 }

@@ -14,10 +14,10 @@ import (
 
 // A link is the connection to one process's probe.
 type link struct {
-	conn    net.Conn
-	limits  kernel.Limits
-	census  int           // as in [probe.Change]
-	changed chan struct{} // that there are settings to send it; closed once it has gone
+	conn           net.Conn
+	limits         kernel.Limits
+	census, recall int           // as in [probe.Change]
+	changed        chan struct{} // that there are settings to send it; closed once it has gone
 }
 
 // accept hangs up on any probe past the limit, which then switches itself off.
@@ -63,6 +63,7 @@ func (s *Session) read(l *link, peer *account.Peer) {
 	delete(s.links, peer)
 	close(l.changed)
 	s.book.Part(peer)
+	s.aim()
 }
 
 func (s *Session) receive(l *link, peer *account.Peer, m *probe.Message) {
@@ -82,6 +83,10 @@ func (s *Session) receive(l *link, peer *account.Peer, m *probe.Message) {
 		l.census = peer.Censuses()
 		l.nudge()
 	}
+	if m.Seen != nil {
+		s.repeat(m.Seen)
+	}
+	s.aim()
 	s.checkErrors()
 	if m.Live != nil || s.book.Followed() != followed {
 		s.showSettings()
@@ -106,9 +111,9 @@ func (s *Session) write(l *link) {
 	encoder := json.NewEncoder(l.conn)
 	for range l.changed {
 		s.mu.Lock()
-		next := probe.Change{Change: s.request.change, Settings: maps.Clone(s.request.sent), Census: l.census}
+		next := probe.Change{Change: s.request.change, Settings: maps.Clone(s.request.sent), Census: l.census, Recall: l.recall}
 		s.mu.Unlock()
-		if next.Change+next.Census > 0 && encoder.Encode(next) != nil {
+		if next.Change+next.Census+next.Recall > 0 && encoder.Encode(next) != nil {
 			return
 		}
 	}
@@ -118,6 +123,7 @@ func (s *Session) hangUp() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.adviser.forget()
+	s.traffic.stopSending()
 	for _, l := range s.links {
 		_ = l.conn.Close()
 	}

@@ -39,6 +39,7 @@ func (ps peers) Reported() func() bool {
 	ps.s.mu.Lock()
 	defer ps.s.mu.Unlock()
 	ps.s.book.NoteEnding()
+	ps.s.traffic.stopSending()
 	var awaited []func() bool
 	for _, p := range ps.s.book.Peers() {
 		awaited = append(awaited, p.Reported())

@@ -13,7 +13,7 @@ import (
 // Report is the account of the whole run so far. Once the source has ended, its cures have been tried on the model.
 func (s *Session) Report() *report.Report {
 	rep, evidence := s.measured()
-	if s.isDone() {
+	if isClosed(s.done) {
 		rep.Advice = s.finalAdvice()
 	} else {
 		rep.Advice = diagnose.Measured(evidence)
@@ -22,7 +22,12 @@ func (s *Session) Report() *report.Report {
 	return rep
 }
 
-// measured is the report without its advice.
+// Measured is the report without its advice, which takes time.
+func (s *Session) Measured() *report.Report {
+	rep, _ := s.measured()
+	return rep
+}
+
 func (s *Session) measured() (*report.Report, *diagnose.Evidence) {
 	obstacles := s.source.Obstacles()
 	s.mu.Lock()
@@ -30,6 +35,14 @@ func (s *Session) measured() (*report.Report, *diagnose.Evidence) {
 	rep := s.book.Report()
 	rep.Name = s.scenario.Name
 	rep.Notes = slices.Concat(obstacles, s.unusedSettings(), s.guard.undone, rep.Notes)
+	if t := &s.traffic; t.sender != nil {
+		rep.Load = t.sender.Figures(s.book.Routes())
+		rep.Load.Capacity, rep.Load.Doubts = t.capacity, t.sender.Doubts()
+		rep.Notes = slices.Concat(rep.Load.Doubts, rep.Notes)
+		if !t.wasAimed {
+			rep.Notes = append(rep.Notes, "No load was sent, since nothing listened for HTTP on a port.")
+		}
+	}
 	if s.garbled != nil {
 		rep.Notes = append(rep.Notes, "A message from the probe was refused: "+format.Text(s.garbled.Error())+".")
 	}
@@ -60,4 +73,19 @@ func (s *Session) adviseOnWholeRun() (advice []report.Advice) {
 	evidence, _ := s.evidence()
 	s.mu.Unlock()
 	return s.advise(context.Background(), evidence, quitPatience)
+}
+
+// Served reports whether the service took its load, and whether it lasted until the session's time was up.
+func (s *Session) Served() (hasListened, hasLasted bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	followed := s.book.Followed()
+	return s.traffic.wasAimed, s.isTimeUp && (followed == nil || !followed.Died())
+}
+
+// Unused has a sentence on each setting that was asked for, and has not acted.
+func (s *Session) Unused() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.unusedSettings()
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/observe/account"
 	"github.com/tuneloop/tuneloop/internal/observe/kernel"
+	"github.com/tuneloop/tuneloop/internal/observe/load"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
 )
 
@@ -45,6 +46,10 @@ type Options struct {
 	Warmup, Duration time.Duration
 	// Set has targets, and knobs that are turned as soon as they can act, as KEY=VALUE.
 	Set []string
+	// Load is sent once the service listens, at times that Seed decides.
+	Load         []load.Request
+	Seed         uint64
+	SendsNothing bool // but for that
 }
 
 // A Session is the account of what a source's probes report.
@@ -63,9 +68,11 @@ type Session struct {
 	book     *account.Book
 	scenario *scenario.Scenario      // for frames
 	links    map[*account.Peer]*link // nil once no more are taken
-	garbled  error                   // why the last message that was refused was
+	isTimeUp bool
+	garbled  error // why the last message that was refused was
 	adviser  adviser
 	guard    guard
+	traffic  traffic
 	request  request
 }
 
@@ -76,8 +83,11 @@ func New(source Source, options Options) (*Session, error) {
 		guard: guard{failed: map[string]int{}},
 		links: map[*account.Peer]*link{}, request: request{turned: scenario.Values{}, sent: map[string]any{}},
 	}
-	s.book = account.NewBook(account.Options{Warmup: options.Warmup, KeepProfile: options.KeepProfile, Arrivals: s.arrivals.At})
+	s.book = account.NewBook(account.Options{Command: source.Name(), Warmup: options.Warmup, KeepProfile: options.KeepProfile, Arrivals: s.arrivals.At})
 	s.scenario, s.finalAdvice = s.placeholder, sync.OnceValue(s.adviseOnWholeRun)
+	if options.Load != nil {
+		s.traffic.sender = load.New(load.Options{Requests: options.Load, Seed: options.Seed, Warmup: options.Warmup, Duration: options.Duration})
+	}
 	if err := s.preset(options.Set); err != nil {
 		return nil, err
 	}
@@ -99,12 +109,18 @@ func (s *Session) Start() error {
 	if err := s.source.Start(peers{s}); err != nil {
 		return err
 	}
+	if s.traffic.sender != nil {
+		s.startSending()
+	}
 	s.workers.Go(s.accept)
 	s.workers.Go(s.tend)
 	go func() {
 		<-s.source.Done()
 		s.hangUp()
 		s.workers.Wait()
+		if s.traffic.done != nil {
+			<-s.traffic.done
+		}
 		close(s.done)
 	}()
 	return nil
@@ -117,9 +133,9 @@ func (s *Session) Close() error {
 	return err
 }
 
-func (s *Session) isDone() bool {
+func isClosed(done <-chan struct{}) bool {
 	select {
-	case <-s.done:
+	case <-done:
 		return true
 	default:
 		return false

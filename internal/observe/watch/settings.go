@@ -59,10 +59,21 @@ func (s *Session) preset(texts []string) error {
 			return fmt.Errorf("--set %w", err)
 		}
 		for _, k := range knobs {
-			s.request.add(k)
+			if err := s.turn(k); err != nil {
+				return fmt.Errorf("--set %w", err)
+			}
 		}
 	}
 	s.request.change = min(len(s.request.sent), 1)
+	return nil
+}
+
+// turn takes a knob's new value, for the sender or for the processes.
+func (s *Session) turn(k scenario.Knob) error {
+	if isOfTraffic(k.Key) {
+		return s.traffic.turn(k)
+	}
+	s.request.add(k)
 	return nil
 }
 
@@ -80,7 +91,7 @@ func (s *Session) knobsSetBy(text string) ([]scenario.Knob, error) {
 	}
 	k, _ := set.Knob(setting.Key) // With has found it
 	switch {
-	case account.IsTarget(k.Key):
+	case account.IsTarget(k.Key), isOfTraffic(k.Key):
 	case !account.CanTurn(k.Key):
 		return nil, fmt.Errorf("%s: it cannot act on a real process; set a target such as slo.latency_p99, a pool's size such as resource.pg.size, or a knob of the module from export --live", k.Key)
 	case s.options.ReadOnly:
@@ -96,7 +107,7 @@ func (s *Session) knobsSetBy(text string) ([]scenario.Knob, error) {
 func (s *Session) Set(to *scenario.Scenario) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.paused, s.guard.undoneAt = nil, time.Time{} // or the picture would not show the change
+	s.paused, s.guard.news, s.traffic.news = nil, news{}, news{} // or the picture would not show the change
 	return s.set(to)
 }
 
@@ -120,10 +131,13 @@ func (s *Session) set(to *scenario.Scenario) error {
 			changed = append(changed, k)
 		}
 	}
-	acts := false
+	acts, isTraffic := false, false
 	for _, k := range changed {
-		s.request.add(k)
-		acts = acts || !account.IsTarget(k.Key)
+		if err := s.turn(k); err != nil {
+			return err
+		}
+		isTraffic = isTraffic || isOfTraffic(k.Key)
+		acts = acts || !account.IsTarget(k.Key) && !isOfTraffic(k.Key)
 	}
 	s.request.change++
 	s.request.refusal, s.request.awaited = "", true
@@ -132,7 +146,10 @@ func (s *Session) set(to *scenario.Scenario) error {
 	}
 
 	s.showSettings()
-	s.book.NoteChange(from, to, acts)
+	s.book.NoteChange(from, to, acts || isTraffic)
+	if isTraffic { // errors may rise with it
+		s.guard.until = time.Time{}
+	}
 	if acts {
 		s.request.hasActed = true
 		s.guard.watch(from.Diff(to))
@@ -182,6 +199,10 @@ func (s *Session) values() scenario.Values {
 // showSettings gives frames a new scenario, if the knobs or their values are new.
 func (s *Session) showSettings() {
 	next := s.book.Settings(s.placeholder, s.values())
+	next.Take(s.traffic.values())
+	for key := range s.traffic.values() {
+		next.Reach[key] = ""
+	}
 	s.book.SetTargets(next)
 	if s.options.ReadOnly {
 		next = s.placeholder.Clone()

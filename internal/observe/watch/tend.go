@@ -10,6 +10,8 @@ const (
 	lookInterval = 15 * time.Millisecond
 	// lookShare is the most of its time that asking may take, which grows with the connections.
 	lookShare = 0.05
+	// listenPatience is how long a timed run waits for its service to listen, if it has traffic to send.
+	listenPatience = 30 * time.Second
 	// restInterval is how often it is seen whether there are stalls.
 	restInterval = 50 * time.Millisecond
 )
@@ -51,6 +53,13 @@ func (s *Session) dues() (ports []int, isOver bool) {
 	if followed := s.book.Followed(); followed == nil || followed.Gone() { // so the account's clock stands still
 		measured = time.Since(s.started) - s.options.Warmup
 	}
+	isOver = s.options.Duration > 0 && measured >= s.options.Duration
+	if s.options.Load != nil && s.traffic.wasAimed { // its sender keeps the time, and waits for the last answers
+		isOver = isClosed(s.traffic.done)
+	} else if s.options.Load != nil && isOver {
+		isOver = time.Since(s.started) > listenPatience
+	}
+	s.isTimeUp = isOver
 	slices.Sort(ports)
-	return slices.Compact(ports), s.options.Duration > 0 && measured >= s.options.Duration
+	return slices.Compact(ports), isOver
 }

@@ -155,3 +155,15 @@ func TestVersion1KeepsItsLanes(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOlderRecordingsHotspotsBecomeFlameGraphs(t *testing.T) {
+	var last *feed.Frame
+	must(0, openFixture("profile").Frames(func(f *feed.Frame) { last = f }))
+	var sampled, graphed time.Duration
+	for _, h := range last.Watched.Hotspots {
+		sampled += h.Self.Duration()
+	}
+	if graphed = last.Detail.Graph(feed.Graph{Kind: feed.OfProcess}).Times.Total(); sampled == 0 || graphed != sampled {
+		t.Errorf("the graphs have %v of %v", graphed, sampled)
+	}
+}

@@ -34,7 +34,7 @@ func Calls(box canvas.Canvas, calls []stats.Call, selected int) (rows []canvas.C
 		if nameWidth+2+canvas.Width(place) > words.W {
 			place = site.ShortPlace()
 		}
-		words.Text(nameWidth+2, 0, place, canvas.Dim)
+		words.Text(nameWidth+2, 0, canvas.Shorten(place, max(words.W-nameWidth-2, 1)), canvas.Dim)
 		queued := format.None
 		if call.Queued.Mean > 0 {
 			queued = call.Queued.Mean.String()

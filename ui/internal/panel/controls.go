@@ -37,7 +37,11 @@ func (l *Knobs) controls(f *feed.Frame) (all []control) {
 	}
 	for i, k := range l.List {
 		if f.Scenario.Reach != nil && !l.folded(i) {
-			all = append(all, control{i, k.Label, k.String(), queues[k.Key].queue, queues[k.Key].size})
+			row := control{i, k.Label, k.String(), queues[k.Key].queue, queues[k.Key].size}
+			if row.value == "0s" {
+				row.value = "none"
+			}
+			all = append(all, row)
 			delete(queues, k.Key)
 		}
 	}
@@ -61,17 +65,15 @@ func (l *Knobs) DrawControls(box canvas.Canvas, f *feed.Frame, hasCursor bool) (
 		aside(box, title, span{"waiting for the loop", canvas.Warn})
 	}
 	if f.Scenario.Reach != nil && !f.Scenario.Reach.Acts(scenario.ChunkSize) {
-		note := "Workers, chunks and priorities act with tuneloop export --live"
-		if canvas.Width(note)+4 > box.W {
-			note = "more: export --live"
-		}
+		notes := []string{"Workers, chunks and priorities act with tuneloop export --live", "For workers and chunks: export --live", "more: export --live"}
+		note := notes[max(slices.IndexFunc(notes, func(note string) bool { return len(note)+4 <= box.W }), 0)]
 		footnote(box, []span{dim(note)})
 	}
 	labelWidth, valueWidth := 0, 0
 	for _, row := range all {
 		labelWidth, valueWidth = max(labelWidth, canvas.Width(row.label)), max(valueWidth, min(canvas.Width(row.value), 8))
 	}
-	labelWidth = min(labelWidth, c.W-valueWidth-useWidth+3)
+	labelWidth = min(labelWidth, c.W-len(" 10 3/3 +7"))
 	selected := slices.IndexFunc(all, func(row control) bool { return row.knob == l.Selected })
 	l.first = scrollTo(l.first, max(selected, 0), c.H, len(all))
 	for y, row := range all[l.first:min(l.first+c.H, len(all))] {

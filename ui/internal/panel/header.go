@@ -27,7 +27,7 @@ func Header(c canvas.Canvas, f *feed.Frame, judges bool) {
 	const allFields, enoughName = 55, 12
 	name, where := span{f.Scenario.Name, canvas.Strong}, whereItRuns(f)
 	if w := f.Watched; w != nil && w.HeapLimit > 0 && c.W >= 60 {
-		field(len("heap 999 MB of 4.0 GB ▲ "), heapState(w)...)
+		field(canvas.Width(" heap 999 MB of 4.0 GB ▲ "), heapState(w)...)
 	}
 	if f.Process.RSS > 0 && x >= allFields+min(width(name), enoughName)+width(where) {
 		field(11, dim("rss "), span{humanize.SIWithDigits(float64(f.Process.RSS), 0, "B"), canvas.Plain})
@@ -74,7 +74,7 @@ func heapState(w *feed.Watched) []span {
 	if live == 0 && len(w.Heap) > 0 { // an older recording
 		live = w.Heap[len(w.Heap)-1]
 	}
-	state := []span{dim("heap "), {format.Bytes(live), loadInk(float64(live) / float64(w.HeapLimit))}, dim(" of " + format.Bytes(w.HeapLimit))}
+	state := []span{dim(" heap "), {format.Bytes(live), loadInk(float64(live) / float64(w.HeapLimit))}, dim(" of " + format.Bytes(w.HeapLimit))}
 	if w.Leaks {
 		state = append(state, span{" ▲", canvas.Alarm})
 	}

@@ -20,6 +20,12 @@ func shortNames(names []string, width int) []string {
 		}
 	}
 	for i, name := range short {
+		for canvas.Width(name) > width && strings.Count(name, "/") > 1 {
+			_, name = firstSegment(name)
+		}
+		if slices.Contains(short[:i], name) { // only its start tells it from another
+			name = short[i]
+		}
 		short[i] = canvas.Shorten(name, width)
 	}
 	return short

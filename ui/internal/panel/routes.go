@@ -92,7 +92,7 @@ func Routes(box canvas.Canvas, f *feed.Frame, selected string, hasCursor bool) (
 
 	whyAt := swatchWidth + nameWidth + 1
 	figuresAt := 0
-	if change := f.LastChange(); change != nil && change.Verdict != nil && f.Snapshot.Now < change.At+comparedFor {
+	if change := f.LastChange(); change != nil && change.Verdict != nil && len(change.Verdict.Changes) > 0 && f.Snapshot.Now < change.At+comparedFor {
 		figuresAt = drawBeforeAndAfter(box, rows, change.Verdict)
 	} else {
 		figuresAt = drawColumns(box, rows, []taskColumn{p99Column, rateColumn, missedColumn, p50Column}, c.W-whyAt-usualWords)
@@ -128,7 +128,7 @@ func howToSend(f *feed.Frame) string {
 	case len(w.Ports) == 0:
 		return "No request or job has come, and nothing listens for HTTP yet."
 	}
-	return fmt.Sprintf("No request has come. Send some to http://127.0.0.1:%d, or add --load 'GET /' to have tuneloop send them.", f.Watched.Ports[0])
+	return fmt.Sprintf("No request has come. Send some to http://127.0.0.1:%d, or add --load 'GET /' to have tuneloop send them. L repeats those that you have sent.", f.Watched.Ports[0])
 }
 
 // comparedFor is how long after a change the routes show what it did.

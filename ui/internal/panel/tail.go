@@ -11,7 +11,7 @@ import (
 )
 
 // causeLook is how a task's time in a part is drawn. Its own CPU time is solid and its own
-// I/O thin, both in its colour. A wait is shaded, in the colour of the task it was behind.
+// I/O thin, both in its colour. A wait is a double line, in the colour of the task it was behind.
 func (m marks) causeLook(task int, cause stats.Cause) span {
 	switch cause.Part {
 	case engine.PartCPU:
@@ -20,7 +20,7 @@ func (m marks) causeLook(task int, cause stats.Cause) span {
 		return span{"━", m.ink(task)}
 	case engine.PartLoop, engine.PartPool, engine.PartThreadpool, engine.PartResource:
 		behind := m.index(cause.Behind)
-		return span{strings.ToLower(m.glyph(behind, "▒")), m.ink(behind)}
+		return span{strings.ToLower(m.glyph(behind, "═")), m.ink(behind)}
 	default:
 		return span{"•", canvas.Dim}
 	}

@@ -24,6 +24,7 @@ type waterfallLine struct {
 	look         span
 	bars         [][2]int
 	share        float64 // of the request's time
+	repeats      int     // how many calls it has, if they were made in turn
 }
 
 func waterfallOf(f *feed.Frame, task string) *feed.Waterfall {
@@ -51,8 +52,11 @@ func Waterfall(box canvas.Canvas, f *feed.Frame, task string) {
 		room--
 	}
 	lines := m.waterfallLines(w, room)
+	if f.Watched != nil {
+		lines = withStairs(lines, room)
+	}
 	pitch := 1
-	if 2*len(lines) <= room && c.H > 12 {
+	if 2*len(lines) <= room && c.H > 12 && f.Watched == nil {
 		pitch = 2
 	}
 	labelWidth := 0
@@ -101,7 +105,11 @@ func WaterfallHeight(f *feed.Frame, task string) int {
 	const border, missed = 2, 1
 	if w := waterfallOf(f, task); w != nil {
 		shown, _ := mainRows(w, len(w.Rows))
-		return len(shown) + 1 + missed + border
+		stairs := 0
+		if slices.ContainsFunc(shown, func(r feed.WaterfallRow) bool { return repeatsOf(&r) >= leastStairs }) && f.Watched != nil {
+			stairs = usualStairs - 1
+		}
+		return len(shown) + 1 + stairs + missed + border
 	}
 	return 0
 }
@@ -158,6 +166,7 @@ func (m marks) waterfallLines(w *feed.Waterfall, room int) (lines []waterfallLin
 func (m marks) waterfallLine(w *feed.Waterfall, row *feed.WaterfallRow) waterfallLine {
 	task := m.index(w.Task)
 	l := waterfallLine{bars: row.Bars, share: float64(row.Took) / float64(w.Took), words: []span{{format.Duration(row.Took), canvas.Plain}}}
+	l.repeats = repeatsOf(row)
 	if row.Took >= w.Took/3 {
 		l.words[0].ink = canvas.Strong
 	}

@@ -149,3 +149,14 @@ func (t *Timeline) Unfollowed(from, to time.Duration) bool {
 	}
 	return false
 }
+
+// Busiest is the task of the longest slice between two instants, and how much of that lies between them.
+func (t *Timeline) Busiest(from, to time.Duration) (task int, took time.Duration) {
+	in := period{from, to}
+	for _, s := range t.slicesIn(in) {
+		if !s.unknown && s.overlap(in) > took {
+			task, took = t.taskOf(s.owner, false), s.overlap(in)
+		}
+	}
+	return task, took
+}

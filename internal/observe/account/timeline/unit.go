@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"math"
-	"net/http"
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
 	"github.com/tuneloop/tuneloop/internal/observe/kernel"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
@@ -177,17 +177,10 @@ func (t *Timeline) explain(u *unit) Unit {
 }
 
 func (u *unit) outcome() engine.Outcome {
-	switch {
-	case u.status == 0 || u.abandoned > 0:
+	if u.status == 0 || u.abandoned > 0 {
 		return engine.Unfinished
-	case u.status == http.StatusTooManyRequests || u.status == http.StatusServiceUnavailable:
-		return engine.Rejected
-	case u.status == http.StatusRequestTimeout || u.status == http.StatusGatewayTimeout:
-		return engine.TimedOut
-	case u.status >= http.StatusInternalServerError:
-		return engine.Failed
 	}
-	return engine.Completed
+	return stats.OutcomeOf(u.status)
 }
 
 // A request is a unit that is being explained.

@@ -16,7 +16,9 @@ const maxSettings = 1024; // more than a process has knobs
 
 class Changes {
   #deliver;
-  #onCensus;
+  #errands;
+  /** @type {Record<string, number>} the highest number that each errand has had */
+  #done = {};
   /** @type {string | undefined} the line so far, or nothing once it is too long */
   #line = '';
   /** @type {Change | undefined} */
@@ -26,10 +28,10 @@ class Changes {
 
   /**
    * @param {(change: Change) => void} deliver
-   * @param {(census: number) => void} onCensus
+   * @param {Record<string, () => void>} errands each is run when its number in a change has risen
    */
-  constructor(deliver, onCensus) {
-    this.#onCensus = onCensus;
+  constructor(deliver, errands) {
+    this.#errands = errands;
     this.#deliver = deliver;
   }
 
@@ -54,8 +56,12 @@ class Changes {
 
   /** @param {string} line one that is not a change is ignored */
   #merge(line) {
-    const { change: id, settings, census } = parse(line) ?? {};
-    if (Number.isSafeInteger(census)) this.#onCensus(census);
+    const { change: id, settings, ...counts } = parse(line) ?? {};
+    for (const [name, run] of Object.entries(this.#errands)) {
+      if (!Number.isSafeInteger(counts[name]) || counts[name] <= (this.#done[name] ?? 0)) continue;
+      this.#done[name] = counts[name];
+      run();
+    }
     if (!Number.isSafeInteger(id) || id < 1) return;
     const next = (this.#next ??= { id, settings: new Map(), refused: new Map() });
     next.id = id;

@@ -6,6 +6,7 @@ const { channel } = require('node:diagnostics_channel');
 const { now } = require('./clock.cjs');
 const { hook, onStop } = require('./guard.cjs');
 const { newMark } = require('./marks.cjs');
+const seen = require('./seen.cjs');
 const { turn } = require('./turns.cjs');
 const units = require('./units.cjs');
 const { after } = require('./wrap.cjs');
@@ -77,7 +78,9 @@ function end(request, status) {
   if (!unit?.isOpen) return;
   if (!unit.isRouted) nameRoute(unit);
   const arrival = unit.connection && arrivals.get(unit.connection);
-  const at = units.end(unit, typeof status === 'number' ? status | 0 : defaultStatus);
+  const code = typeof status === 'number' ? status | 0 : defaultStatus;
+  const at = units.end(unit, code);
+  seen.note(request, code);
   if (arrival) arrival.earliest = at;
   latest = undefined;
 }

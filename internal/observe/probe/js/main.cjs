@@ -20,6 +20,7 @@ const lists = require('./lists.cjs');
 const { Live } = require('./live.cjs');
 const registry = require('./registry.cjs');
 const { Sampler } = require('./sampler.cjs');
+const seen = require('./seen.cjs');
 const sites = require('./sites.cjs');
 const sockets = require('./sockets.cjs');
 const { tellSourceMap } = require('./sourcemaps.cjs');
@@ -39,6 +40,7 @@ const sampleIntervals = { usual: 20, profiled: 10 };
  * @property {import('./threads.cjs').Thread[]} [threads]
  * @property {ReturnType<Live['take']>} [live]
  * @property {ReturnType<typeof heap.survey>} [survey]
+ * @property {ReturnType<typeof seen.list>} [seen]
  * @property {boolean} [last]
  */
 
@@ -92,15 +94,20 @@ class Probe {
       this.#nextSurvey = 0;
       facts.write(fact.listened, describeProgram(), now(), Reflect.get(require('node:cluster'), 'isWorker') ? 1 : 0);
     }
-    const tellPort = guard(() => facts.write(fact.port, '', Object(server.address()).port));
+    const tellPort = guard(() => {
+      const { address = '', port } = Object(server.address());
+      facts.write(fact.port, address, port);
+    });
     if (server.listening) tellPort();
     else server.once('listening', tellPort);
   }
 
-  /** @param {'retired' | import('./changes.cjs').Change} message from the sentinel */
+  /** @param {'retired' | 'recall' | import('./changes.cjs').Change} message from the sentinel */
   #hear(message) {
     if (message === 'retired') {
       stop();
+    } else if (message === 'recall') {
+      this.#sentinel.postMessage({ seen: seen.list() });
     } else {
       this.#live.apply(message);
       this.#tell(now(), false);

@@ -31,7 +31,7 @@ class Samples {
   #closed;
   /** @type {'off' | 'on' | 'switching'} */
   #glimpse = 'off';
-  #census = 0;
+  #samplesAllocations = false;
   workers = new WorkerSamples((thread, profile) => {
     for (const part of parts(profile, profile.startTime / 1000)) this.#send({ workerSlice: { ...part, thread } });
   });
@@ -81,11 +81,10 @@ class Samples {
 
   /**
    * Samples allocations from now on. If they were being sampled, it first sends those that survive, for which V8 collects the whole heap.
-   * @param {number} census does nothing unless it is higher than the last
    */
-  takeCensus(census) {
-    if (this.#closed || census <= this.#census) return;
-    if (this.#census > 0) {
+  takeCensus() {
+    if (this.#closed) return;
+    if (this.#samplesAllocations) {
       this.#session.post('HeapProfiler.stopSampling', (error, result) => {
         if (error) return;
         const allocations = survivors(result.profile.head);
@@ -95,7 +94,7 @@ class Samples {
         });
       });
     }
-    this.#census = census;
+    this.#samplesAllocations = true;
     this.#session.post('HeapProfiler.startSampling', { samplingInterval: allocationInterval });
   }
 

@@ -27,7 +27,10 @@ const socket = connect(workerData.address);
 const timer = setTimeout(report, interval, {});
 const floodTimer = setTimeout(send, floodInterval, {}).unref();
 const samples = workerData.ports ? new (require('./samples.cjs').Samples)(board, workerData, send) : undefined;
-const changes = new Changes((change) => parentPort?.postMessage(change), (census) => samples?.takeCensus(census));
+const changes = new Changes((change) => parentPort?.postMessage(change), {
+  census: () => samples?.takeCensus(),
+  recall: () => parentPort?.postMessage('recall'),
+});
 let dropped = 0;
 /** @type {import('./threads.cjs').Thread[]} */
 let threads = [];
@@ -41,11 +44,11 @@ socket.on('close', retire).resume();
 if (!workerData.readOnly) socket.setEncoding('utf8').on('data', (text) => changes.read(String(text)));
 
 /** @param {import('./main.cjs').State} state */
-async function report({ threads: listed, live, survey, last }) {
+async function report({ threads: listed, live, survey, seen, last }) {
   timer.refresh();
   threads = listed ?? threads;
   if (live) changes.applied(live.applied);
-  send({ last, live, survey: survey && { ...survey, oldLimit: survey.oldLimit || usualOldLimit(survey.heapLimit), rss: readRss(), ownCpu: ownThreads.cpuTime() } });
+  send({ last, live, seen, survey: survey && { ...survey, oldLimit: survey.oldLimit || usualOldLimit(survey.heapLimit), rss: readRss(), ownCpu: ownThreads.cpuTime() } });
   if (last) {
     clearTimeout(timer);
     await samples?.close();
