@@ -21,14 +21,13 @@ type editedMsg struct{ err error }
 // edit lends the terminal to the user's editor.
 func (m *model) edit(f report.Function) {
 	editor := strings.Fields(cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR")))
-	path, err := filepath.Abs(f.File)
 	switch {
 	case len(editor) == 0:
 		m.say(canvas.Warn, "Set EDITOR, as in: EDITOR=code tuneloop watch …")
-	case err != nil || source.Lines(path) == nil:
+	case source.Lines(f.File) == nil:
 		m.say(canvas.Dim, "The selection is in no script on this machine.")
 	default:
-		cmd := exec.Command(editor[0], append(editor[1:], editorArguments(editor[0], path, max(f.Line, 1))...)...)
+		cmd := exec.Command(editor[0], append(editor[1:], editorArguments(editor[0], source.Path(f.File), max(f.Line, 1))...)...)
 		m.command = tea.ExecProcess(cmd, func(err error) tea.Msg { return editedMsg{err} })
 	}
 }

@@ -39,6 +39,9 @@ func modeOf(f *feed.Frame, canOpen bool) *mode {
 	switch f.Source {
 	case feed.Watch:
 		m = watchMode(f.Scenario.Reach == nil)
+		if f.Watched != nil && f.Watched.Attached {
+			m.keys.quit.SetHelp("q", "detach")
+		}
 	case feed.Served:
 		m = serveMode()
 	default:

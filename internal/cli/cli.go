@@ -138,8 +138,9 @@ func (a *app) command() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(a.runCommand(), a.presetsCommand(), a.tuneCommand(), a.compareCommand(), a.exportCommand())
-	root.AddCommand(a.importCommand(), a.watchCommand(), a.serveCommand(), a.demoCommand(), a.replayCommand())
+	cobra.EnableCommandSorting = false
+	root.AddCommand(a.watchCommand(), a.attachCommand(), a.compareCommand(), a.replayCommand(), a.importCommand(), injectorCommand())
+	root.AddCommand(a.runCommand(), a.tuneCommand(), a.exportCommand(), a.presetsCommand(), a.serveCommand(), a.demoCommand())
 	root.InitDefaultHelpCmd()
 	help, _, _ := root.Find([]string{"help"})
 	help.Args = namesACommand

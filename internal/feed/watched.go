@@ -10,6 +10,7 @@ const Watch = "watch"
 type Watched struct {
 	PID      int    // 0 until a Node process reports
 	Node     string // its version, like "v20.20.2"
+	Attached bool   `json:",omitempty"` // it was running before, and will go on
 	Profiled bool   // a route's CPU figure is its measured time on the loop
 	// SocketWait is set if latency includes an estimate of the wait in the socket.
 	SocketWait bool `json:",omitempty"`

@@ -2,7 +2,6 @@
 package source
 
 import (
-	"os"
 	"regexp"
 	"strings"
 )
@@ -12,11 +11,17 @@ const maxFile = 32 << 20
 
 // Read is a regular file's bytes, or nil if it is too large or cannot be read.
 func Read(path string) []byte {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
+	if info, err := stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
 		return nil
 	}
-	data, _ := os.ReadFile(path)
+	data, _ := readFile(path)
 	return data
+}
+
+// Exists reports whether there is a regular file.
+func Exists(path string) bool {
+	info, err := stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 var isScript = regexp.MustCompile(`\.([cm]?[jt]s|[jt]sx|vue|svelte|astro)$`).MatchString

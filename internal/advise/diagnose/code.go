@@ -187,7 +187,9 @@ func calleeOf(f report.Function, times stacks.Times) string {
 			continue
 		}
 		total += d
-		named := func(frame *stacks.Frame) bool { return frame.Function != f && !strings.HasPrefix(frame.Name, "(") }
+		named := func(frame *stacks.Frame) bool {
+			return frame.Function != f && (frame.Name == nativeCall || !strings.HasPrefix(frame.Name, "("))
+		}
 		if i := slices.IndexFunc(path[at:], named); i >= 0 {
 			callees[qualified(path[at+i].Function)] += d
 		}

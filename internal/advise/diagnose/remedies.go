@@ -94,6 +94,7 @@ var codeRemedies = []codeRemedy{
 
 // sourceRemedies are for V8's built-in functions, whose time the sampler gives to their caller. Their patterns match that caller's source.
 var sourceRemedies = []codeRemedy{
+	{"sync-call", regexp.MustCompile(`\wSync\(`), "in code that makes one of Node's Sync calls", "Use its asynchronous twin, or do it once when the process starts."},
 	{"blocking-task", regexp.MustCompile(`(?m)^(?:[^?|\n]|[?|][^?|=])*(\bIntl\.[A-Z]\w+\(|\.toLocale(Date|Time)?String\([^)]|\.localeCompare\([^,)]+,)`), "in code that builds an Intl formatter",
 		"If that is built for each item, it is the likely cost, so build it once and use it again. toLocaleString and localeCompare with options build one too."},
 	{"blocking-task", regexp.MustCompile(`\A(?:.*\n){0,3}.*\b(JSON\.(parse|stringify)|structuredClone)\(.*(?:\n.*){0,3}\z`), "in a short function that parses, writes or clones JSON",
@@ -102,10 +103,13 @@ var sourceRemedies = []codeRemedy{
 
 // inSource is the culprit for a function that spends most of its time in callee, which is "" for its own code.
 func inSource(f report.Function, callee string, times stacks.Times) culprit {
-	if callee != "" && !isIntl(callee) {
+	if callee != "" && callee != nativeCall && !isIntl(callee) {
 		return culprit{site: f}
 	}
 	for i, remedy := range sourceRemedies {
+		if remedy.id == "sync-call" && callee != nativeCall { // V8's own sampler would have shown it
+			continue
+		}
 		if site, found := writtenIn(f, times, remedy.pattern); found {
 			return culprit{remedy: &sourceRemedies[i], site: site}
 		}
@@ -135,6 +139,9 @@ func writtenIn(f report.Function, times stacks.Times, pattern *regexp.Regexp) (s
 	}
 	return f, false
 }
+
+// nativeCall is all that the samples of an attached process tell of one.
+const nativeCall = "(a native call)"
 
 var isIntl = regexp.MustCompile(`^(\w+Format|Collator|toLocale\w+|localeCompare)$`).MatchString
 

@@ -113,6 +113,9 @@ func (p *Peer) Gone() bool { return p.gone }
 // Died reports whether it did so with no warning.
 func (p *Peer) Died() bool { return p.died }
 
+// Ended reports whether it did so, or exited by itself.
+func (p *Peer) Ended() bool { return p.died || p.exited }
+
 // Listening reports whether it serves HTTP.
 func (p *Peer) Listening() bool { return p.listening }
 

@@ -3,7 +3,6 @@ package account
 import (
 	"cmp"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -112,7 +111,7 @@ func (s *sources) position(scriptURL string, line, column int) (at report.Functi
 	if isMapped = at.File != ""; isMapped {
 		at.File = src.resolve(at.File)
 		// A library's map may name its sources as they lay where it was built.
-		isMapped = !strings.Contains(path, "node_modules") || strings.Contains(at.File, "node_modules") && isFile(at.File)
+		isMapped = !strings.Contains(path, "node_modules") || strings.Contains(at.File, "node_modules") && source.Exists(at.File)
 	}
 	if !isMapped {
 		at = report.Function{File: path}
@@ -133,11 +132,6 @@ func (src origin) resolve(file string) string {
 		file = unescaped
 	}
 	return filepath.Join(src.base, file)
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
 }
 
 // locate gives where a function begins. One with no name, or a minifier's, has that of the declaration around it.
@@ -194,8 +188,7 @@ func fromHere(path string) string {
 	if u, err := url.Parse(path); err == nil && (u.Scheme == "webpack" || u.Scheme == "turbopack") {
 		return filepath.Clean(strings.TrimPrefix(strings.TrimPrefix(u.Path, "/"), "[project]/"))
 	}
-	here, _ := os.Getwd()
-	if relative, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(relative) {
+	if relative, err := filepath.Rel(source.Folder(), path); err == nil && filepath.IsLocal(relative) {
 		return relative
 	}
 	return path

@@ -38,8 +38,9 @@ type Arrivals struct {
 	pruned time.Duration
 }
 
-// Look notes what is waiting for the servers on some ports. Only one goroutine may call it.
-func (a *Arrivals) Look(ports []int) {
+// Look notes what is waiting on some ports, in the network of a process. Only one goroutine may call it.
+func (a *Arrivals) Look(pid int, ports []int) {
+	a.sockets.pid = pid
 	for _, port := range ports {
 		a.note(a.sockets.unread(port))
 	}

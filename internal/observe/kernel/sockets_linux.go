@@ -36,13 +36,16 @@ const (
 )
 
 // sockets asks sock_diag, as ss does. Where that is forbidden, it finds none.
-type sockets struct{ conn *netlink.Conn }
+type sockets struct {
+	conn *netlink.Conn
+	pid  int // of a process whose network they are in, or 0 for this one's
+}
 
 // unread lists a server's sockets that have something to read, accepted or not, as they are now.
 func (s *sockets) unread(port int) (found []unread, now time.Duration) {
 	now = monotonic()
 	if s.conn == nil {
-		conn, err := netlink.Dial(unix.NETLINK_SOCK_DIAG, nil)
+		conn, err := InNetworkOf(s.pid, func() (*netlink.Conn, error) { return netlink.Dial(unix.NETLINK_SOCK_DIAG, nil) })
 		if err != nil {
 			return nil, now
 		}

@@ -27,7 +27,7 @@ func TestARequestIsSeenBeforeItsConnectionIsAccepted(t *testing.T) {
 	var at time.Duration
 	time.Sleep(100 * ms) // so that the time of looking is not that of arriving
 	testenv.Eventually(func() (known bool) {
-		a.Look([]int{server.Addr().(*net.TCPAddr).Port})
+		a.Look(0, []int{server.Addr().(*net.TCPAddr).Port})
 		at, known = a.At(client.LocalAddr().(*net.TCPAddr).Port, 0, monotonic())
 		return known
 	})

@@ -33,7 +33,7 @@ func (s *Session) frame() feed.Frame {
 	f := *s.book.Frame()
 	f.Scenario, f.Watched.Output, f.Snapshot.Pending = s.scenario, output, s.pending()
 	switch {
-	case s.source.Ending():
+	case s.source.Ending() && !s.options.IsAttached:
 		f.Caveat = "Waiting for the command to end."
 	case s.request.refusal != "":
 		f.Caveat = s.request.refusal
@@ -46,6 +46,7 @@ func (s *Session) frame() feed.Frame {
 		f.Caption += " The change waits for the loop."
 	}
 	f.Latest.Advice, f.Watched.Summary, f.Watched.Undone = s.adviser.shown, s.adviser.summary, s.guard.news.current()
+	f.Watched.Attached = s.options.IsAttached
 	f.Watched.Earlier, f.Watched.Traffic = s.adviser.earlier, s.traffic.news.current()
 	return f
 }

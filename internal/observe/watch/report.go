@@ -2,7 +2,9 @@ package watch
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tuneloop/tuneloop/internal/advise/diagnose"
 	"github.com/tuneloop/tuneloop/internal/format"
@@ -88,4 +90,23 @@ func (s *Session) Unused() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.unusedSettings()
+}
+
+// Farewell says how an attached process has been left.
+func (s *Session) Farewell() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var turned []string
+	for _, key := range slices.Sorted(maps.Keys(s.request.sent)) {
+		if s.scenario.Reach.Acts(key) {
+			turned = append(turned, key+" = "+s.request.turned[key])
+		}
+	}
+	switch p := s.book.Followed(); {
+	case p != nil && p.Ended():
+		return "the process has ended"
+	case turned == nil:
+		return "the probe is out, and the process runs on. No knob was turned."
+	}
+	return "the probe is out, and the process runs on. Until it restarts, these stay as they were turned: " + strings.Join(turned, ", ")
 }

@@ -47,9 +47,10 @@ type Options struct {
 	// Set has targets, and knobs that are turned as soon as they can act, as KEY=VALUE.
 	Set []string
 	// Load is sent once the service listens, at times that Seed decides.
-	Load         []load.Request
-	Seed         uint64
-	SendsNothing bool // but for that
+	Load []load.Request
+	Seed uint64
+	// IsAttached says that the process was running before, and will go on. It is sent nothing but Load.
+	IsAttached bool
 }
 
 // A Session is the account of what a source's probes report.

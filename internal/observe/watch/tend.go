@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -34,7 +35,7 @@ func (s *Session) tend() {
 		pause = restInterval
 		if ports != nil {
 			from := time.Now()
-			s.arrivals.Look(ports)
+			s.arrivals.Look(cmp.Or(peers{s}.PIDs()...), ports)
 			pause = max(lookInterval, time.Duration(float64(time.Since(from))/lookShare))
 		}
 	}

@@ -107,7 +107,7 @@ func (s *Session) askToRepeat() error {
 	switch {
 	case s.traffic.sender != nil:
 		return errors.New("tuneloop is sending traffic already; turn request rate to change it")
-	case s.options.ReadOnly || s.options.SendsNothing:
+	case s.options.ReadOnly || s.options.IsAttached:
 		return errors.New("tuneloop sends this process nothing unless it is started with --load")
 	case l == nil:
 		return errors.New("no process is there to send to")

@@ -83,6 +83,9 @@ func heapState(w *feed.Watched) []span {
 
 func whereItRuns(f *feed.Frame) span {
 	source := f.Source
+	if f.Watched != nil && f.Watched.Attached {
+		source = "attached"
+	}
 	if f.Replay != nil {
 		source = "replay of " + source
 	}

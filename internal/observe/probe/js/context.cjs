@@ -6,6 +6,7 @@ const { AsyncLocalStorage } = require('node:async_hooks');
 const { promiseHooks } = require('node:v8');
 
 const { cost, guard } = require('./guard.cjs');
+const kept = require('./kept.cjs');
 const { newMark } = require('./marks.cjs');
 
 /** @typedef {import('./units.cjs').Unit | undefined} Owner */
@@ -23,7 +24,7 @@ const { newMark } = require('./marks.cjs');
  */
 function fromStorage() {
   /** @type {AsyncLocalStorage<Owner>} */
-  const storage = new AsyncLocalStorage();
+  const storage = (kept.storage ??= new AsyncLocalStorage());
   if ('_enable' in storage) return undefined;
   return { get: () => storage.getStore(), enter: (owner) => storage.enterWith(owner) };
 }

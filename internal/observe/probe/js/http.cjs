@@ -1,15 +1,13 @@
 // Makes a unit of each request to one of Node's HTTP servers.
 'use strict';
 
-const { channel } = require('node:diagnostics_channel');
-
 const { now } = require('./clock.cjs');
 const { hook, onStop } = require('./guard.cjs');
 const { newMark } = require('./marks.cjs');
 const seen = require('./seen.cjs');
 const { turn } = require('./turns.cjs');
 const units = require('./units.cjs');
-const { after } = require('./wrap.cjs');
+const { after, subscribe } = require('./wrap.cjs');
 
 const maxPath = 256;
 const defaultStatus = 200;
@@ -116,18 +114,10 @@ function wrapEnd() {
   });
 }
 
-/** These are kept, since Node 18 collects a channel that nothing refers to. */
-const subscriptions = new Map([
-  [channel('net.server.socket'), onConnection],
-  [channel('http.server.request.start'), onRequest],
-  [channel('http.server.response.finish'), onFinish],
-]);
-
 function start() {
-  for (const [source, listener] of subscriptions) {
-    source.subscribe(listener);
-    onStop(() => source.unsubscribe(listener));
-  }
+  subscribe('net.server.socket', onConnection);
+  subscribe('http.server.request.start', onRequest);
+  subscribe('http.server.response.finish', onFinish);
 }
 
 /** @type {WeakSet<object>} */
@@ -146,11 +136,11 @@ function followHttp2(server) {
   if (http2Servers.has(server)) return;
   http2Servers.add(server);
   // A listener for requests would turn on the compatibility API, which frameworks use.
-  if (server.listenerCount('request') > 0) {
-    server.prependListener('request', (request) => request.httpVersionMajor === 2 && onStream(request, request.stream));
-  } else {
-    server.prependListener('stream', (stream, headers) => onStream({ method: headers[':method'] ?? '', url: headers[':path'] ?? '' }, stream));
-  }
+  const [event, listener] = /** @type {[string, (...args: any[]) => void]} */ (server.listenerCount('request') > 0
+    ? ['request', (request) => request.httpVersionMajor === 2 && onStream(request, request.stream)]
+    : ['stream', (stream, headers) => onStream({ method: headers[':method'] ?? '', url: headers[':path'] ?? '' }, stream)]);
+  server.prependListener(event, listener);
+  onStop(() => server.off(event, listener));
 }
 
 module.exports = { followHttp2, latestRequest, nameRoute, onBegin, onUnrouted, pathOf, start, unitOf };

@@ -3,7 +3,7 @@
 // count, so they are given the right one too.
 'use strict';
 
-const { openSync, readSync } = require('node:fs');
+const { closeSync, openSync, readSync } = require('node:fs');
 const perfHooks = require('node:perf_hooks');
 
 const { onStop } = require('./guard.cjs');
@@ -25,7 +25,8 @@ class ThreadTimes {
 
   constructor() {
     try {
-      this.#file = openSync('/proc/thread-self/schedstat', 'r');
+      const file = (this.#file = openSync('/proc/thread-self/schedstat', 'r'));
+      onStop(() => closeSync(file));
     } catch {
       // Node's own reading stands in for it.
     }

@@ -6,6 +6,7 @@ const callbacks = require('./callbacks.cjs');
 const { now } = require('./clock.cjs');
 const { fact, facts } = require('./facts.cjs');
 const { hook } = require('./guard.cjs');
+const { define } = require('./wrap.cjs');
 
 const sight = hook(callbacks.sight);
 
@@ -19,7 +20,7 @@ function beginList() {
 }
 
 function start() {
-  Object.defineProperty(globalThis, Symbol.for('tuneloop.list'), { value: beginList, configurable: true });
+  define(globalThis, Symbol.for('tuneloop.list'), { value: beginList });
 }
 
 module.exports = { start };

@@ -6,6 +6,7 @@ const { setWithinLimit } = require('./changes.cjs');
 const queues = require('./queues.cjs');
 const { rangeOf } = require('./ranges.cjs');
 const registry = require('./registry.cjs');
+const { define } = require('./wrap.cjs');
 
 /**
  * @typedef {object} Knob
@@ -37,7 +38,7 @@ class Live {
       this.#module = module;
       this.#enforce(module);
     };
-    Object.defineProperty(globalThis, Symbol.for('tuneloop.live'), { value: offer, configurable: true });
+    define(globalThis, Symbol.for('tuneloop.live'), { value: offer });
   }
 
   /** @param {import('./changes.cjs').Change} change */

@@ -57,16 +57,17 @@ class Probe {
   #lastState = '';
 
   /** @param {import('./settings.cjs').Settings} settings */
-  constructor({ address, profile, readOnly }) {
+  constructor({ address, profile, readOnly, late }) {
     this.#live = new Live();
     this.#sampler = Sampler.possible ? new Sampler(this.#board) : undefined;
     const budget = new Budget(profile);
     const ports = this.#sampler?.ports;
     const epoch = Number(process.hrtime.bigint()) / 1e6 - now();
     const sampleInterval = profile ? sampleIntervals.profiled : sampleIntervals.usual;
-    const workerData = { address, readOnly, sampleInterval, ports, epoch, board: this.#board.memory, facts: facts.memory, canFollow: budget.isPossible };
+    const workerData = { ...late?.workerData, isLate: late !== undefined, address, readOnly, sampleInterval, ports, epoch, board: this.#board.memory, facts: facts.memory, canFollow: budget.isPossible };
     this.#board.due = now();
-    this.#sentinel = callbacks.ownResource(() => startUnseen(require.resolve('./sentinel.cjs'), { workerData, transferList: ports }));
+    const script = late?.sentinel ?? require.resolve('./sentinel.cjs');
+    this.#sentinel = callbacks.ownResource(() => startUnseen(script, { eval: late !== undefined, workerData, transferList: ports }));
     this.#sentinel.on('error', fail);
     this.#sentinel.on('message', guard((message) => this.#hear(message)));
     this.#sentinel.on('exit', stop);
@@ -75,25 +76,31 @@ class Probe {
     onStop(() => this.#sentinel.terminate());
 
     const finish = guard(() => this.#finish());
-    this.#sampler?.start(finish);
-    this.#heartbeat = new Heartbeat(this.#board, budget, (at, late) => this.#tend(at, late), sampleInterval);
-    if (this.#sampler) correctReadings(this.#heartbeat.idle);
+    this.#sampler?.start(finish, late !== undefined);
+    const hasSignals = this.#sampler !== undefined && !late; // V8's sampler sends them
+    this.#heartbeat = new Heartbeat(this.#board, budget, (at, lag) => this.#tend(at, lag), hasSignals ? sampleInterval : Infinity);
+    if (hasSignals) correctReadings(this.#heartbeat.idle);
     units.start(budget);
     this.#heartbeat.restart();
     process.on('exit', finish);
+    onStop(() => process.off('exit', finish));
   }
 
-  /**
-   * Starts the figures afresh, the first time: loading modules before any client can connect is not lag.
-   * @param {import('node:net').Server} server
-   */
-  listened(server) {
-    if (!this.#hasListened) {
-      this.#hasListened = true;
-      this.#heartbeat.restart();
-      this.#nextSurvey = 0;
-      facts.write(fact.listened, describeProgram(), now(), Reflect.get(require('node:cluster'), 'isWorker') ? 1 : 0);
-    }
+  /** Starts the figures afresh, the first time: loading modules before any client can connect is not lag. */
+  serve() {
+    if (this.#hasListened) return;
+    this.#hasListened = true;
+    this.#heartbeat.restart();
+    this.#nextSurvey = 0;
+    facts.write(fact.listened, describeProgram(), now(), Reflect.get(require('node:cluster'), 'isWorker') ? 1 : 0);
+  }
+
+  /** @param {import('node:net').Server} server any that listens, or is about to */
+  meet(server) {
+    if (!('updateSettings' in server || 'requestTimeout' in server)) return;
+    if ('updateSettings' in server) http.followHttp2(/** @type {any} */ (server));
+    registry.listening(server);
+    this.serve();
     const tellPort = guard(() => {
       const { address = '', port } = Object(server.address());
       facts.write(fact.port, address, port);
@@ -191,11 +198,23 @@ exports.start = (settings) => {
     tellSourceMap(url);
   });
   // Node 18 has no diagnostics channel for this.
-  after(Server.prototype, 'listen', (server) => {
-    if ('updateSettings' in server) http.followHttp2(server);
-    if ('updateSettings' in server || 'requestTimeout' in server) {
-      registry.listening(server);
-      probe.listened(server);
-    }
-  });
+  after(Server.prototype, 'listen', (server) => probe.meet(server));
+  if (settings.late) meetRunningServers(probe);
 };
+
+/**
+ * A cluster's worker has no handle that listens, so its server is found by its connections or its requests.
+ * @param {Probe} probe
+ */
+function meetRunningServers(probe) {
+  /** @type {WeakSet<object>} */
+  const met = new WeakSet();
+  const meet = (/** @type {unknown} */ server) => {
+    if (!(server instanceof Server) || met.has(server)) return;
+    met.add(server);
+    probe.meet(server);
+  };
+  probe.serve();
+  for (const handle of /** @type {any} */ (process)._getActiveHandles()) meet(handle instanceof Server ? handle : handle?.server);
+  http.onBegin((_unit, request) => meet(request.socket?.server));
+}

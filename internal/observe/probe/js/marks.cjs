@@ -1,6 +1,10 @@
 // Keeps the probe's notes on the application's objects.
 'use strict';
 
+const kept = require('./kept.cjs');
+
+let made = 0;
+
 /** Makes a subclass put its fields on an object that already exists. */
 class Existing {
   /** @param {object} object */
@@ -16,13 +20,15 @@ class Existing {
  * @returns {{ get(object: object): T | undefined, set(object: object, note: T | undefined): void }}
  */
 function newMark() {
-  return class Marked extends Existing {
+  return (kept.marks[made++] ??= class Marked extends Existing {
     /** @type {T | undefined} */
     #note;
+    /** No field can be taken off again, so a note from an earlier attachment is ignored. */
+    #generation = 0;
 
     /** @param {object} object */
     static get(object) {
-      return #note in object ? object.#note : undefined;
+      return #note in object && object.#generation === kept.generation ? object.#note : undefined;
     }
 
     /**
@@ -30,10 +36,12 @@ function newMark() {
      * @param {T | undefined} note
      */
     static set(object, note) {
-      if (#note in object) object.#note = note;
-      else if (Object.isExtensible(object)) new Marked(object).#note = note;
+      if (!(#note in object) && !Object.isExtensible(object)) return;
+      const marked = #note in object ? object : new Marked(object);
+      marked.#note = note;
+      marked.#generation = kept.generation;
     }
-  };
+  });
 }
 
 module.exports = { newMark };

@@ -4,7 +4,7 @@
 const { guard, hook } = require('./guard.cjs');
 const { newMark } = require('./marks.cjs');
 const queues = require('./queues.cjs');
-const { around, before } = require('./wrap.cjs');
+const { around, before, define } = require('./wrap.cjs');
 
 /** @typedef {import('./queues.cjs').Lease} Lease */
 /** @typedef {import('./queues.cjs').QueueKind} QueueKind */
@@ -78,8 +78,7 @@ function followPools(prototype, kind, acquire, releases) {
  */
 function meetAsMade(prototype, kind, field) {
   const met = guard(queues.meet);
-  Reflect.defineProperty(prototype, field, {
-    configurable: true,
+  define(prototype, field, {
     set(value) {
       Reflect.defineProperty(this, field, { value, configurable: true, enumerable: true, writable: true });
       met(this, kind);

@@ -6,6 +6,7 @@ const Module = require('node:module');
 
 const { fact, facts } = require('./facts.cjs');
 const { guard } = require('./guard.cjs');
+const { define } = require('./wrap.cjs');
 
 /**
  * @typedef {object} Library
@@ -74,8 +75,8 @@ function watchLoading() {
   const setPlainly = (module, value) => {
     Reflect.defineProperty(module, 'loaded', { value, configurable: true, enumerable: true, writable: true });
   };
-  Reflect.defineProperty(Module.prototype, 'loaded', {
-    configurable: true,
+  define(Module.prototype, 'loaded', {
+    /** @this {NodeJS.Module} */
     set(value) {
       if (!anyFile.test(this.id)) {
         setPlainly(this, value);

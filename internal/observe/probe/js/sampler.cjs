@@ -43,16 +43,19 @@ class Sampler {
   }
 
   /**
-   * Blocks until the sentinel has a session, so that V8 sees all of the application's code load.
+   * Blocks until the sentinel has a session, so that V8 sees all of the application's code load. In a
+   * process that is already running, the sentinel takes the samples by itself.
    * @param {() => void} finish ends the probe, and so that session
+   * @param {boolean} isLate
    */
-  start(finish) {
+  start(finish, isLate) {
+    serveSourceMaps(this.#maps.port1);
+    beforeKillingItself(finish);
+    if (isLate) return;
     this.#board.await('sampling', startPatience);
     this.#v8 = /** @type {any} */ (require('node:inspector')).console;
     this.#v8?.profile(title(this.#slice));
     this.#began = now();
-    serveSourceMaps(this.#maps.port1);
-    beforeKillingItself(finish);
   }
 
   /**

@@ -6,6 +6,7 @@
 const { Session } = require('node:inspector');
 const { basename, dirname } = require('node:path');
 
+const { LateSamples } = require('./latesamples.cjs');
 const { SourceMaps } = require('./sourcemaps.cjs');
 const { WorkerSamples } = require('./workersamples.cjs');
 
@@ -32,30 +33,46 @@ class Samples {
   /** @type {'off' | 'on' | 'switching'} */
   #glimpse = 'off';
   #samplesAllocations = false;
+  /** @type {LateSamples | undefined} in place of V8's profiler */
+  #late;
   workers = new WorkerSamples((thread, profile) => {
     for (const part of parts(profile, profile.startTime / 1000)) this.#send({ workerSlice: { ...part, thread } });
   });
 
   /**
    * @param {import('./board.cjs').Board} board
-   * @param {{ ports: import('node:worker_threads').MessagePort[], epoch: number, sampleInterval: number }} settings
+   * @param {{ ports: import('node:worker_threads').MessagePort[], epoch: number, sampleInterval: number, isLate?: boolean }} settings
    * @param {(news: object) => void} send
    */
-  constructor(board, { ports: [maps], epoch, sampleInterval }, send) {
+  constructor(board, { ports: [maps], epoch, sampleInterval, isLate }, send) {
     this.#send = send;
     this.#epoch = epoch;
     this.#sourceMaps = new SourceMaps(maps, (script) => send({ script }));
     this.#session.connectToMainThread();
-    this.#session.on('Profiler.consoleProfileFinished', ({ params: { title, profile } }) => {
-      if (!title?.startsWith('tuneloop ')) return; // it is the application's own
-      const all = this.#parts(profile);
-      this.#sent = this.#sent.then(async () => {
-        await this.#sourceMaps.fetch(profile.nodes.map((node) => node.callFrame.url));
-        for (const part of all) send({ slice: part });
+    if (isLate) {
+      const now = () => Number(process.hrtime.bigint()) / 1e6 - epoch;
+      this.#late = new LateSamples(this.#session, { now, due: () => board.due, interval: sampleInterval }, (profile, glimpse) => {
+        if (glimpse) for (const part of parts(profile, 0)) send({ slice: { ...part, glimpse } });
+        else this.#sendSlice(profile, parts(profile, 0));
       });
+      return;
+    }
+    this.#session.on('Profiler.consoleProfileFinished', ({ params: { title, profile } }) => {
+      if (title?.startsWith('tuneloop ')) this.#sendSlice(profile, this.#parts(profile)); // any other is the application's own
     });
     this.#session.post('Profiler.setSamplingInterval', { interval: 1000 * sampleInterval });
     this.#session.post('Profiler.enable', () => board.announce('sampling'));
+  }
+
+  /**
+   * @param {Profile} profile
+   * @param {Iterable<object>} all its parts
+   */
+  #sendSlice(profile, all) {
+    this.#sent = this.#sent.then(async () => {
+      await this.#sourceMaps.fetch(profile.nodes.map((node) => node.callFrame.url));
+      for (const part of all) this.#send({ slice: part });
+    });
   }
 
   /**
@@ -64,7 +81,7 @@ class Samples {
    * @param {boolean} blocked
    */
   glimpse(blocked) {
-    if (this.#closed) return;
+    if (this.#closed || this.#late) return;
     if (this.#glimpse === 'on') {
       this.#glimpse = 'switching';
       this.#session.post('Profiler.stop', (error, result) => {
@@ -109,6 +126,7 @@ class Samples {
   close() {
     this.#sourceMaps.close();
     this.workers.close();
+    this.#late?.close();
     return (this.#closed ??= new Promise((resolve) => this.#session.post('Profiler.disable', resolve)).then(() => {
       this.#session.disconnect();
       return this.#sent;

@@ -23,7 +23,7 @@ const maxUnsent = 16 << 20; // bytes; past this, messages are dropped
 const board = new Board(workerData.board);
 const facts = new Ring(workerData.facts);
 const ownThreads = new OwnThreads();
-const socket = connect(workerData.address);
+const socket = connect(workerData.address).setNoDelay();
 const timer = setTimeout(report, interval, {});
 const floodTimer = setTimeout(send, floodInterval, {}).unref();
 const samples = workerData.ports ? new (require('./samples.cjs').Samples)(board, workerData, send) : undefined;
@@ -35,6 +35,7 @@ let dropped = 0;
 /** @type {import('./threads.cjs').Thread[]} */
 let threads = [];
 
+if (workerData.token) socket.write(`${workerData.token}\n`);
 send({ hello: { version, pid: process.pid, node: process.version, epoch: workerData.epoch, sampled: samples !== undefined, canFollow: workerData.canFollow } });
 parentPort?.on('message', report);
 process.on('exit', () => board.announce('closed'));

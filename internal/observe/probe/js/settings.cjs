@@ -7,7 +7,8 @@ const { join } = require('node:path');
 
 /**
  * @typedef {object} Settings
- * @property {string} address tuneloop's Unix socket or named pipe
+ * @property {any} address tuneloop's Unix socket or named pipe, or the options that connect to its port
+ * @property {{ sentinel: string, workerData: object }} [late] from late.cjs, in a process that was already running
  * @property {boolean} profile whether to follow every unit, whatever that costs
  * @property {boolean} [statements] whether to report the text of queries
  * @property {boolean} [readOnly] whether to leave the application's knobs alone

@@ -6,6 +6,8 @@
 const { readFileSync, readdirSync, readlinkSync } = require('node:fs');
 const { getEnvironmentData, setEnvironmentData, threadId } = require('node:worker_threads');
 
+const { onStop } = require('./guard.cjs');
+
 const maxThreads = 256; // scenario.MaxWorkers
 const directoryKey = 'tuneloop.threads';
 const directorySize = 4096;
@@ -27,7 +29,7 @@ class Threads {
 
   constructor() {
     setEnvironmentData(directoryKey, this.#directory);
-    process.on('worker', (worker) => {
+    const add = (/** @type {import('node:worker_threads').Worker} */ worker) => {
       const id = worker.threadId;
       if (this.#alive.size === maxThreads) return;
       this.#alive.set(id, worker);
@@ -35,6 +37,11 @@ class Threads {
         this.#alive.delete(id);
         Atomics.store(this.#directory, id % directorySize, 0);
       });
+    };
+    process.on('worker', add);
+    onStop(() => {
+      process.off('worker', add);
+      setEnvironmentData(directoryKey, /** @type {any} */ (undefined));
     });
   }
 

@@ -8,6 +8,7 @@ const { kindOfPath } = require('./budget.cjs');
 const callbacks = require('./callbacks.cjs');
 const { now } = require('./clock.cjs');
 const { fact, facts } = require('./facts.cjs');
+const { onStop } = require('./guard.cjs');
 const sites = require('./sites.cjs');
 const { turn } = require('./turns.cjs');
 
@@ -76,6 +77,10 @@ const open = new Set();
 /** @param {import('./budget.cjs').Budget} given */
 function start(given) {
   budget = given;
+  // The application's resources may go on holding these.
+  onStop(() => {
+    for (const unit of open) Object.assign(unit, { isOpen: false, asked: undefined, connection: undefined, request: undefined });
+  });
 }
 
 /**

@@ -4,12 +4,11 @@
 
 const { Session } = require('node:inspector');
 
-const [lookInterval, burst, patience] = [1000, 2000, 10000];
-/** Starting V8's profiler stops the thread for a walk of its heap, so the rest is so many times as long as that took. */
-const [restFactor, shortestRest, longestRest] = [200, 3000, 120000];
+const { Recording, request } = require('./interrupts.cjs');
+
+const [lookInterval, burst, rest, patience] = [1000, 2000, 3000, 30000];
 const leastBusy = 0.05;
-const sampleInterval = 10;
-const ids = { started: 1, stopped: 2, other: 3 };
+const sampleInterval = 19;
 
 class WorkerSamples {
   #onProfile;
@@ -37,33 +36,36 @@ class WorkerSamples {
     this.#busy = new Map(threads.map(({ id, busy: total }) => [id, total]));
     this.#lookedAt = now;
     const next = busy.find(({ id }) => id > this.#latest) ?? busy[0];
-    if (next && !this.#session && now >= this.#restUntil) this.#sample(next.id);
+    if (next && !this.#session && now >= this.#restUntil) this.#sample(next.id, now);
   }
 
-  /** @param {number} thread */
-  #sample(thread) {
+  /**
+   * @param {number} thread
+   * @param {number} began
+   */
+  #sample(thread, began) {
     const session = new Session();
-    const began = performance.now();
-    /** @type {(sessionId: string, id: number, method: string, params?: object) => void} */
-    const ask = (sessionId, id, method, params) => session.post('NodeWorker.sendMessageToWorker', { sessionId, message: JSON.stringify({ id, method, params }) });
+    const recording = new Recording(began, sampleInterval);
+    let asked = began;
+    const ask = (/** @type {string} */ sessionId) => {
+      if (this.#session !== session) return;
+      asked = performance.now();
+      session.post('NodeWorker.sendMessageToWorker', { sessionId, message: JSON.stringify({ id: 1, method: 'Runtime.evaluate', params: request }) });
+    };
     this.#session = session;
     this.#latest = thread;
-    this.#restUntil = began + burst + shortestRest;
+    this.#restUntil = began + burst + rest;
     this.#timer = setTimeout(() => this.#disconnect(), patience);
     session.connectToMainThread();
     session.on('NodeWorker.attachedToWorker', ({ params: { sessionId, workerInfo } }) => {
-      if (Number(/\d+/.exec(workerInfo.title)?.[0]) !== thread) return;
-      ask(sessionId, ids.other, 'Profiler.enable');
-      ask(sessionId, ids.other, 'Profiler.setSamplingInterval', { interval: 1000 * sampleInterval });
-      ask(sessionId, ids.started, 'Profiler.start');
+      if (Number(/\d+/.exec(workerInfo.title)?.[0]) === thread) ask(sessionId);
     });
     session.on('NodeWorker.receivedMessageFromWorker', ({ params: { sessionId, message } }) => {
-      const { id, result } = JSON.parse(message);
-      if (id === ids.started) {
-        this.#restUntil = Math.max(this.#restUntil, began + Math.min(restFactor * (performance.now() - began), longestRest));
-        setTimeout(() => this.#session === session && ask(sessionId, ids.stopped, 'Profiler.stop'), burst).unref();
-      } else if (id === ids.stopped) {
-        if (result) this.#onProfile(thread, result.profile);
+      recording.add(asked, performance.now(), JSON.parse(message).result?.result?.value);
+      if (performance.now() < began + burst) {
+        setTimeout(ask, sampleInterval, sessionId).unref();
+      } else {
+        this.#onProfile(thread, recording.profile);
         setImmediate(() => this.#disconnect()); // Node cannot close a session while that delivers a message
       }
     });

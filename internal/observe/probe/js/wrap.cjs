@@ -2,6 +2,8 @@
 // properties, and is put back when the probe stops.
 'use strict';
 
+const { channel } = require('node:diagnostics_channel');
+
 const { hook, onStop } = require('./guard.cjs');
 
 /** @type {WeakSet<Function>} */
@@ -25,9 +27,12 @@ function around(owner, name, call) {
   Object.defineProperties(wrapper, Object.getOwnPropertyDescriptors(Object.assign(() => {}, method)));
   Object.defineProperties(wrapper, { name: { value: method.name }, length: { value: method.length } });
   wrappers.add(wrapper);
+  const wasOwn = Object.hasOwn(owner, name);
   owner[name] = wrapper;
   onStop(() => {
-    if (owner[name] === wrapper) owner[name] = method;
+    if (owner[name] !== wrapper) return;
+    if (wasOwn) owner[name] = method;
+    else delete owner[name];
   });
   return true;
 }
@@ -59,4 +64,25 @@ function after(owner, name, see) {
   });
 }
 
-module.exports = { after, around, before };
+/**
+ * Defines a property until the probe stops.
+ * @param {object} owner
+ * @param {PropertyKey} key
+ * @param {PropertyDescriptor} descriptor
+ */
+function define(owner, key, descriptor) {
+  if (Reflect.defineProperty(owner, key, { ...descriptor, configurable: true })) onStop(() => Reflect.deleteProperty(owner, key));
+}
+
+/**
+ * Listens to a diagnostics channel until the probe stops. That also keeps the channel, which Node 18 would collect.
+ * @param {string} name
+ * @param {(message: any) => void} listener
+ */
+function subscribe(name, listener) {
+  const source = channel(name);
+  source.subscribe(listener);
+  onStop(() => source.unsubscribe(listener));
+}
+
+module.exports = { after, around, before, define, subscribe };

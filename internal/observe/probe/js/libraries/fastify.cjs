@@ -1,13 +1,12 @@
 // Fastify 4 and 5: routes.
 'use strict';
 
-const { channel } = require('node:diagnostics_channel');
-
 const { guard, hook } = require('../guard.cjs');
-const { unitOf } = require('../http.cjs');
+const { latestRequest, unitOf } = require('../http.cjs');
 const { route, routes } = require('../units.cjs');
+const { after, subscribe } = require('../wrap.cjs');
 
-const created = channel('fastify.initialization');
+let hasSeenOneMade = false;
 
 const name = hook((request) => {
   const pattern = request.routeOptions?.url;
@@ -21,9 +20,28 @@ function nameRequest(request, _reply, done) {
   done();
 }
 
+/** This hook comes first, so it also names a request that another hook answers. */
+const addHook = guard(({ fastify }) => {
+  hasSeenOneMade = true;
+  fastify?.addHook?.('onRequest', nameRequest);
+});
+
+/**
+ * One that was made before the probe came takes no more hooks, so its router is asked.
+ * @param {unknown} _router
+ * @param {unknown} _args
+ * @param {any} found
+ */
+function nameFound(_router, _args, found) {
+  const pattern = found?.store?.config?.url;
+  const unit = hasSeenOneMade ? undefined : unitOf(latestRequest());
+  if (unit && !unit.isRouted && typeof pattern === 'string') route(unit, routes.matched, ` ${pattern}`);
+}
+
 /** @type {import('../registry.cjs').Library} */
 module.exports = {
   name: 'Fastify',
-  // This hook comes first, so it also names a request that another hook answers.
-  started: () => created.subscribe(guard(({ fastify }) => fastify?.addHook?.('onRequest', nameRequest))),
+  file: /[\\/]find-my-way[\\/]index\.js$/,
+  loaded: (Router) => after(Router.prototype, 'find', nameFound),
+  started: () => subscribe('fastify.initialization', addHook),
 };

@@ -1,12 +1,10 @@
 // undici 6 to 8: a Pool with a limit on its connections, which is also what its Agent makes for each host.
 'use strict';
 
-const { channel } = require('node:diagnostics_channel');
-
-const { hook, onStop } = require('../guard.cjs');
+const { hook } = require('../guard.cjs');
 const { newMark } = require('../marks.cjs');
 const queues = require('../queues.cjs');
-const { before } = require('../wrap.cjs');
+const { before, subscribe } = require('../wrap.cjs');
 
 /** @type {ReturnType<typeof newMark<import('../queues.cjs').Lease>>} by a request's options, and then by the request */
 const leases = newMark();
@@ -52,13 +50,6 @@ function created(/** @type {any} */ { request }) {
   dispatched = undefined;
 }
 
-const subscriptions = new Map([
-  [channel('undici:request:create'), hook(created)],
-  [channel('undici:client:sendHeaders'), hook(withLease((lease, { socket }) => queues.useSocket(lease, socket)))],
-  [channel('undici:request:trailers'), hook(withLease(queues.end))],
-  [channel('undici:request:error'), hook(withLease(queues.end))],
-]);
-
 /**
  * @param {any} pool
  * @param {any[]} args of its dispatch
@@ -68,10 +59,10 @@ function ask(pool, [options]) {
   leases.set(options, queues.ask(pool, pools));
   if (isSubscribed) return;
   isSubscribed = true;
-  for (const [source, listener] of subscriptions) {
-    source.subscribe(listener);
-    onStop(() => source.unsubscribe(listener));
-  }
+  subscribe('undici:request:create', hook(created));
+  subscribe('undici:client:sendHeaders', hook(withLease((lease, { socket }) => queues.useSocket(lease, socket))));
+  subscribe('undici:request:trailers', hook(withLease(queues.end)));
+  subscribe('undici:request:error', hook(withLease(queues.end)));
 }
 
 /** @type {import('../registry.cjs').Library} */
