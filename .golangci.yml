@@ -7,7 +7,7 @@ linters:
       default-signifies-exhaustive: true
     errcheck:
       # Closing what was only read. Files that are written check their Close.
-      exclude-functions: ["(*os.File).Close", "(io.Closer).Close", "(net.Listener).Close", "(io.ReadCloser).Close"]
+      exclude-functions: ["(*os.File).Close", "(io.Closer).Close", "(net.Listener).Close", "(*net.TCPListener).Close", "(io.ReadCloser).Close"]
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -24,6 +24,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			testdata, err := filepath.Abs("testdata")
 			env.Setenv("DEADLOCK", filepath.Join(testdata, "deadlock.toml"))
+			env.Setenv("SERVICE", filepath.Join(testdata, "compare", "service.cjs"))
 			env.Setenv("LOGS", filepath.Join(testdata, "logs"))
 			return err
 		},

@@ -211,6 +211,7 @@ func (p *detailPage) draw(c canvas.Canvas, m *model) {
 			p.flame.Draw(box, p.graph, p.call < 0)
 		case sourcePart:
 			panel.Source(box, p.place(m), p.lines(m))
+		default: // the rest are the first screen's
 		}
 	}
 }

@@ -39,11 +39,6 @@ func framePanel(title string, draw func(canvas.Canvas, *feed.Frame), help string
 	return panelKind{Topic: panel.Topic{Term: title, Meaning: help}, draw: func(m *model, c canvas.Canvas) { draw(c, m.focused()) }}
 }
 
-func (p panelKind) onlyIf(needs func(*feed.Frame) bool) panelKind {
-	p.needs = needs
-	return p
-}
-
 func (m *model) hasPanel(id panelID) bool {
 	p := m.mode.panels[id]
 	return p.draw != nil && (p.needs == nil || p.needs(m.frame))

@@ -66,7 +66,7 @@ func (a *app) compareCommands(cmd *cobra.Command, command, vary, set []string, d
 	case err != nil:
 		return nil, err
 	case len(combinations) < 2:
-		return nil, errors.New("say what differs, as in --vary env.POOL=2,10, node.max-semi-space-size=16,64 or dir=../main,.")
+		return nil, errors.New("say what differs, as in --vary dir=../main,../branch, env.POOL=2,10 or node.max-semi-space-size=16,64")
 	case len(*f.load) == 0:
 		return nil, errors.New("say what to send, as in --load 'GET /path' or --load requests.http")
 	}

@@ -51,8 +51,9 @@ func (g Graph) Title() string {
 		return "allocations that survive"
 	case OfStall:
 		return "the stall of " + format.Duration(g.To-g.From) + " at " + format.Clock(g.From)
+	default:
+		return g.Name
 	}
-	return g.Name
 }
 
 // Amount writes some of a graph's time, or of its bytes.

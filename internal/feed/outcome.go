@@ -187,7 +187,8 @@ func (f *Frame) besidePrediction(c *Change, isJudged bool) Outcome {
 
 // compared is a figure before a change, as it was predicted, and as it is.
 func (c *Change) compared(figure verdict.Figure) string {
-	name, of := "misses were", func(s *Summary) string { return format.Percent(s.MissRate) }
+	var name string
+	var of func(*Summary) string
 	switch figure {
 	case verdict.Lag:
 		name, of = "lag p99 was", func(s *Summary) string { return s.Lag.String() }
@@ -198,6 +199,8 @@ func (c *Change) compared(figure verdict.Figure) string {
 			}
 			return s.Latency.String()
 		}
+	default:
+		name, of = "misses were", func(s *Summary) string { return format.Percent(s.MissRate) }
 	}
 	text := name + " " + of(&c.Before) + ", predicted " + of(c.Predicted)
 	if c.After.Measured {

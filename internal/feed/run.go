@@ -188,6 +188,7 @@ func (r *Run) Do(action Action) error {
 		r.frame.Paused, r.stepped = true, true
 		r.runner.Step()
 		r.measure(true)
+	case Repeat, Climb: // they are for a real service
 	}
 	return nil
 }

@@ -189,7 +189,8 @@ func (r *result) betterThan(base *result) bool {
 // more than a new value, or more connections, the best of other remedies follow it. A knob
 // that is only named comes last, unless it stands for the flag of collections that are the main cause.
 func (t *trials) offers(goal cure.Goal, cures []cure.Cure) []offer {
-	isMainFlag := func(cause scenario.Cause) bool { return cause == scenario.Collects && cause == cures[0].Cause }
+	mostlyCollects := len(cures) > 0 && cures[0].Cause == scenario.Collects
+	isMainFlag := func(cause scenario.Cause) bool { return mostlyCollects && cause == scenario.Collects }
 	isTriedFirst := func(c cure.Cure) bool { return c.Remedy == scenario.Tuning || isMainFlag(c.Cause) }
 	offers := t.walk(goal, slices.DeleteFunc(slices.Clone(cures), func(c cure.Cure) bool { return !isTriedFirst(c) }))
 	if !slices.ContainsFunc(offers, func(o offer) bool { return (o.enough || o.after.Met) && !o.addsConnections }) {

@@ -62,10 +62,40 @@ func (q *inquiry) costOf(c charge) time.Duration {
 	return waiting
 }
 
+// findStuckLoop tells of a hold that has gone on for too long to be a slow request.
+func (q *inquiry) findStuckLoop() {
+	const tooLong = 3 * time.Second
+	if q.Stuck == nil || q.Stuck.For < tooLong {
+		return
+	}
+	f := q.add(&finding{Advice: about("stuck-loop", q.Stuck.For, tooLong), cost: q.Stuck.For})
+	f.IsFatal, f.Function = true, cmp.Or(q.Stuck.Caller, q.Stuck.Function)
+	f.Headline = "The loop is stuck" + in(f.Function)
+	f.Cause = fmt.Sprintf("The loop is stuck%s, and has answered nothing for at least %s.", in(f.Function), format.Duration(q.Stuck.For))
+	f.Cure = "Look there for a loop that never ends, a pattern that backtracks, or an input far larger than usual."
+	if q.Stuck.Task != "" {
+		f.Tasks = []string{q.Stuck.Task}
+		f.Cause += " " + q.Stuck.Task + " began it."
+	}
+	switch {
+	case q.Stuck.Name == "":
+		f.Cause += " No sample shows where, so it is probably in a native call."
+		f.Cure = "Look for a Sync function that waits for a child process, a pipe or a disk."
+	case q.Stuck.Caller.Name != "":
+		f.Cause += " It is calling " + qualified(q.Stuck.Function) + "."
+	}
+}
+
 // findBlockers gives each culprit one finding, whichever tasks come to it.
 func (q *inquiry) findBlockers() {
 	charges := map[culprit][]charge{}
 	for _, t := range q.Tasks {
+		isStuck := func(f *finding) bool {
+			return f.ID == "stuck-loop" && t.Blocking < q.Stuck.For*3/2 && t.Held > q.Stuck.For/2
+		}
+		if slices.ContainsFunc(q.findings, isStuck) {
+			continue
+		}
 		blocks := t.Held >= stall || q.ofTime(t.Blocking) >= oftenHeld
 		isHeavy := q.loopUse() >= busyLoop && q.ofTime(t.Loop) >= heavyTask*q.loopUse()
 		if blocks && 2*t.Chunked > t.Loop {
@@ -108,11 +138,12 @@ func chargesOf(t *Task, blocks bool) (charges []charge) {
 	remedied := map[*codeRemedy]stacks.Times{}
 	for stack, d := range samples {
 		remedy, frame := remedyFor(stack)
-		if remedy == nil {
+		switch {
+		case remedy == nil:
 			rest[stack] = d
-		} else if remedied[remedy] == nil {
+		case remedied[remedy] == nil:
 			remedied[remedy] = stacks.Times{frame: d}
-		} else {
+		default:
 			remedied[remedy][frame] += d
 		}
 	}

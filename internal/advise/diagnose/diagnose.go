@@ -59,6 +59,7 @@ func inquire(e *Evidence, crowded map[string]bool) []*finding {
 	q.findSerialCalls()
 	q.findSlowCalls(crowded)
 	q.findFullPools()
+	q.findStuckLoop()
 	q.findBlockers()
 	q.findFullThreads()
 	q.findMemoryFaults()

@@ -31,6 +31,13 @@ type Evidence struct {
 	Unattributed map[engine.Queue]time.Duration
 	Pools        []*Pool // in the order of their engine.Queue
 	Heap         Heap
+	Stuck        *Stuck // or nil
+}
+
+// Stuck is a hold on a loop that has yet to end.
+type Stuck struct {
+	report.Hotspot // nameless if no sample shows it
+	For            time.Duration
 }
 
 // A Task is one route, or other kind of work.

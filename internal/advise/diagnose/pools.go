@@ -142,38 +142,38 @@ func (q *inquiry) poolCure(pool *Pool, size int) string {
 // findFullThreads looks for waiting for a worker, for a new thread, and for one of libuv's.
 func (q *inquiry) findFullThreads() {
 	const leastShare = 0.15 // of some route's latency
-	waiting := func(id, what string, part engine.Part, cost time.Duration) (f *finding, task *Task) {
+	waiting := func(id, what string, part engine.Part, cost time.Duration) *finding {
 		tasks := q.waiters(func(t *Task) time.Duration { return t.Parts[part] })
 		if len(tasks) == 0 || cost == 0 {
-			return nil, nil
+			return nil
 		}
-		task = q.Tasks[slices.IndexFunc(q.Tasks, func(t *Task) bool { return t.Name == tasks[0] })]
+		task := q.Tasks[slices.IndexFunc(q.Tasks, func(t *Task) bool { return t.Name == tasks[0] })]
 		each := task.Parts[part] / time.Duration(task.Units)
 		if each < longWait/2 || ratio(each, task.meanLatency()) < leastShare {
-			return nil, nil
+			return nil
 		}
-		f = q.add(&finding{Advice: about(id, each, longWait/2), cost: cost})
+		f := q.add(&finding{Advice: about(id, each, longWait/2), cost: cost})
 		f.Tasks, f.Cause = tasks, fmt.Sprintf("%s waits %s of its %s ", subject(tasks), format.Duration(each), format.Duration(task.meanLatency()))
 		f.Headline = fmt.Sprintf("%s waits %s for %s", tasks[0], format.Duration(each), what)
-		return f, task
+		return f
 	}
-	if f, _ := waiting("pool-saturated", "a worker", engine.PartPool, q.total(engine.PartPool)); f != nil {
+	if f := waiting("pool-saturated", "a worker", engine.PartPool, q.total(engine.PartPool)); f != nil {
 		f.Cause += "for one of " + format.Count(q.Workers, "worker") + "."
 		f.turn = &turn{key: scenario.PoolSize, up: true, from: q.Workers, cure: raising("the pool's maxThreads", q.Workers)}
 		f.turn.otherwise = "More workers would only share the same " + format.Count(q.Machine.Cores, "core") + ". Make their work cheaper, or add cores."
 		f.Cure = f.turn.cure(0)
 	}
-	if f, task := waiting("threadpool-saturated", "a libuv thread", engine.PartThreadpool, q.unexplained(engine.QueueThreadpool)); f != nil {
+	if f := waiting("threadpool-saturated", "a libuv thread", engine.PartThreadpool, q.unexplained(engine.QueueThreadpool)); f != nil {
 		f.Cause += fmt.Sprintf("for one of libuv's %d threads.", q.Threads)
 		if work := q.unclaimed(func(c *Call) bool { return c.Class == Libuv }); len(work) > 0 {
-			f.Call, f.Function, task = work[0].Name, work[0].site(), work[0].Task
-			f.Cause += fmt.Sprintf(" %s has them longest, with %s%s at %v a call.", task.Name, f.Call, in(f.Function), work[0].Wait.Mean)
+			f.Call, f.Function = work[0].Name, work[0].site()
+			f.Cause += fmt.Sprintf(" %s has them longest, with %s%s at %v a call.", work[0].Task.Name, f.Call, in(f.Function), work[0].Wait.Mean)
 		}
 		f.turn = &turn{key: "io.threads", up: true, from: q.Threads, cure: raising("UV_THREADPOOL_SIZE", q.Threads)}
 		f.turn.otherwise = "More threads would only share the same " + format.Count(q.Machine.Cores, "core") + ". Let fewer of those calls run at once, make them cheaper, or add cores."
 		f.Cure = f.turn.cure(0)
 	}
-	if f, _ := waiting("spawn-per-request", "a new thread", engine.PartHandOff, q.total(engine.PartHandOff)); f != nil {
+	if f := waiting("spawn-per-request", "a new thread", engine.PartHandOff, q.total(engine.PartHandOff)); f != nil {
 		f.Cause += "for a new thread to start."
 		f.Cure = "Keep the threads in a pool, such as Piscina."
 	}

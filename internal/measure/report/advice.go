@@ -64,7 +64,7 @@ func (a Advice) Worded() Advice {
 
 // Key is the same for advice on one cause, whatever its figures.
 func (a Advice) Key() string {
-	subject := strings.TrimSpace(a.Function.Label() + " " + a.Call)
+	subject := strings.TrimSpace(a.Label() + " " + a.Call)
 	switch {
 	case a.ID == "memory-leak":
 		subject = ""

@@ -41,9 +41,9 @@ type rule struct {
 var (
 	taskRules = []rule{
 		{Figure: Errors, tier: 0, least: 0.01, leastApart: 0.02, offset: 0.002},
-		{Figure: P50, tier: 1, isSteady: true, isTimed: true, least: 0.05, leastApart: 1, scatter: 0.7},
+		{Figure: P50, tier: 1, isSteady: true, isTimed: true, least: 0.1, leastApart: 1, scatter: 0.7},
 		{Figure: P99, tier: 1, isTimed: true, least: 2, leastApart: 10, scatter: 1},
-		{Figure: CPU, tier: 2, isSteady: true, isTimed: true, least: 0.05, leastApart: 1, scatter: 0.7},
+		{Figure: CPU, tier: 2, isSteady: true, isTimed: true, least: 0.1, leastApart: 1, scatter: 0.7},
 		{Figure: Calls, tier: 2, isSteady: true, least: 0.5, leastApart: 0.5, scatter: 0.1, offset: 0.1},
 	}
 	processRules = []rule{
@@ -81,8 +81,9 @@ func (f Figure) Label() string {
 		return "CPU time"
 	case Lag:
 		return "lag p99"
+	default:
+		return string(f)
 	}
-	return string(f)
 }
 
 // Format writes one of its values.
@@ -94,6 +95,7 @@ func (f Figure) Format(value float64) string {
 		return strconv.FormatFloat(math.Round(10*value)/10, 'f', -1, 64)
 	case Memory:
 		return format.Bytes(uint64(value))
+	default:
+		return format.Duration(time.Duration(value * float64(time.Millisecond)))
 	}
-	return format.Duration(time.Duration(value * float64(time.Millisecond)))
 }

@@ -81,8 +81,9 @@ func (r rule) countingVariance(t Reading) float64 {
 		return 1 / max(float64(t.Errors)+r.offset*float64(t.Requests), 4)
 	case P99: // it rests on the slowest few alone
 		return r.scatter * r.scatter / (10 + float64(t.Requests)/10)
+	default:
+		return r.scatter * r.scatter / float64(max(t.Requests, 1))
 	}
-	return r.scatter * r.scatter / float64(max(t.Requests, 1))
 }
 
 // ratio estimates that of two runs.

@@ -49,11 +49,12 @@ func withNames(stalls []namedStall, names []string) (named []report.Stall) {
 
 // culprits is what a process needs to add to those.
 type culprits struct {
-	latest  time.Duration // the last sample
-	until   time.Duration // there are no more samples to come from before this
-	recent  []sample      // those that a stall may yet need
-	glimpse []sample      // of the block that the loop is in
-	waiting []period      // the stalls that wait for their samples
+	latest  time.Duration   // the last sample
+	until   time.Duration   // there are no more samples to come from before this
+	recent  []sample        // those that a stall may yet need
+	glimpse []sample        // of the block that the loop is in
+	waiting []period        // the stalls that wait for their samples
+	last    *diagnose.Stuck // the block that it ended in, or nil
 }
 
 type sample struct {
@@ -214,9 +215,18 @@ func (p *process) blocker(names []string) report.Hotspot {
 	return worst
 }
 
+// stuck is the block that the loop is in, or was in when it was last heard of. It is nil if there is none.
+func (p *process) stuck(names []string) *diagnose.Stuck {
+	if p.loop.Lag <= announced {
+		return p.culprits.last
+	}
+	return &diagnose.Stuck{Hotspot: p.blocker(names), For: p.loop.Lag}
+}
+
 // closeSamples makes do with the glimpses of a block that never ended.
 func (p *process) closeSamples() {
 	c := &p.culprits
+	c.last = p.stuck(p.service.tasks.names(routes.Hide))
 	p.count(c.glimpse[firstAfter(c.glimpse, c.latest):])
 	c.glimpse = nil
 	p.nameStalls(engine.Never)

@@ -22,6 +22,11 @@ func (b *Book) Evidence(w Window) *diagnose.Evidence {
 	e.Heap.Scavenging, e.Heap.Collecting, e.Heap.LongestPause = t.scavenging, t.collecting, t.longestPause
 
 	e.WorkerUse, e.CoreUse = s.uses()
+	for _, p := range s.processes {
+		if stuck := p.stuck(names); stuck != nil && (e.Stuck == nil || stuck.For > e.Stuck.For) {
+			e.Stuck = stuck
+		}
+	}
 
 	named := newTally()
 	for task, own := range t.tasks {

@@ -211,8 +211,9 @@ func (ts *tallies) in(w Window) []*tally {
 		return ts.recent
 	case SinceChange:
 		return append([]*tally{ts.earlier}, ts.recent...)
+	default:
+		return append([]*tally{ts.beforeChange, ts.earlier}, ts.recent...)
 	}
-	return append([]*tally{ts.beforeChange, ts.earlier}, ts.recent...)
 }
 
 // of is a new tally of a window.

@@ -78,12 +78,17 @@ func (p *Process) script() string {
 	return cmp.Or(append(words, "node")...)
 }
 
-// List is the Node processes that this user can see.
+// List is the Node processes that this user can see, but for those that started this one, such as npx.
 func List() ([]*Process, error) {
+	all, err := everyNode()
+	return slices.DeleteFunc(all, func(p *Process) bool { return descends(os.Getpid(), p.PID) }), err
+}
+
+func everyNode() ([]*Process, error) {
 	handles, err := process.Processes()
 	found := []*Process{}
 	for _, handle := range handles {
-		if p := describe(handle); p != nil && p.PID != os.Getppid() { // that would be npx
+		if p := describe(handle); p != nil {
 			found = append(found, p)
 		}
 	}
@@ -99,7 +104,7 @@ func Find(pid int) ([]*Process, error) {
 	if users, _ := handle.Uids(); os.Geteuid() != 0 && len(users) > 1 && int(users[1]) != os.Geteuid() {
 		return nil, fmt.Errorf("process %d is another user's; run tuneloop as that user, or with sudo", pid)
 	}
-	all, err := List()
+	all, err := everyNode()
 	if err != nil {
 		return nil, err
 	}

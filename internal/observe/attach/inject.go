@@ -135,7 +135,7 @@ func (e *errand) awaitInspector(port int, wasOpen bool, before []listener, giveU
 // putProbeIn leaves the loop a moment between its steps.
 func (e *errand) putProbeIn(ctx context.Context, session *inspector) error {
 	files := map[string]string{}
-	err := fs.WalkDir(probe.Files, "js", func(path string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(probe.Files, "js", func(path string, _ fs.DirEntry, err error) error {
 		if text, readErr := probe.Files.ReadFile(path); readErr == nil {
 			files[strings.TrimPrefix(path, "js/")] = string(text)
 		}

@@ -44,8 +44,9 @@ func connect(ctx context.Context, pid int, address netip.AddrPort) (*inspector, 
 	defer answer.Body.Close()
 	var targets []struct{ ID string }
 	if err := json.NewDecoder(io.LimitReader(answer.Body, 1<<20)).Decode(&targets); err != nil || len(targets) == 0 {
-		return nil, fmt.Errorf("what listens on port %d is not its inspector, or does not publish its ID; start it with --inspect-port=0, or under tuneloop watch", address.Port())
+		return nil, fmt.Errorf("what listens on port %d is not its inspector, or does not publish its ID; start it with another --inspect-port, or under tuneloop watch", address.Port())
 	}
+	//nolint:bodyclose // Dial closes it
 	conn, _, err := websocket.Dial(ctx, "ws://"+address.String()+"/"+url.PathEscape(targets[0].ID), &websocket.DialOptions{HTTPClient: &http.Client{Transport: &http.Transport{DialContext: dial}}})
 	if err != nil {
 		return nil, err

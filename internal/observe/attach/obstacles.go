@@ -49,7 +49,7 @@ func (p *Process) inspector() (port int, isOpen bool, err error) {
 	case disableFlag.MatchString(flags) || !catchesSignal(p.PID):
 		err = errors.New("it does not open its inspector for a signal, as under --disable-sigusr1; start it without that flag, or under tuneloop watch")
 	case isTaken:
-		err = fmt.Errorf("another process has port %d, which its inspector needs; close that debugger, or start the service with --inspect-port=0", port)
+		err = fmt.Errorf("another process has port %d, which its inspector needs; close that debugger, or start the service with another --inspect-port", port)
 	}
 	return port, false, err
 }

@@ -23,8 +23,9 @@ func listenersOf(pid int) (all []listener) {
 	if err != nil || ownErr != nil {
 		return nil
 	}
-	version4, _ := network.NetTCP() // a machine may lack a family
-	version6, _ := network.NetTCP6()
+	// A machine may lack a family.
+	version4, _ := network.NetTCP()  //nolint:staticcheck // netlink would take the right to enter that namespace
+	version6, _ := network.NetTCP6() //nolint:staticcheck // as above
 	files, _ := own.FileDescriptorTargets()
 	for _, socket := range slices.Concat(version4, version6) {
 		if address, _ := netip.AddrFromSlice(socket.LocalAddr); socket.St == listening {

@@ -98,7 +98,9 @@ func (c *client) run(ctx context.Context) {
 	c.conn = conn
 	c.write()
 	c.sender.mu.Unlock()
-	for answers := bufio.NewReader(conn); c.readAnswer(answers); {
+	answers := bufio.NewReader(conn)
+	for isReusable := true; isReusable; {
+		isReusable = c.readAnswer(answers)
 	}
 }
 
@@ -118,6 +120,7 @@ func (c *client) readAnswer(answers *bufio.Reader) bool {
 	if err != nil {
 		return false
 	}
+	defer answer.Body.Close()
 	if _, err := io.Copy(io.Discard, answer.Body); err != nil {
 		return false
 	}

@@ -166,6 +166,9 @@ func (r *Request) addBody(lines []line, contentType string, vars *variables) err
 		newline = "\r\n"
 	}
 	for i, l := range lines {
+		if i == len(lines)-1 {
+			l.text = strings.TrimRight(l.text, " \t")
+		}
 		text, err := vars.expand(l)
 		if err != nil {
 			return err

@@ -81,7 +81,7 @@ func (p *Player) Do(action feed.Action) error {
 	case feed.Step:
 		p.paused = true
 		p.Seek(p.at + feed.Beat)
-	case feed.Reset:
+	case feed.Reset, feed.Repeat, feed.Climb:
 		return errReadOnly
 	}
 	return nil

@@ -4,6 +4,9 @@
 
 /** Runs on the thread, between any two steps of its code, so it may use nothing from outside itself. */
 function readStack() {
+  /** @param {NodeJS.CallSite} site V8 places a function's first step at its parameters, which follow its name. */
+  const isEntering = (site) => site.getLineNumber() === site.getEnclosingLineNumber()
+    && Number(site.getColumnNumber()) - Number(site.getEnclosingColumnNumber()) <= 'static async function* '.length + String(site.getFunctionName()).length;
   const holder = { stack: [] };
   const limit = Error.stackTraceLimit;
   const prepare = Object.getOwnPropertyDescriptor(Error, 'prepareStackTrace');
@@ -13,7 +16,7 @@ function readStack() {
     Error.captureStackTrace(holder, readStack);
     const sites = /** @type {NodeJS.CallSite[]} */ (holder.stack).slice(1).filter((site) => !site.isAsync());
     return JSON.stringify(sites.map((site) => [site.getFunctionName() ?? '', site.getFileName() ?? '', site.getEnclosingLineNumber() ?? 0,
-      site.getEnclosingColumnNumber() ?? 0, site.getLineNumber() === site.getEnclosingLineNumber(), site.getFileName() ? '' : site.getTypeName()]));
+      site.getEnclosingColumnNumber() ?? 0, isEntering(site), site.getFileName() ? '' : site.getTypeName()]));
   } finally {
     Reflect.set(Error, 'stackTraceLimit', limit);
     if (prepare) Reflect.defineProperty(Error, 'prepareStackTrace', prepare);
