@@ -170,6 +170,24 @@ func TestAttachingNamesTheFunctionThatALoopIsStuckIn(t *testing.T) {
 	}
 }
 
+func TestAConnectionThatIsBusyAsTheProbeComesIsKnownAsItsPools(t *testing.T) {
+	testenv.NeedStores(t)
+	env := append(testenv.NewestNode(t, 22), "NODE_PATH="+testenv.NodeModules(t))
+	s := startService(t, env, "DATABASE="+os.Getenv("TUNELOOP_STORES")+" exec "+serviceLine)
+	for range 4 {
+		defer s.keepAsking("/query", 0)()
+	}
+	time.Sleep(500 * time.Millisecond)
+	r := s.attach("--duration 3s")
+	calls := r.Tasks["GET /query"].Calls
+	if len(calls) == 0 || calls[0].Name != "SELECT pg_sleep" || calls[0].Resource != "pg" || len(calls) > 1 && calls[1].PerRequest > 0.2 {
+		t.Errorf("the calls are %+v", calls)
+	}
+	if slices.ContainsFunc(r.Advice, func(a report.Advice) bool { return a.ID == "long-transaction" }) {
+		t.Errorf("a query is taken for another call: %+v", r.Advice)
+	}
+}
+
 func TestAttachingToALauncherTakesTheProcessesThatServe(t *testing.T) {
 	s := startService(t, testenv.NewestNode(t, 20), "CLUSTER=1 node testdata/attach/service.cjs; true")
 	defer s.keepAsking("/quick", 5*time.Millisecond)()

@@ -77,13 +77,6 @@ func NodeCosts() Costs {
 	}
 }
 
-// Clone is what the sender and the receiver each pay to pass that many bytes of
-// a task's data between threads.
-func (c *Costs) Clone(t *Task, bytes int64) (send, receive time.Duration) {
-	stage := t.asStage()
-	return c.clone(&stage, stage.PayloadKind, bytes)
-}
-
 // ClonePayload is what the loop and a worker each pay to pass a stage's payload.
 func (c *Costs) ClonePayload(s *TaskStage) (onLoop, onWorker time.Duration) {
 	return c.clone(s, s.PayloadKind, s.Payload)

@@ -73,11 +73,14 @@ func (w world) settings() engine.Settings {
 		s.Resources = append(s.Resources, engine.Resource{Name: name, Size: w.n(1, 4), Timeout: w.maybe(w.span(40))})
 	}
 	for i := range tasks {
-		s.Tasks = append(s.Tasks, engine.Task{
+		only := engine.TaskStage{
 			Run: engine.Placement((int(engine.Pool) + i*w.n(0, 5)) % 6), Items: w.n(1, 40), Payload: int64(w.n(0, 1)) * 1e5,
 			ErrorRate: float64(w.n(0, 2)) / 5, CrashRate: float64(w.n(0, 2)) / 5,
-			Concurrency: w.n(0, 1) * w.n(1, 8), NewConnection: w.n(0, 3) == 3, Stages: new(engine.Stages),
-		})
+		}
+		s.Tasks = append(s.Tasks, engine.Task{Concurrency: w.n(0, 1) * w.n(1, 8), NewConnection: w.n(0, 3) == 3, Stages: new(engine.Stages)})
+		if w.stages[i] == 0 {
+			*s.Tasks[i].Stages = engine.Stages{only}
+		}
 		for range w.stages[i] {
 			*s.Tasks[i].Stages = append(*s.Tasks[i].Stages, engine.TaskStage{
 				Run: engine.Placement(w.n(0, 5)), Items: w.n(1, 40), Result: int64(w.n(0, 1)) * 1e5,

@@ -82,19 +82,10 @@ type Collection struct {
 
 // A Task is one kind of request: a route, say.
 type Task struct {
-	Name        string
-	Run         Placement
-	Items       int   // what a Chunked request's CPU time is spread over
-	Payload     int64 // bytes sent to a worker
-	Result      int64 // bytes sent back
-	PayloadKind PayloadKind
-	Transfer    bool    // move Payload and Result instead of cloning them
-	Shared      bool    // they are in a SharedArrayBuffer, and cost nothing
-	ErrorRate   float64 // the share of attempts that throw
-	CrashRate   float64 // the share of attempts that kill their worker
-
-	ResultKind *PayloadKind // nil: the same as PayloadKind
-	// Stages, if set, replace all of the above but Name.
+	Name  string
+	Run   Placement
+	Items int // what a Chunked request's CPU time is spread over
+	// Stages, if set, replace Run and Items, and can say more.
 	Stages *Stages
 
 	Concurrency   int  // the most requests in flight; more are rejected; 0: no limit

@@ -14,10 +14,10 @@ type Snapshot struct {
 	Loop    LoopState
 	Workers []Worker // every place the pool has ever had, by ID
 
-	Pool       Stage
-	Chunked    Stage
-	Threadpool Stage
-	IO         Stage
+	Pool       QueueState
+	Chunked    QueueState
+	Threadpool QueueState
+	IO         QueueState
 	Spawned    int // Spawn threads alive
 	Deferred   int // answered requests whose work is yet to start
 
@@ -41,11 +41,11 @@ type Snapshot struct {
 }
 
 // Queues yields every queue but the loop's own, whose length no process can see.
-func (s *Snapshot) Queues() iter.Seq2[Queue, *Stage] {
-	return func(yield func(Queue, *Stage) bool) {
+func (s *Snapshot) Queues() iter.Seq2[Queue, *QueueState] {
+	return func(yield func(Queue, *QueueState) bool) {
 		more := yield(QueueWorkers, &s.Pool) && yield(QueueChunks, &s.Chunked) && yield(QueueThreadpool, &s.Threadpool) && yield(QueueIO, &s.IO)
 		for i := 0; more && i < len(s.Resources); i++ {
-			more = yield(ResourceQueue(i), &s.Resources[i].Stage)
+			more = yield(ResourceQueue(i), &s.Resources[i].QueueState)
 		}
 	}
 }
@@ -53,8 +53,8 @@ func (s *Snapshot) Queues() iter.Seq2[Queue, *Stage] {
 // Waiting is how many calls are in all of those queues.
 func (s *Snapshot) Waiting() int {
 	n := 0
-	for _, stage := range s.Queues() {
-		n += stage.Len()
+	for _, queue := range s.Queues() {
+		n += queue.Len()
 	}
 	return n
 }
@@ -71,7 +71,7 @@ type Stalls struct {
 type ResourceState struct {
 	Name string
 	Size int
-	Stage
+	QueueState
 	// Slots summed over time, in slot-seconds: those in use, and all that it had.
 	Used, Offered float64
 	TimedOut      int
@@ -138,9 +138,8 @@ func (s WorkerState) String() string {
 	return [...]string{"stopped", "starting", "restarting", "idle", "busy", "waiting", "replied"}[s]
 }
 
-// A Stage is the state of one queue, where requests wait for a limited resource.
-// A step of a task is a [TaskStage].
-type Stage struct {
+// A QueueState is that of one queue, where requests wait for a limited resource.
+type QueueState struct {
 	Running int
 	Waiting [Priorities]int
 	Oldest  [Priorities]time.Duration // the longest current wait
@@ -150,7 +149,7 @@ type Stage struct {
 }
 
 // Len is how many requests are waiting.
-func (s Stage) Len() int {
+func (s QueueState) Len() int {
 	n := 0
 	for _, waiting := range s.Waiting {
 		n += waiting

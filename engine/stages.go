@@ -6,20 +6,19 @@ import "time"
 // Each request's own [Calls] say which of them it does, and at what cost.
 type Stages []TaskStage
 
-// A TaskStage is one kind of work that a request does. The fields that it shares
-// with [Task] mean the same.
+// A TaskStage is one kind of work that a request does.
 type TaskStage struct {
 	Name        string
 	Run         Placement
-	Items       int
-	Payload     int64
-	Result      int64
+	Items       int   // what a Chunked call's CPU time is spread over
+	Payload     int64 // bytes sent to a worker
+	Result      int64 // bytes sent back
 	PayloadKind PayloadKind
-	ResultKind  *PayloadKind
-	Transfer    bool
-	Shared      bool
-	ErrorRate   float64
-	CrashRate   float64
+	ResultKind  *PayloadKind // nil: the same as PayloadKind
+	Transfer    bool         // move Payload and Result instead of cloning them
+	Shared      bool         // they are in a SharedArrayBuffer, and cost nothing
+	ErrorRate   float64      // the share of attempts that throw
+	CrashRate   float64      // the share of attempts that kill their worker
 
 	// Use names a resource, of which each call needs a slot until the loop has read
 	// its reply. It is "" for none.
@@ -34,15 +33,7 @@ func (t *Task) AllStages() Stages {
 	if t.Stages != nil && len(*t.Stages) > 0 {
 		return *t.Stages
 	}
-	return Stages{t.asStage()}
-}
-
-func (t *Task) asStage() TaskStage {
-	return TaskStage{
-		Run: t.Run, Items: t.Items, Payload: t.Payload, Result: t.Result,
-		PayloadKind: t.PayloadKind, ResultKind: t.ResultKind, Transfer: t.Transfer, Shared: t.Shared,
-		ErrorRate: t.ErrorRate, CrashRate: t.CrashRate,
-	}
+	return Stages{{Run: t.Run, Items: t.Items}}
 }
 
 // Calls are the work of one request, in order. Requests may share them, so they

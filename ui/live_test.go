@@ -70,7 +70,7 @@ func (s *steerable) Predict() (*scenario.Scenario, *trace.Trace, error) {
 func TestARealProcessShowsOnlyTheKnobsThatAct(t *testing.T) {
 	for _, size := range [][2]int{{80, 24}, {120, 40}} {
 		u := watchSteerable(t, size[0], size[1])
-		u.sees(`pool size +1 .* 1/1 \+\d+`, `export --live`)
+		u.sees(`pool size +1 .*1/1 \+\d+`, `export --live`)
 		if strings.Contains(u.text(), "chunk size") {
 			t.Errorf("a knob that cannot act is shown:\n%s", u.text())
 		}

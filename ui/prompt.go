@@ -121,7 +121,7 @@ func (m *model) save(path string, overwrite bool) error {
 		}
 		m.savedAs = path
 		if saved.Caveat == "" {
-			m.say(canvas.Good, "✓ Saved. Next: tuneloop tune --placement "+path+", or tuneloop export "+path)
+			m.say(canvas.Good, "✓ Saved. Next: tuneloop tune --placement "+path+", or tuneloop export --live "+path)
 		} else {
 			m.say(canvas.Warn, "Saved as "+path+". "+saved.Caveat)
 		}

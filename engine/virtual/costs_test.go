@@ -36,7 +36,7 @@ func costCases() map[string]costCase {
 	}
 	sleeps := func(b *bench) { b.Loop.ChunkSize, b.Loop.Yield, b.Costs.YieldTimeout = 50, engine.YieldTimeout, ms }
 	sends := func(kind engine.PayloadKind) func(*bench) {
-		return func(b *bench) { b.Tasks[0].Payload, b.Tasks[0].PayloadKind = 1e6, kind }
+		return func(b *bench) { b.work().Payload, b.work().PayloadKind = 1e6, kind }
 	}
 	return map[string]costCase{
 		"YieldImmediate": with(engine.Chunked, "1@12", yields(engine.YieldImmediate)),
@@ -61,7 +61,7 @@ func costCases() map[string]costCase {
 		"BufferReceive": with(engine.Pool, "2@1 1@12", sends(engine.Buffer), ping),
 		"StringSend":    with(engine.Pool, "2@2 1@12", sends(engine.String), ping),
 		"StringReceive": with(engine.Pool, "2@1 1@12", sends(engine.String), ping),
-		"Transfer":      with(engine.Pool, "2@2 1@12", sends(engine.Buffer), ping, func(b *bench) { b.Tasks[0].Transfer = true }),
+		"Transfer":      with(engine.Pool, "2@2 1@12", sends(engine.Buffer), ping, func(b *bench) { b.work().Transfer = true }),
 
 		"Spawn":       with(engine.Spawn, "2@2 1@12", ping),
 		"SpawnHelper": with(engine.Spawn, "1@12", oneCore),

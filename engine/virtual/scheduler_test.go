@@ -39,6 +39,12 @@ func newBench(run engine.Placement, cpus ...time.Duration) *bench {
 	return b
 }
 
+// work is the one stage of the first task.
+func (b *bench) work() *engine.TaskStage {
+	b.Tasks[0].Stages = new(b.Tasks[0].AllStages())
+	return &(*b.Tasks[0].Stages)[0]
+}
+
 func (b *bench) add(r engine.Request) { b.requests = append(b.requests, r) }
 
 func (b *bench) waits(d time.Duration) {
@@ -131,11 +137,11 @@ func TestWhoEndsWhen(t *testing.T) {
 			b.add(engine.Request{Due: 5 * ms, CPU: 10 * ms})
 		}, "1@10 3@15 2@20"},
 		{"a clone is paid on both sides, both ways", engine.Pool, times(1, 10*ms), func(b *bench) {
-			b.Costs.ObjectSend, b.Costs.ObjectReceive, b.Tasks[0].Payload, b.Tasks[0].Result = 4*ms, 6*ms, 1e6, 2e6
+			b.Costs.ObjectSend, b.Costs.ObjectReceive, b.work().Payload, b.work().Result = 4*ms, 6*ms, 1e6, 2e6
 			ping(b, ms)
 			ping(b, 29*ms)
 		}, "2@4 1@40 3@40"},
-		{"a shared payload is free", engine.Pool, times(1, 10*ms), func(b *bench) { b.Costs.ObjectSend, b.Tasks[0].Payload, b.Tasks[0].Shared = 4*ms, 1e6, true }, "1@10"},
+		{"a shared payload is free", engine.Pool, times(1, 10*ms), func(b *bench) { b.Costs.ObjectSend, b.work().Payload, b.work().Shared = 4*ms, 1e6, true }, "1@10"},
 		{"a result waits for a blocked loop", engine.Pool, times(2, 10*ms), func(b *bench) { b.add(engine.Request{Task: 1, CPU: 50 * ms}) }, "3@50 1@50 2@60"},
 
 		{"a timeout counts queueing and kills the worker", engine.Pool, times(3, 10*ms), func(b *bench) {
@@ -149,7 +155,7 @@ func TestWhoEndsWhen(t *testing.T) {
 		{"even for a task that is handed to the starting worker", engine.Pool, times(1, 5*ms), func(b *bench) {
 			b.Pool.MinSize, b.Pool.Startup, b.Pool.RunTimeout, b.Pool.QueueLimit = 0, 200*ms, 150*ms, 0
 		}, "1@205"},
-		{"an error is retried", engine.Pool, times(1, 10*ms), func(b *bench) { b.Tasks[0].ErrorRate, b.Pool.Retries = 1, 2 }, "1@30:failed"},
+		{"an error is retried", engine.Pool, times(1, 10*ms), func(b *bench) { b.work().ErrorRate, b.Pool.Retries = 1, 2 }, "1@30:failed"},
 		{"an idle worker ends, and the next must start", engine.Pool, times(1, 10*ms), func(b *bench) {
 			b.Pool.MinSize, b.Pool.Startup, b.Pool.IdleTimeout = 0, 20*ms, 15*ms
 			b.add(engine.Request{Due: 40 * ms, CPU: 10 * ms})
@@ -162,7 +168,7 @@ func TestWhoEndsWhen(t *testing.T) {
 		{"and know no priorities", engine.Threadpool, times(3, 10*ms), func(b *bench) { priorities(b, engine.Low, engine.Low, engine.Critical) }, "1@10 2@20 3@30"},
 		{"I/O waits overlap", engine.IO, times(2, ms), func(b *bench) { b.waits(20 * ms) }, "1@21 2@22"},
 		{"up to a limit", engine.IO, times(2, ms), func(b *bench) { b.waits(20 * ms); b.IO.Concurrency = 1 }, "1@21 2@41"},
-		{"failed I/O is reported", engine.IO, times(1, ms), func(b *bench) { b.waits(20 * ms); b.Tasks[0].ErrorRate = 1 }, "1@21:failed"},
+		{"failed I/O is reported", engine.IO, times(1, ms), func(b *bench) { b.waits(20 * ms); b.work().ErrorRate = 1 }, "1@21:failed"},
 		{"shedding spares critical requests", engine.Inline, times(1, 500*ms), func(b *bench) {
 			b.Loop.ShedLag = 50 * ms
 			ping(b, 600*ms)
@@ -206,7 +212,7 @@ func TestABlockIsManyLagSamplesButOneOfNodes(t *testing.T) {
 func TestOnlyTheRequestThatHeldTheLoopIsBlamed(t *testing.T) {
 	b := newBench(engine.Pool, ms)
 	b.add(engine.Request{Task: 1, CPU: ms, Priority: engine.Normal}) // sent in the callback that reads the first's result
-	b.Tasks[0].Result, b.Tasks[1].Run = 1e6, engine.Pool
+	b.work().Result, b.Tasks[1].Run = 1e6, engine.Pool
 	b.Costs.ObjectReceive, b.Costs.HandOff = 200*ms, engine.Warmth{Warm: ms, Cold: ms}
 	b.finish(t)
 	if b.Count(engine.EventBlocked) != 1 || b.Results[1].Held > ms {
@@ -216,7 +222,7 @@ func TestOnlyTheRequestThatHeldTheLoopIsBlamed(t *testing.T) {
 
 func TestACrashedWorkerIsReplacedOnce(t *testing.T) {
 	b := newBench(engine.Pool, 10*ms, 10*ms)
-	b.Tasks[0].CrashRate, b.Pool.TasksPerWorker, b.Pool.Retries = 1, 2, 1
+	b.work().CrashRate, b.Pool.TasksPerWorker, b.Pool.Retries = 1, 2, 1
 	b.finish(t)
 	// Both requests are on the worker for each of their two attempts.
 	if w := b.Snapshot().Workers[0]; w.Restarts != 2 || b.Count(engine.EventCrashed) != 2 || b.Count(engine.EventRetried) != 2 || b.Count(engine.EventFailed) != 2 {

@@ -29,8 +29,9 @@ function state() {
 }
 
 const unwrapped = String(http.Server.prototype.emit) + String(fs.readFile) + String(http.Agent.prototype.addRequest);
-const routes = { '/spin': spin, '/sum': sumUp, '/state': state, '/quick': () => 'ok' };
-const server = http.createServer((request, response) => response.end(String(routes[request.url]())));
+const pool = process.env.DATABASE && new (require('pg').Pool)({ host: '127.0.0.1', port: Number(process.env.DATABASE), user: 'postgres', max: 2 });
+const routes = { '/spin': spin, '/sum': sumUp, '/state': state, '/quick': () => 'ok', '/query': () => pool.query('select pg_sleep(0.05)') };
+const server = http.createServer(async (request, response) => response.end(String(await routes[request.url]())));
 
 if (process.env.OWN_SIGNAL) process.on('SIGUSR1', () => {});
 // With no network but its own, it has to be its own client.

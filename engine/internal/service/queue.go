@@ -128,8 +128,8 @@ func (q *queue) last() *operation {
 	return nil
 }
 
-func (q *queue) stage(now time.Duration, running, limit int) engine.Stage {
-	s := engine.Stage{Running: running, Limit: limit, Peak: q.peak, Area: q.areaAt(now) / float64(time.Second)}
+func (q *queue) stage(now time.Duration, running, limit int) engine.QueueState {
+	s := engine.QueueState{Running: running, Limit: limit, Peak: q.peak, Area: q.areaAt(now) / float64(time.Second)}
 	for p, l := range q.lines {
 		s.Waiting[p] = l.len
 		if l.len > 0 {

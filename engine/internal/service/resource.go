@@ -114,7 +114,7 @@ func (r *resource) totalsAt(now time.Duration) (used, offered float64) {
 func (r *resource) describe(now time.Duration) engine.ResourceState {
 	used, offered := r.totalsAt(now)
 	return engine.ResourceState{
-		Name: r.Name, Size: r.Size, Stage: r.waiting.stage(now, r.waiting.held, backlogLimit),
+		Name: r.Name, Size: r.Size, QueueState: r.waiting.stage(now, r.waiting.held, backlogLimit),
 		Used: used / float64(time.Second), Offered: offered / float64(time.Second), TimedOut: r.timedOut,
 	}
 }

@@ -207,33 +207,3 @@ func Move(s *scenario.Scenario, f *stats.Figures, work scenario.Work, to engine.
 	}
 	return append([][]scenario.Setting{first}, steps(moved, scenario.PoolSize, true, move...)...)
 }
-
-// Walk tries a cure's steps, in strides that lengthen, and returns the best. try gives a
-// step's badness, and whether it does all that is wanted. The walk ends there, or after
-// several steps that gain nothing. One that goes too far is followed by those it skipped.
-func (c Cure) Walk(from float64, try func(step []scenario.Setting) (badness float64, enough bool)) (best []scenario.Setting) {
-	const noise, tooFar, patience = 0.02, 1.3, 3
-	least, bestAt, futile, last := from, -1, 0, len(c.Steps)-1
-	leapt := false
-	for i, stride := 0, 1; futile < patience; i, stride = min(i+stride, last), stride+1 {
-		badness, enough := try(c.Steps[i])
-		futile++
-		switch {
-		case enough:
-			return c.Steps[i]
-		case badness < least*(1-noise):
-			best, least, bestAt, futile = c.Steps[i], badness, i, 0
-		case best != nil && badness > least*tooFar:
-			if i == bestAt+1 {
-				return best
-			}
-			last, i, stride = i-1, bestAt, 1
-		case futile == patience && badness < least*(1+noise) && !leapt:
-			futile, stride, leapt = futile-1, last, true // the knob may have yet to bite
-		}
-		if i == last {
-			break
-		}
-	}
-	return best
-}

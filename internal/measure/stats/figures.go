@@ -139,7 +139,7 @@ func (f *Figures) Rate(n int) float64 { return ratio(float64(n), f.Duration.Dura
 func (f *Figures) addMachine(from, to *engine.Snapshot) {
 	span := to.Now - from.Now
 	share := func(d time.Duration) float64 { return min(1, ratio(float64(d), float64(span))) }
-	queue := func(from, to engine.Stage) Queue { return describeQueue(from, to, span) }
+	queue := func(from, to engine.QueueState) Queue { return describeQueue(from, to, span) }
 	f.Duration = Millis(span)
 	f.LoopUtilization = share(to.Loop.Busy - from.Loop.Busy)
 	f.Throttled = share(to.Throttled - from.Throttled)
@@ -157,7 +157,7 @@ func (f *Figures) addMachine(from, to *engine.Snapshot) {
 	}
 }
 
-func describeQueue(from, to engine.Stage, span time.Duration) Queue {
+func describeQueue(from, to engine.QueueState, span time.Duration) Queue {
 	return Queue{Mean: ratio(to.Area-from.Area, span.Seconds()), Max: to.Peak}
 }
 
@@ -169,7 +169,7 @@ func describeResource(from, to *engine.Snapshot, index int, wait Dist) Resource 
 	now := to.Resources[index]
 	return Resource{
 		Size: now.Size, Utilization: ratio(now.Used-was.Used, now.Offered-was.Offered), Wait: wait,
-		TimedOut: now.TimedOut - was.TimedOut, Queue: describeQueue(was.Stage, now.Stage, to.Now-from.Now),
+		TimedOut: now.TimedOut - was.TimedOut, Queue: describeQueue(was.QueueState, now.QueueState, to.Now-from.Now),
 	}
 }
 

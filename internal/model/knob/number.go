@@ -61,6 +61,12 @@ func Duration(p *time.Duration, low, high time.Duration) Value {
 	return number[time.Duration]{p, low, high, &duration, float64(time.Millisecond), coarse}
 }
 
+// IsDuration reports whether Duration made a value.
+func IsDuration(v Value) bool {
+	_, is := v.(number[time.Duration])
+	return is
+}
+
 // Bytes is a size with a unit, such as "1MB".
 func Bytes(p *int64, high int64) Value { return number[int64]{p, 0, high, &bytes, 1000, coarse} }
 

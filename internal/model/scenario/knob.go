@@ -25,6 +25,8 @@ type Knob struct {
 	Term string
 	// Sheds is set if its purpose is to turn requests away.
 	Sheds bool
+	// Way is how it acts on a real process, if it can.
+	Way Way
 
 	// What turning it may cure, if anything, and what that takes.
 	Reliefs []Relief

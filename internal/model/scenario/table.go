@@ -67,27 +67,27 @@ func (s *Scenario) serviceKnobs() []Knob {
 			cures(Relaxing, "1m 10m 1h", raise(Unfinished, "drain-too-short")).noting("Requests that are open when it ends count as missed."),
 		row("load.trace", "", knob.Text(&load.Trace, 4096), "A CSV file of requests to replay, relative to the scenario file."),
 	), group(GroupPriority,
-		row("priority.aging", "aging", knob.Duration(&s.Aging, 0, hour), "A waiting request rises one priority each time it has waited this long; 0 is never.").
+		row("priority.aging", "aging", knob.Duration(&s.Aging, 0, hour), "A waiting request rises one priority each time it has waited this long; 0 is never.").acting(ByQueues).
 			cures(Tuning, "10ms 50ms 200ms 1s 0s", lower(WaitsForWorker, "priority-starved"), lower(WaitsForChunkSlot, "priority-starved"), lower(WaitsForIOSlot, "priority-starved")).onlyIf(s.UsesPriorities()),
-		row(PriorityMix, "priority mix", mixValue{&s.Mix}, "Weights of critical/high/normal/low among tasks with no priority of their own.").ranked(rankMix),
+		row(PriorityMix, "priority mix", mixValue{&s.Mix}, "Weights of critical/high/normal/low among tasks with no priority of their own.").acting(ByQueues).ranked(rankMix),
 	), s.weightKnobs(), group(GroupLoop,
-		row(ChunkSize, "chunk size", knob.Size(&loop.ChunkSize, 1, 1_000_000_000), "Items between two yields. Smaller chunks let other requests in sooner.").needs(chunked, bySize).ranked(rankChunkSize).
+		row(ChunkSize, "chunk size", knob.Size(&loop.ChunkSize, 1, 1_000_000_000), "Items between two yields. Smaller chunks let other requests in sooner.").acting(ByChunks).needs(chunked, bySize).ranked(rankChunkSize).
 			cures(Tuning, s.chunkSizes(), lower(WaitsForLoop, "chunks-too-large"), raise(Computes, "chunks-too-small"), raise(HandsOff, "chunks-too-small")),
-		row("loop.chunk_time", "chunk time", knob.Duration(&loop.ChunkTime, 0, hour), "Yield after this much CPU time instead; 0 goes by chunk size.").needs(chunked).
+		row("loop.chunk_time", "chunk time", knob.Duration(&loop.ChunkTime, 0, hour), "Yield after this much CPU time instead; 0 goes by chunk size.").acting(ByChunks).needs(chunked).
 			cures(Tuning, "200us 500us 1ms 2ms 5ms 10ms 20ms 50ms 0s", lower(WaitsForLoop, "chunks-too-large"), raise(Computes, "chunks-too-small"), raise(HandsOff, "chunks-too-small")),
-		row("loop.chunks_per_turn", "chunks a turn", knob.Count(&loop.ChunksPerTurn, 0, 10_000), "Most chunks in one turn of the loop, requests taking turns; 0 is one chunk of each.").needs(chunked).
+		row("loop.chunks_per_turn", "chunks a turn", knob.Count(&loop.ChunksPerTurn, 0, 10_000), "Most chunks in one turn of the loop, requests taking turns; 0 is one chunk of each.").acting(ByChunks).needs(chunked).
 			cures(Tuning, "1 2 4 0", lower(WaitsForLoop, "chunks-share-turn")),
-		row("loop.yield", "yield", knob.Choice(&loop.Yield, engine.YieldImmediate, engine.YieldTimeout, engine.YieldMicrotask, engine.YieldNextTick), "How a chunk gives the loop back. microtask and nexttick let no timer or I/O in.").needs(chunked).
+		row("loop.yield", "yield", knob.Choice(&loop.Yield, engine.YieldImmediate, engine.YieldTimeout, engine.YieldMicrotask, engine.YieldNextTick), "How a chunk gives the loop back. microtask and nexttick let no timer or I/O in.").acting(ByChunks).needs(chunked).
 			cures(Tuning, "immediate", raise(WaitsForLoop, "yield-starves"), raise(HandsOff, "chunks-too-small")).noting("That is setImmediate."),
-		row("loop.concurrency", "chunked at once", knob.Count(&loop.Concurrency, 0, maxQueue), "Chunked requests in progress at once, the rest waiting by priority; 0 is no limit.").needs(chunked).
+		row("loop.concurrency", "chunked at once", knob.Count(&loop.Concurrency, 0, maxQueue), "Chunked requests in progress at once, the rest waiting by priority; 0 is no limit.").acting(ByChunks).needs(chunked).
 			cures(Tuning, "1 2 4 8 0", lower(WaitsForLoop, "chunks-share-turn"), raise(WaitsForChunkSlot, "chunk-slots-full")),
-		row("loop.queue_limit", "chunked limit", knob.Size(&loop.QueueLimit, 1, maxQueue), "Chunked requests waiting or in progress; more are rejected.").needs(chunked).shedding().
+		row("loop.queue_limit", "chunked limit", knob.Size(&loop.QueueLimit, 1, maxQueue), "Chunked requests waiting or in progress; more are rejected.").acting(ByChunks).needs(chunked).shedding().
 			cures(Tuning, queueLimits, raise(ChunkQueueFull, "queue-too-short")),
 		row("loop.lag_threshold", "lag threshold", knob.Duration(&loop.LagThreshold, 0, hour), "A stall longer than this is an alert; 0 is no alerts."),
-		row(ShedLag, "shed lag", knob.Duration(&loop.ShedLag, 0, hour), "Reject all but critical requests while the last second's mean lag is above this; 0 is never.").shedding().
+		row(ShedLag, "shed lag", knob.Duration(&loop.ShedLag, 0, hour), "Reject all but critical requests while the last second's mean lag is above this; 0 is never.").acting(ByAdmit).shedding().
 			cures(Refusing, "10ms 20ms 50ms 100ms 200ms 500ms 1s 0s", lower(WaitsForLoop, "shed-load"), lower(Retried, "retry-storm"), raise(Shed, "shedding-too-eager")),
 	), group(GroupPool,
-		row(PoolSize, "pool size", knob.Count(&pool.Size, 1, MaxWorkers), "Worker threads. More than the cores only helps tasks that wait.").needs(pooled).ranked(rankPoolSize).
+		row(PoolSize, "pool size", knob.Count(&pool.Size, 1, MaxWorkers), "Worker threads. More than the cores only helps tasks that wait.").acting(ByWorkers).needs(pooled).ranked(rankPoolSize).
 			cures(Tuning, fewToMany, raise(WaitsForWorker, "pool-saturated"), lower(WaitsForCore, either(s.Machine.Quota > 0, "threads-over-quota", "threads-over-cores"))),
 		row("pool.min_size", "min pool size", minSizeValue{pool}, "Workers kept alive when idle. The rest start on demand.").needs(pooled).
 			cures(Tuning, "size", raise(HandsOff, "workers-restarting")).noting("That keeps idle workers alive."),
@@ -97,7 +97,7 @@ func (s *Scenario) serviceKnobs() []Knob {
 		row("pool.tasks_per_worker", "tasks a worker", knob.Count(&pool.TasksPerWorker, 1, 1000), "Tasks in flight on one worker. More than 1 overlaps their waits.").needs(pooled, untimed).
 			byHand(pool.TasksPerWorker > pool.InFlight(), "Piscina gives a task with a timeout a whole worker").
 			cures(Tuning, "1 2 4 8 16 32 64 128", raise(WaitsForWorker, "io-holds-workers")).onlyIf(s.workersWait()),
-		row("pool.queue_limit", "queue limit", knob.Size(&pool.QueueLimit, 0, maxQueue), "Requests that may wait for a worker; 0 is no waiting at all.").needs(pooled).ranked(rankQueueLimit).
+		row("pool.queue_limit", "queue limit", knob.Size(&pool.QueueLimit, 0, maxQueue), "Requests that may wait for a worker; 0 is no waiting at all.").acting(ByWorkers).needs(pooled).ranked(rankQueueLimit).
 			cures(Tuning, queueLimits, raise(PoolQueueFull, "queue-too-short"), lower(PoolTimeout, "queue-too-long")),
 		row("pool.overflow", "overflow", knob.Choice(&pool.Overflow, engine.Reject, engine.EvictLowest, engine.Cached, engine.Approximate, engine.Defer), "What happens to a request that finds the queue full.").needs(pooled).
 			byHand(pool.Overflow != engine.Reject, "here a full queue rejects the new task"),
@@ -131,7 +131,7 @@ func (s *Scenario) serviceKnobs() []Knob {
 func (s *Scenario) weightKnobs() (rows []Knob) {
 	for p := range engine.Priority(engine.Priorities) {
 		name := p.String()
-		rows = append(rows, row(PriorityMix+"."+name, name+" weight", knob.Real(&s.Mix[p], 1, maxWeight), "The weight of "+name+" in the priority mix.").ranked(rankWeight))
+		rows = append(rows, row(PriorityMix+"."+name, name+" weight", knob.Real(&s.Mix[p], 1, maxWeight), "The weight of "+name+" in the priority mix.").acting(ByQueues).ranked(rankWeight))
 	}
 	return group(GroupPriority, rows...)
 }
@@ -154,7 +154,7 @@ func (s *Scenario) resourceKnobs(r *engine.Resource) []Knob {
 		}
 	}
 	return group(GroupIO,
-		row("size", "size", knob.Count(&r.Size, 1, 10_000), "Its slots: the most connections that the pool opens.").needs(used).ranked(rankResourceSize).
+		row("size", "size", knob.Count(&r.Size, 1, 10_000), "Its slots: the most connections that the pool opens.").acting(ByPool).needs(used).ranked(rankResourceSize).
 			cures(Tuning, fewToMany+manyToMost+" 2000 5000 10000", raise(WaitsForResource, "connections-exhausted")).countingConnections(),
 		row("timeout", "timeout", knob.Duration(&r.Timeout, 0, 24*hour), "The longest wait for a slot, after which the request times out; 0 is none.").needs(used).
 			cures(Relaxing, "0s", raise(SlotTimeout, "timeout")),

@@ -50,7 +50,7 @@ func (s *Scenario) taskKnobs(t *Task) []Knob {
 		row("priority", "priority", knob.Choice(&t.Priority, FromMix, Priority(engine.Critical), Priority(engine.High), Priority(engine.Normal), Priority(engine.Low)), "Its place in queues; mix draws one from the priority mix.").needs(ranked).
 			cures(Rewriting, "high critical", raise(WaitsForWorker, "priority-starved"), raise(WaitsForChunkSlot, "priority-starved"), raise(WaitsForIOSlot, "priority-starved")),
 	), group(GroupTask,
-		row("concurrency", "at once", knob.Size(&t.Concurrency, 0, maxQueue), "The most of its requests in flight; more are rejected; 0 is no limit.").shedding().
+		row("concurrency", "at once", knob.Size(&t.Concurrency, 0, maxQueue), "The most of its requests in flight; more are rejected; 0 is no limit.").acting(ByAdmit).shedding().
 			cures(Refusing, "1 2 5 10 20 50 100 0", lower(WaitsForLoop, "cap-task"), lower(WaitsForWorker, "cap-task"), lower(WaitsForLibuv, "cap-task"), lower(WaitsForIOSlot, "cap-task"), lower(WaitsForResource, "cap-task"), raise(OverCap, "cap-too-low")),
 		row("connection", "connection", knob.Choice(&t.Connection, KeptConnection, NewConnection), "Whether each request opens a connection. The loop accepts one in a turn, and reads it in the next.").
 			cures(Rewriting, "kept", raise(WaitsForLoop, "new-connections")),

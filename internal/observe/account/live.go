@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/model/knob"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
 )
@@ -34,12 +35,12 @@ func (l *knobs) values() scenario.Values {
 	values := scenario.Values{}
 	for key, value := range l.Fixed {
 		// What the module would refuse, or do with a pool, holds only once it is used for that.
-		if slices.Contains(chunkKeys, key) || l.Pool != nil && slices.Contains(fixedPoolKeys, key) {
+		if kind, _ := scenario.KindOf(key); kind.Way == scenario.ByChunks || l.Pool != nil && kind.Group == scenario.GroupPool {
 			values[key] = settingText(key, value)
 		}
 	}
 	for key, value := range l.Knobs {
-		if whatItTakes(key) != "" {
+		if WayOf(key) != "" {
 			values[key] = settingText(key, value)
 		}
 	}
@@ -57,7 +58,7 @@ func (l *knobs) admitted() (names []string) {
 }
 
 func settingText(key string, value any) string {
-	if slices.Contains(durationKeys, key) {
+	if kind, _ := scenario.KindOf(key); knob.IsDuration(kind.Value) {
 		return valueText(value) + "ms"
 	}
 	return valueText(value)
@@ -65,7 +66,7 @@ func settingText(key string, value any) string {
 
 // ProbeValue is a knob's value as the probe takes it.
 func ProbeValue(k scenario.Knob) any {
-	if slices.Contains(durationKeys, k.Key) {
+	if knob.IsDuration(k.Value) {
 		d, _ := time.ParseDuration(k.String()) // the knob wrote it
 		return float64(d) / float64(time.Millisecond)
 	}
@@ -74,7 +75,7 @@ func ProbeValue(k scenario.Knob) any {
 
 // queueTotals are what a snapshot has of the module's queues, which it only samples.
 type queueTotals struct {
-	pool, chunked engine.Stage
+	pool, chunked engine.QueueState
 	at            time.Duration
 }
 
@@ -86,7 +87,7 @@ func (q *queueTotals) update(l *knobs, now time.Duration) {
 }
 
 // updateQueue leaves the stage empty if there is no such queue.
-func updateQueue(stage *engine.Stage, q *probe.LiveQueue, elapsed float64) {
+func updateQueue(stage *engine.QueueState, q *probe.LiveQueue, elapsed float64) {
 	if q == nil {
 		return
 	}

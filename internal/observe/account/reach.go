@@ -2,7 +2,6 @@ package account
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -11,17 +10,6 @@ import (
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
 )
-
-// The keys that the probe knows. js/ranges.cjs has those that it takes.
-var (
-	poolKeys      = []string{scenario.PoolSize, "pool.queue_limit"}
-	fixedPoolKeys = []string{"pool.min_size", "pool.tasks_per_worker", "pool.idle_timeout"}
-	chunkKeys     = []string{scenario.ChunkSize, "loop.chunk_time", "loop.chunks_per_turn", "loop.yield", "loop.concurrency", "loop.queue_limit"}
-	durationKeys  = []string{"loop.chunk_time", "priority.aging", scenario.ShedLag, "pool.idle_timeout"}
-)
-
-// CanTurn reports whether a key is of a knob that may act on some process.
-func CanTurn(key string) bool { return whatItTakes(key) != "" }
 
 func isTaskName(name string) bool {
 	return name != "" && utf8.RuneCountInString(name) <= scenario.MaxName && name == strings.TrimSpace(format.Text(name))
@@ -33,24 +21,14 @@ func IsTarget(key string) bool {
 	return isRoutes || strings.HasPrefix(key, "slo.")
 }
 
-// whatItTakes says what a process must do for a knob to act on it. It is "" for a key
-// that is never sent to one.
-func whatItTakes(key string) string {
-	pool, isPool := nameInKey(key, "resource", "size")
-	task, isCap := nameInKey(key, "task", "concurrency")
-	switch {
-	case isPool && timeline.IsPoolName(pool):
-		return "use that pool"
-	case slices.Contains(poolKeys, key):
-		return "pass a Piscina to tunable"
-	case slices.Contains(chunkKeys, key):
-		return "call forEachChunked"
-	case strings.HasPrefix(key, "priority."):
-		return "call tunable or forEachChunked"
-	case key == scenario.ShedLag, isCap && isTaskName(task):
-		return "put requests inside admit"
+// WayOf is how the knob with a key may act on a process. It is "" for a key that is never sent to one.
+func WayOf(key string) scenario.Way {
+	kind, name := scenario.KindOf(key)
+	isNamed := strings.Contains(kind.Key, scenario.AnyName)
+	if kind.Way == scenario.ByPool && !timeline.IsPoolName(name) || isNamed && !isTaskName(name) {
+		return ""
 	}
-	return ""
+	return kind.Way
 }
 
 // lacks says what would make a knob act on the process, or is "" if it does.
@@ -60,12 +38,10 @@ func (l *knobs) lacks(k scenario.Knob) string {
 		key += "." + engine.Normal.String() // the probe knows only the weights
 	}
 	_, acts := l.Knobs[key]
-	switch takes := whatItTakes(key); {
+	switch takes := string(WayOf(key)); {
 	case acts && takes != "", IsTarget(key):
 		return ""
-	case strings.HasPrefix(key, "resource.") && takes != "":
-		return "the app has yet to " + takes
-	case takes != "" && !l.Module:
+	case takes != "" && k.Way != scenario.ByPool && !l.Module:
 		return takes + ", from the module that export --live writes"
 	case takes != "":
 		return "the app has yet to " + takes

@@ -1,9 +1,12 @@
 package account
 
 import (
-	"bytes"
 	"encoding/json"
-	"os/exec"
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,7 +15,6 @@ import (
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
-	"github.com/tuneloop/tuneloop/internal/testenv"
 	"github.com/tuneloop/tuneloop/internal/testenv/check"
 )
 
@@ -25,35 +27,48 @@ func TestATasksNameIsLimitedInCharacters(t *testing.T) {
 	}
 }
 
-func TestTheProbeTakesEveryValueThatAKnobTurnsTo(t *testing.T) {
-	testenv.Need(t, "node")
-	s := scenario.New()
-	s.Tasks = make([]scenario.Task, 1)
-	s.Tasks[0].Name = longestName
-	s.Resources = []engine.Resource{{Name: "pg", Size: 1}}
-	var settings [][]any
-	for _, k := range s.Knobs() {
-		if whatItTakes(k.Key) == "" || k.Key == scenario.PriorityMix { // which is sent as its weights
-			continue
+var update = flag.Bool("update", false, "rewrite the probe's list of knobs")
+
+// describeForProbe finds a knob's range by turning it to each end.
+func describeForProbe(k scenario.Knob) string {
+	pattern := strings.Replace(regexp.QuoteMeta(k.Key), `\*`, fmt.Sprintf(".{1,%d}", scenario.MaxName), 1)
+	if k.Position() < 0 {
+		var words []string
+		for ; !slices.Contains(words, k.String()); k.Turn(1) {
+			words = append(words, k.String())
 		}
-		for _, direction := range []int{-1, 1} {
-			for range 300 {
-				k.Turn(direction)
-				settings = append(settings, []any{k.Key, ProbeValue(k)})
-			}
+		return fmt.Sprintf("{ pattern: /^%s$/su, words: ['%s'] }", pattern, strings.Join(words, "', '"))
+	}
+	var ends [][]byte
+	for _, direction := range []int{-1, 1} {
+		for was := any(nil); k.Literal() != was; k.Turn(direction) {
+			was = k.Literal()
+		}
+		end, _ := json.Marshal(ProbeValue(k))
+		ends = append(ends, end)
+	}
+	_, isWhole := k.Literal().(int64)
+	return fmt.Sprintf("{ pattern: /^%s$/su, least: %s, most: %s, isWhole: %v }", pattern, ends[0], ends[1], isWhole)
+}
+
+func TestTheProbeIsToldOfEachKnobThatActs(t *testing.T) {
+	const file = "../probe/js/knobs.cjs"
+	s := scenario.New()
+	s.Tasks, s.Resources = []scenario.Task{scenario.NewTask(scenario.AnyName)}, []engine.Resource{{Name: scenario.AnyName, Size: 1}}
+	want := "// Generated from the knob table: go test ./internal/observe/account -update\n'use strict';\n\nmodule.exports = [\n"
+	for _, k := range s.Knobs() {
+		if k.Way != "" && k.Key != scenario.PriorityMix { // which is sent as its weights
+			want += "  " + describeForProbe(k) + ",\n"
 		}
 	}
-	text, err := json.Marshal(settings)
+	want += "];\n"
+	if *update {
+		check.Must(t, os.WriteFile(file, []byte(want), 0o644))
+	}
+	got, err := os.ReadFile(file)
 	check.Must(t, err)
-	cmd := exec.CommandContext(t.Context(), "node", "-e", `
-		const { rangeOf } = require('../probe/js/ranges.cjs');
-		const settings = JSON.parse(require('node:fs').readFileSync(0, 'utf8'));
-		const refused = settings.filter(([key, value]) => !rangeOf(key)?.allows(value));
-		process.stdout.write([...new Set(refused.map(String))].join('\n'));`)
-	cmd.Stdin = bytes.NewReader(text)
-	refused, err := cmd.CombinedOutput()
-	if err != nil || len(refused) > 0 || len(settings) == 0 {
-		t.Errorf("of %d settings, the probe refuses these (%v):\n%s", len(settings), err, refused)
+	if diff := cmp.Diff(want, string(got)); diff != "" {
+		t.Errorf("run this test with -update:\n%s", diff)
 	}
 }
 

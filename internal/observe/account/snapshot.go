@@ -35,77 +35,28 @@ func (s *service) snapshot() engine.Snapshot {
 		one := engine.Process{ID: p.id(), Attempts: p.attempts, Restarts: p.restarts, Busy: p.earlierBusy + p.counted.Loop.Busy}
 		if !p.closed {
 			one.State, one.Open, one.Lag, one.Own = engine.ProcessServing, p.open, p.loop.Lag, new(p.counted)
-			s.addPresent(&sum, one.Own)
+			sum.AddPresent(one.Own)
 		}
 		sum.Processes = append(sum.Processes, one)
 	}
 	return sum
 }
 
-// addUp adds to the totals what each process has done since the last time. It follows
-// engine/internal/cluster, except that real processes open their pools in any order, so
-// resources are matched by name.
+// addUp adds to the totals what each process has done since the last time.
 func (s *service) addUp() {
-	sum, n := &s.totals, time.Duration(max(s.size(), 1))
-	addQueue := func(sum, now, was *engine.Stage) {
-		sum.Area, sum.Peak = sum.Area+now.Area-was.Area, max(sum.Peak, now.Peak)
-	}
 	for _, p := range s.processes {
-		now, was := p.own(), p.counted
-		p.counted = now
-		sum.Loop.Busy += (now.Loop.Busy - was.Loop.Busy) / n
-		sum.Throttled += (now.Throttled - was.Throttled) / n
-		sum.Loop.Alerts += now.Loop.Alerts - was.Loop.Alerts
-		addQueue(&sum.Pool, &now.Pool, &was.Pool)
-		addQueue(&sum.Chunked, &now.Chunked, &was.Chunked)
-		for _, r := range now.Resources {
-			i := s.resource(r.Name)
-			total, earlier := &sum.Resources[i], itemOf(was.Resources, indexOf(was.Resources, r.Name))
-			addQueue(&total.Stage, &r.Stage, &earlier.Stage)
-			total.Used += r.Used - earlier.Used
-			total.Offered += r.Offered - earlier.Offered
-			total.TimedOut += r.TimedOut - earlier.TimedOut
-			if !p.closed {
-				total.Size = r.Size
-			}
-		}
-		for i, w := range now.Workers {
-			if i == len(sum.Workers) {
-				sum.Workers = append(sum.Workers, engine.Worker{ID: w.ID})
-			}
-			earlier := itemOf(was.Workers, i)
-			sum.Workers[i].Busy += (w.Busy - earlier.Busy) / n
-			sum.Workers[i].Starts += w.Starts - earlier.Starts
-		}
-	}
-}
-
-// addPresent adds what one process is doing now.
-func (s *service) addPresent(sum, own *engine.Snapshot) {
-	sum.Loop.Lag, sum.Loop.Shedding = max(sum.Loop.Lag, own.Loop.Lag), sum.Loop.Shedding || own.Loop.Shedding
-	addQueue := func(sum, own *engine.Stage) {
-		sum.Running, sum.Limit = sum.Running+own.Running, sum.Limit+own.Limit
-		for p := range sum.Waiting {
-			sum.Waiting[p], sum.Oldest[p] = sum.Waiting[p]+own.Waiting[p], max(sum.Oldest[p], own.Oldest[p])
-		}
-	}
-	addQueue(&sum.Pool, &own.Pool)
-	addQueue(&sum.Chunked, &own.Chunked)
-	for _, r := range own.Resources {
-		addQueue(&sum.Resources[s.resource(r.Name)].Stage, &r.Stage)
-	}
-	for i, w := range own.Workers {
-		all := &sum.Workers[i]
-		all.State, all.Holding = max(all.State, w.State), all.Holding+w.Holding
+		was := p.counted
+		p.counted = p.own()
+		s.totals.AddTotals(&p.counted, &was, max(s.size(), 1))
 	}
 }
 
 // resource is a pool's index in the figures. Processes may come to their pools in any order.
 func (s *service) resource(name string) int {
-	if indexOf(s.totals.Resources, name) < 0 {
+	if s.totals.IndexOf(name) < 0 {
 		s.totals.Resources = append(s.totals.Resources, engine.ResourceState{Name: name})
 	}
-	return indexOf(s.totals.Resources, name)
+	return s.totals.IndexOf(name)
 }
 
 // renumber turns the queues that a result names from the process's into the service's.
@@ -122,10 +73,6 @@ func (p *process) renumber(r *engine.Result) {
 	for i := 0; r.Trail != nil && i < len(r.Trail.Steps); i++ {
 		shared(&r.Trail.Steps[i].Queue)
 	}
-}
-
-func indexOf(resources []engine.ResourceState, name string) int {
-	return slices.IndexFunc(resources, func(r engine.ResourceState) bool { return r.Name == name })
 }
 
 // itemOf is the zero value if the list has no such index.

@@ -75,6 +75,7 @@ var ownStageNames = [firstResource]string{"before", "between", "after"}
 type resourceTable struct {
 	ids       map[Target]stageID
 	resources []Resource
+	isFull    bool // the last is shared
 }
 
 func (t *resourceTable) id(target Target) stageID {
@@ -84,7 +85,9 @@ func (t *resourceTable) id(target Target) stageID {
 		return id
 	case len(t.resources) == scenario.MaxResources:
 		last := &t.resources[len(t.resources)-1]
-		last.Address = strings.TrimSuffix(last.Address, " and others") + " and others"
+		if !t.isFull {
+			last.Name, last.Address, t.isFull = freeName("other hosts", t.has), last.Address+" and others", true
+		}
 		return firstResource + stageID(len(t.resources)-1)
 	case t.ids == nil:
 		t.ids = map[Target]stageID{}

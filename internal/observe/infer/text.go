@@ -22,42 +22,43 @@ const mostExplained = 8
 
 const checkAdvice = "Check the unit, each route's run, and whether several processes served the requests."
 
-// table sets each route's model beside what was seen.
-func (m *Model) table() string {
-	table := [][]string{{"route", "run", "basis", "requests", "cpu", "wait", "seen p50", "model", "seen p99", "model"}}
+// costTable has what was inferred of each route.
+func (m *Model) costTable() string {
+	table := [][]string{{"route", "run", "basis", "requests", "cpu", "wait"}}
 	for _, t := range m.Tasks {
-		table = append(table, append([]string{t.Name, t.Run, string(t.Basis), strconv.Itoa(t.Requests), figure(t.CPU), figure(t.Wait)}, t.Fit.cells()...))
+		table = append(table, []string{shortened(t.Name), t.Run, string(t.Basis), strconv.Itoa(t.Requests), figure(t.CPU), figure(t.Wait)})
 	}
-	table = append(table, append([]string{"all", "", "", strconv.Itoa(m.Requests), "", ""}, m.Fit.cells()...))
 	return format.Table(table, 3)
 }
 
-// checkTable is narrower than table, since all of a watched process's routes were measured.
-func (m *Model) checkTable() string {
-	const widest = 36
-	table := [][]string{{"route", "requests", "cpu", "wait", "seen p50", "model", "seen p99", "model"}}
+// fitTable sets each route's model beside what was seen.
+func (m *Model) fitTable() string {
+	table := [][]string{{"route", "requests", "seen p50", "model", "seen p99", "model"}}
 	for _, t := range m.Tasks {
-		table = append(table, append([]string{ansi.Truncate(t.Name, widest, "…"), strconv.Itoa(t.Requests), figure(t.CPU), figure(t.Wait)}, t.Fit.cells()...))
+		table = append(table, append([]string{shortened(t.Name), strconv.Itoa(t.Requests)}, t.Fit.cells()...))
 	}
-	table = append(table, append([]string{"all", strconv.Itoa(m.Requests), "", ""}, m.Fit.cells()...))
+	table = append(table, append([]string{"all", strconv.Itoa(m.Requests)}, m.Fit.cells()...))
 	if m.Lag != (Fit{}) {
-		table = append(table, append([]string{"lag under traffic", "", "", ""}, m.Lag.cells()...))
+		table = append(table, append([]string{"lag under traffic", ""}, m.Lag.cells()...))
 	}
 	return format.Table(table, 1)
 }
 
+// shortened keeps a table within 100 columns.
+func shortened(route string) string { return ansi.Truncate(route, 50, "…") }
+
 // Check is the fit alone, and whether it is good enough, for a terminal.
 func (m *Model) Check() string {
 	if m.Caveat != "" {
-		return m.checkTable() + "\n" + format.Paragraph("Warning: ", m.Caveat)
+		return m.fitTable() + "\n" + format.Paragraph("Warning: ", m.Caveat)
 	}
-	return m.checkTable() + "\n" + format.Paragraph("", "Replayed at the same traffic, the scenario agrees with what was measured. "+m.outlook())
+	return m.fitTable() + "\n" + format.Paragraph("", "Replayed at the same traffic, the scenario agrees with what was measured. "+m.outlook())
 }
 
 // Text is the model and its fit, for a terminal.
 func (m *Model) Text() string {
 	var text strings.Builder
-	text.WriteString(format.Paragraph("", m.headline()) + "\n" + m.table() + "\n")
+	text.WriteString(format.Paragraph("", m.headline()) + "\n" + m.costTable() + "\n" + m.fitTable() + "\n")
 	calls := map[string][]stats.Call{}
 	for _, t := range m.Tasks {
 		calls[t.Name] = t.Calls

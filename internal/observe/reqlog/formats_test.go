@@ -103,6 +103,15 @@ func TestARefusalSaysWhatToLog(t *testing.T) {
 	}
 }
 
+func TestANumericTimeIsNotTakenForTheDuration(t *testing.T) {
+	for _, at := range []string{"{epoch}", "{msec}"} {
+		_, err := Read(strings.NewReader(lay(`{"time":`+at+`,"method":"GET","url":"{url}"}`)), "log", Options{Format: Auto})
+		if err == nil || !strings.Contains(err.Error(), "there is no duration") {
+			t.Errorf("%s: %v", at, err)
+		}
+	}
+}
+
 // lay writes three requests by a template. {start} and {end} are RFC 3339.
 func lay(template string) string {
 	var text strings.Builder

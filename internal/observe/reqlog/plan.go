@@ -158,7 +158,7 @@ func (p *plan) findDuration(s *survey, timeKey string) (string, error) {
 	if len(keys) == 0 && !p.table {
 		keys = unlabelledDurations(s)
 		if len(keys) == 0 {
-			keys = durations(s.called(lastResortNames))
+			keys = slices.DeleteFunc(durations(s.called(lastResortNames)), func(key string) bool { return s.holds(key, isStamp) })
 		}
 	}
 	if len(keys) == 0 {

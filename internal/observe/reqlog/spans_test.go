@@ -114,6 +114,16 @@ func TestSpansBecomeCalls(t *testing.T) {
 	}
 }
 
+func TestHostsPastTheLimitTakeNoOnesName(t *testing.T) {
+	text := spanLine("r", "", 2, "/a", 0, 40)
+	for i := range 40 {
+		text += spanLine(fmt.Sprint("c", i), "r", 3, fmt.Sprint("db", i+1), i, i+1)
+	}
+	if got := traceOf(t, text, Auto); strings.Count(got, "other_hosts=") != 9 || strings.Contains(got, "db32") {
+		t.Error(got)
+	}
+}
+
 // Every 200 ms, /a queries and then spends 60 ms, in which /b is answered or is not.
 func TestOwnTimeIsWorkUnlessOthersGetOn(t *testing.T) {
 	for other, want := range map[int]string{40: "io", 170: "inline"} {

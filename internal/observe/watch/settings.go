@@ -92,7 +92,7 @@ func (s *Session) knobsSetBy(text string) ([]scenario.Knob, error) {
 	k, _ := set.Knob(setting.Key) // With has found it
 	switch {
 	case account.IsTarget(k.Key), isOfTraffic(k.Key):
-	case !account.CanTurn(k.Key):
+	case account.WayOf(k.Key) == "":
 		return nil, fmt.Errorf("%s: it cannot act on a real process; set a target such as slo.latency_p99, a pool's size such as resource.pg.size, or a knob of the module from export --live", k.Key)
 	case s.options.ReadOnly:
 		return nil, fmt.Errorf("%s: %w", k.Key, errReadOnly)

@@ -15,7 +15,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the presets' golden figures")
 
 // TestPresetsKeepTheirFigures makes any change to what a scenario gives a
-// deliberate one. A report may gain fields without its golden file changing.
+// deliberate one, and so any new key of the report.
 func TestPresetsKeepTheirFigures(t *testing.T) {
 	defaultText, err := os.ReadFile("../../../config.toml")
 	if err != nil {
@@ -46,8 +46,7 @@ func TestPresetsKeepTheirFigures(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			want := decode(t, golden)
-			if diff := cmp.Diff(want, withFieldsOf(want, decode(t, figures))); diff != "" {
+			if diff := cmp.Diff(decode(t, golden), decode(t, figures)); diff != "" {
 				t.Errorf("the figures changed (-golden +now):\n%s", diff)
 			}
 		})
@@ -58,25 +57,6 @@ func decode(t *testing.T, data []byte) (value any) {
 	t.Helper()
 	if err := json.Unmarshal(data, &value); err != nil {
 		t.Fatal(err)
-	}
-	return value
-}
-
-// withFieldsOf removes from value the fields that model does not have.
-func withFieldsOf(model, value any) any {
-	switch value := value.(type) {
-	case map[string]any:
-		fields, _ := model.(map[string]any)
-		kept := map[string]any{}
-		for name, field := range fields {
-			kept[name] = withFieldsOf(field, value[name])
-		}
-		return kept
-	case []any:
-		items, _ := model.([]any)
-		for i := range min(len(items), len(value)) {
-			value[i] = withFieldsOf(items[i], value[i])
-		}
 	}
 	return value
 }

@@ -17,20 +17,20 @@ import (
 type control struct {
 	knob         int // or -1
 	label, value string
-	queue        *engine.Stage // or nil
-	size         int           // of the queue, in all processes
+	queue        *engine.QueueState // or nil
+	size         int                // of the queue, in all processes
 }
 
 // controls has the queues that have no knob last.
 func (l *Knobs) controls(f *feed.Frame) (all []control) {
 	queues := map[string]control{}
 	var keys []string
-	add := func(key, name string, stage *engine.Stage, size int) {
+	add := func(key, name string, stage *engine.QueueState, size int) {
 		queues[key], keys = control{-1, name, fmt.Sprint(size), stage, size * processesIn(f)}, append(keys, key)
 	}
 	for i := range f.Snapshot.Resources {
 		r := &f.Snapshot.Resources[i]
-		add(scenario.ResourceKey(r.Name, "size"), r.Name, &r.Stage, r.Size)
+		add(scenario.ResourceKey(r.Name, "size"), r.Name, &r.QueueState, r.Size)
 	}
 	if pool := &f.Snapshot.Pool; pool.Peak > 0 || pool.Running > 0 || f.Scenario.Uses(engine.Pool) {
 		add(scenario.PoolSize, "workers", pool, len(f.Snapshot.Workers))

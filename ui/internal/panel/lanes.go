@@ -139,13 +139,13 @@ func resourceLanes(f *feed.Frame) []lane {
 	var lanes []lane
 	for i := range f.Snapshot.Resources {
 		r := &f.Snapshot.Resources[i]
-		lanes = append(lanes, queueLane(r.Name, engine.ResourceQueue(i), &r.Stage, processesIn(f)*r.Size))
+		lanes = append(lanes, queueLane(r.Name, engine.ResourceQueue(i), &r.QueueState, processesIn(f)*r.Size))
 	}
 	return lanes
 }
 
 // queueLane is for the places that a queue waits for. A size of 0 is no limit.
-func queueLane(name string, q engine.Queue, stage *engine.Stage, size int) lane {
+func queueLane(name string, q engine.Queue, stage *engine.QueueState, size int) lane {
 	l := lane{
 		Lane: engine.Lane{Kind: engine.LaneQueue, Index: int(q)}, name: name, counted: size == 0,
 		figure: span{format.Number(float64(stage.Running)), canvas.Blue}, state: dim("open"),
@@ -157,7 +157,7 @@ func queueLane(name string, q engine.Queue, stage *engine.Stage, size int) lane 
 	return l
 }
 
-func (l *lane) noteWaiting(stage *engine.Stage) {
+func (l *lane) noteWaiting(stage *engine.QueueState) {
 	if waiting := stage.Len(); waiting > 0 {
 		l.state = span{format.Number(float64(waiting)) + " waiting", canvas.Bad}
 		if oldest := slices.Max(stage.Oldest[:]); oldest > 0 {

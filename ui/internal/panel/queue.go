@@ -16,7 +16,7 @@ import (
 // limit is that of the queue that the scenario leans on.
 func Queue(box canvas.Canvas, f *feed.Frame) {
 	snap := &f.Snapshot
-	var all engine.Stage
+	var all engine.QueueState
 	for _, stage := range snap.Queues() {
 		for p := range all.Waiting {
 			all.Waiting[p] += stage.Waiting[p]

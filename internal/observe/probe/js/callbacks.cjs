@@ -13,7 +13,7 @@ const { chooseContext } = require('./context.cjs');
 const { fact, facts } = require('./facts.cjs');
 const { cost, hook, onStop } = require('./guard.cjs');
 const sites = require('./sites.cjs');
-const { Source, callOf, callOfZlib, isOneCall, kindOf, kinds, marks, sourceOf } = require('./sources.cjs');
+const { Source, callOf, callOfZlib, isOneCall, kindOf, kindOfEarlier, kinds, marks, sourceOf } = require('./sources.cjs');
 const { turn } = require('./turns.cjs');
 
 /** @typedef {import('./context.cjs').Owner} Owner */
@@ -216,9 +216,7 @@ function entered(resource, mark) {
   ranSinceDrained = true;
   sites.entered(resource);
   if (mark instanceof Source && mark.kind === kinds.compute) mark.call ??= callOfZlib(resource);
-  if (mark === undefined && !awake) {
-    mark = sourceOf(resource, resource.type === 'HTTPINCOMINGMESSAGE' ? kinds.incoming : kinds.other);
-  }
+  if (mark === undefined && !awake) mark = sourceOf(resource, kindOfEarlier(resource));
   if (!(mark instanceof Source)) {
     outer.push(isNested ? context.get() : undefined);
     if (mark !== undefined) switchTo(mark ?? undefined);

@@ -119,6 +119,17 @@ function kindOf(type, resource) {
   return kind;
 }
 
+const socketProviders = [asyncWrapProviders.TCPWRAP, asyncWrapProviders.TLSWRAP, asyncWrapProviders.PIPEWRAP];
+
+/**
+ * The kind of a resource that was made while nothing was followed. A socket will serve later calls, so it must be known for one.
+ * @param {any} resource
+ */
+function kindOfEarlier(resource) {
+  if (resource.type === 'HTTPINCOMINGMESSAGE') return kinds.incoming;
+  return socketProviders.includes(resource.getProviderType?.()) ? kinds.socket : kinds.other;
+}
+
 /** @type {Map<string, import('./calls.cjs').Call | undefined>} */
 const knownCalls = new Map();
 
@@ -174,4 +185,4 @@ function sourceOf(resource, kind) {
 /** @param {any} socket */
 const sourceOfSocket = (socket) => (socket?._handle ? sourceOf(socket._handle, kinds.socket) : undefined);
 
-module.exports = { Source, callOf, callOfZlib, isOneCall, kindOf, kinds, marks, sourceOf, sourceOfSocket };
+module.exports = { Source, callOf, callOfZlib, isOneCall, kindOf, kindOfEarlier, kinds, marks, sourceOf, sourceOfSocket };

@@ -11,8 +11,9 @@ const { around, before } = require('../wrap.cjs');
 const names = newMark();
 
 const begin = hook((webSocket) => {
-  const name = webSocket._socket && names.get(webSocket._socket);
-  return name ? units.begin(name, {}) : undefined;
+  if (!webSocket._isServer || !webSocket._socket) return undefined;
+  // The path of a connection from before attaching is not known.
+  return units.begin(names.get(webSocket._socket) ?? 'ws /*', {});
 });
 const end = hook((unit, status) => unit && units.end(unit, status));
 
