@@ -1,7 +1,7 @@
 // Bench measures tuneloop beside its peers, and prints the table that
 // docs/performance.md holds. From the top of the repository:
 //
-//	go -C bench run .            every row, in about five minutes
+//	go -C bench run .            every row, in about fifteen minutes
 //	go -C bench run . pool lag   only these
 //	go -C bench run . questions  that page's table of predictions for a real service
 //
@@ -28,6 +28,8 @@ type benchmark struct {
 }
 
 var benchmarks = []benchmark{
+	{"probe", probeCost},
+	{"load", loadCost},
 	{"virtual", virtualClock},
 	{"tune", tuning},
 	{"pool", livePool},
@@ -40,7 +42,6 @@ var benchmarks = []benchmark{
 	{"trace", moreTraceRows},
 	{"log", moreLogLines},
 	{"crowd", crowdedDashboard},
-	{"probe", probeCost},
 }
 
 func main() {

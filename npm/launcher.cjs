@@ -46,5 +46,7 @@ function runAsChild(binary, args) {
 
 const binary = findBinary();
 const args = process.argv.slice(2);
-if (process.execve && !isWindows) process.execve(binary, [name, ...args], process.env);
+/** @type {((file: string, args: string[], env: NodeJS.ProcessEnv) => never) | undefined} from Node 22.15 */
+const execve = Reflect.get(process, 'execve');
+if (execve && !isWindows) execve(binary, [name, ...args], process.env);
 else runAsChild(binary, args);

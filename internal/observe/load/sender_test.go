@@ -43,7 +43,7 @@ func TestASlowServiceIsSentTheSameRequestsAsAQuickOne(t *testing.T) {
 	if len(quick) < 10 || !slices.Equal(quick, slow) {
 		t.Errorf("the quick one had %v, and the slow one %v", quick, slow)
 	}
-	if f := s.Figures(nil); int(f.Requests.Completed) != len(slow) || time.Duration(f.Latency.P50) < delay*9/10 {
+	if f := s.Figures(nil); f.Requests.Completed != len(slow) || time.Duration(f.Latency.P50) < delay*9/10 {
 		t.Errorf("the figures are %+v", f.Sent)
 	}
 }
