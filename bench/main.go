@@ -4,6 +4,7 @@
 //	go -C bench run .            every row, in about fifteen minutes
 //	go -C bench run . pool lag   only these
 //	go -C bench run . questions  that page's table of predictions for a real service
+//	go -C bench run . animation  the README's animation
 //
 // The exit status is 1 if a measurement failed. A missed target is a result, and
 // a peer that is not installed is a row that says so.
@@ -48,12 +49,16 @@ func main() {
 	if len(os.Args) > 1 && os.Args[1] == "questions" {
 		os.Exit(questionsCommand(os.Args[2:]))
 	}
-	chosen, err := choose(os.Args[1:])
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "bench:", err)
-		os.Exit(2)
+	command := filmBookshop
+	if !slices.Equal(os.Args[1:], []string{"animation"}) {
+		chosen, err := choose(os.Args[1:])
+		if err != nil {
+			fmt.Fprintln(os.Stderr, "bench:", err)
+			os.Exit(2)
+		}
+		command = func() error { return run(chosen, os.Stdout) }
 	}
-	if err := run(chosen, os.Stdout); err != nil {
+	if err := command(); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}

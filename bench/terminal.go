@@ -62,6 +62,12 @@ func (t *terminal) screen() string {
 	return t.display.String()
 }
 
+func (t *terminal) coloured() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.display.Render()
+}
+
 func (t *terminal) press(keys string) error {
 	_, err := t.pty.WriteString(keys)
 	return err

@@ -25,8 +25,8 @@ import (
 var (
 	// firstFixtures were recorded by the first release, which had no stages, lanes or clusters.
 	firstFixtures = []string{"run", "serve", "watch"}
-	// The later ones are a run of scenario's v1-cluster.toml, and a watch with --profile.
-	fixtures = append([]string{"cluster", "profile"}, firstFixtures...)
+	// The later ones are a run of scenario's v1-cluster.toml, a watch with --profile, and one with --load, calls and graphs.
+	fixtures = append([]string{"cluster", "profile", "bookshop"}, firstFixtures...)
 )
 
 func openFixture(name string) *Recording {

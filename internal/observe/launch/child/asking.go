@@ -74,10 +74,11 @@ func (p *Process) end(pids []int, sig os.Signal) {
 		return !slices.ContainsFunc(p.probes.PIDs(), func(pid int) bool { return slices.Contains(pids, pid) })
 	})
 	// A probe hangs up before the application's own exit handlers have run.
-	await(linger, func() bool {
-		return !slices.ContainsFunc(pids, func(pid int) bool {
-			exists, _ := process.PidExists(int32(pid))
-			return exists
-		})
-	})
+	await(linger, func() bool { return !slices.ContainsFunc(pids, isRunning) })
+}
+
+// isRunning is false for a zombie too, since some inits are slow to reap an orphan, and a container's may never.
+func isRunning(pid int) bool {
+	status, err := (&process.Process{Pid: int32(pid)}).Status()
+	return err == nil && !slices.Contains(status, process.Zombie)
 }

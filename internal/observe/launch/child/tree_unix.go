@@ -5,8 +5,11 @@ package child
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"syscall"
+
+	"github.com/shirou/gopsutil/v3/process"
 )
 
 // Signals are those that a caller should pass to [Process.Signal].
@@ -61,7 +64,16 @@ func (t processTree) signal(sig os.Signal, nodes []int) {
 	}
 }
 
-func (t processTree) alive() bool { return syscall.Kill(-t.id, 0) == nil }
+func (t processTree) alive() bool {
+	if syscall.Kill(-t.id, 0) != nil {
+		return false
+	}
+	all, err := process.Pids()
+	return err != nil || slices.ContainsFunc(all, func(pid int32) bool {
+		group, _ := syscall.Getpgid(int(pid)) // one that has ended is in none
+		return group == t.id && isRunning(int(pid))
+	})
+}
 
 func (t processTree) release() {
 	if t.cleaner != nil {
