@@ -13,17 +13,18 @@ func (a *app) dashboardCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tuneloop [SCENARIO]",
 		Short: "Tune a Node.js event loop and watch the lag change",
-		Long: `tuneloop runs a model of a Node.js service and shows its event-loop lag, queues
-and workers while you turn pool size, chunk size and priority mix.
+		Long: `tuneloop shows what a Node.js service's requests wait for, names the line of code,
+and tests the cure. Start with watch, or with attach for a process that is running.
 
-SCENARIO is a TOML file or the name of a preset. Without one it is ./config.toml
-if that exists, and otherwise the preset "default".`,
-		Example: `  tuneloop                                 a badly tuned shop; press ? for help
-  tuneloop demo                            a tour of about a minute
-  tuneloop blocking                        one 2.8 s request stalls the rest
-  tuneloop container --clock virtual       16 cores under a 2-core quota
-  tuneloop presets default > mine.toml     a file to describe your service in
-  tuneloop mine.toml --set pool.size=4`,
+With no command it opens a model of a service, whose pool size, chunk size and
+priority mix you turn. SCENARIO is a TOML file or the name of a preset. Without one
+it is ./config.toml if that exists, and otherwise the preset "default".`,
+		Example: `  tuneloop watch -- npm start                          your service, as you use it
+  tuneloop watch --load 'GET /products' -- npm start   the same, under traffic
+  tuneloop attach                                      one that is already running
+  tuneloop                                             a model; press ? for help
+  tuneloop demo                                        a tour of about a minute
+  tuneloop container --clock virtual                   16 cores under a 2-core quota`,
 	}
 	flags, clock, view := a.takesScenario(cmd), takesClock(cmd, runner.Live), a.takesView(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
