@@ -196,6 +196,31 @@ func TestAttachingToALauncherTakesTheProcessesThatServe(t *testing.T) {
 	}
 }
 
+func TestAttachingWaitsOutAChildThatHoldsTheLoop(t *testing.T) {
+	s := startService(t, testenv.NewestNode(t, 20), "exec "+serviceLine)
+	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	if _, err := s.get(ctx, "/exec"); err == nil {
+		t.Fatal("it is not held")
+	}
+	s.attach("--duration 500ms")
+	if open := s.state().Inspector; open != "" {
+		t.Errorf("%s is open", open)
+	}
+}
+
+func TestAnotherAppOfTheSameManagerIsLeftAlone(t *testing.T) {
+	env := testenv.NewestNode(t, 20)
+	api := startService(t, env, "pm_id=0 pm_exec_path=/api/index.js exec "+serviceLine)
+	billing := startService(t, env, "pm_id=1 pm_exec_path=/billing/index.js exec "+serviceLine)
+	defer api.keepAsking("/quick", 20*time.Millisecond)()
+	defer billing.keepAsking("/sum", 20*time.Millisecond)()
+	r := api.attach("--duration 1s")
+	if _, isSeen := r.Tasks["GET /sum"]; isSeen || r.Requests.Completed == 0 {
+		t.Errorf("it saw:\n%s", r.Text())
+	}
+}
+
 func TestAttachListsTheNodeProcesses(t *testing.T) {
 	s := startService(t, testenv.NewestNode(t, 20), "exec "+serviceLine+" --token hush")
 	_, listed := observe(t, ".", nil, "tuneloop attach")
@@ -220,6 +245,7 @@ func TestEachObstacleToAttachingHasItsRemedy(t *testing.T) {
 		"is not Node, and has started none":     "echo 1; exec sleep 60",
 		"has its own handler for SIGUSR1":       "OWN_SIGNAL=1 exec " + serviceLine,
 		"as under --disable-sigusr1":            withFlag("--disable-sigusr1"),
+		"without --inspect-publish-uid":         withFlag("--inspect-publish-uid=stderr"),
 		"which its inspector needs":             withFlag("--inspect-port=" + taken.Addr().String()),
 		"would open its inspector on 0.0.0.0, ": withFlag("--inspect-port=0.0.0.0:0"),
 	} {

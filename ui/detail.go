@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/feed"
@@ -31,6 +32,7 @@ type detailPage struct {
 	growing  *background[*stacks.Node] // or nil
 
 	excerptOf report.Function
+	readAt    time.Time
 	excerpt   []source.Line
 }
 
@@ -142,12 +144,13 @@ func (p *detailPage) place(m *model) report.Function {
 // lines are those around the selected code. A screen that is being filmed has them as they may be shared.
 func (p *detailPage) lines(m *model) []source.Line {
 	const before, after = 12, 30
-	if f := p.place(m); f != p.excerptOf {
+	// The file may be edited at any time.
+	if f := p.place(m); f != p.excerptOf || time.Since(p.readAt) > time.Second {
 		read := source.Excerpt
 		if m.options.Mirror != nil {
 			read = source.SharedExcerpt
 		}
-		p.excerptOf, p.excerpt = f, nil
+		p.excerptOf, p.excerpt, p.readAt = f, nil, time.Now()
 		if f.Line > 0 {
 			p.excerpt = read(f.File, f.Line-before, f.Line+after)
 		}

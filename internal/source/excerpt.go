@@ -54,7 +54,8 @@ func excerpt(file string, from, to, leadIn int, textOf func(chroma.Token) string
 	if len(code) > mostBytes {
 		return nil
 	}
-	tokens, err := chroma.Tokenise(chroma.Coalesce(lexers.Get("typescript")), nil, code)
+	// The lexer for TypeScript takes i<n for the start of JSX.
+	tokens, err := chroma.Tokenise(chroma.Coalesce(lexers.Get("javascript")), nil, code)
 	if err != nil {
 		return nil
 	}
@@ -76,11 +77,11 @@ var (
 	// words are what lies between a literal's own marks, on each of its lines.
 	words = regexp.MustCompile("[^\\s'\"`/*][^\\n]*[^\\s'\"`/*]|[^\\s'\"`/*]")
 	// query matches one that has no literal of its own.
-	query = regexp.MustCompile("(?is)^['\"`]\\s*(select|insert into|update|delete from)\\s[^']*['\"`]$")
+	query = regexp.MustCompile("(?is)^['\"`]\\s*(select\\s[^'\"`]*\\bfrom|insert into|update\\s[^'\"`]*\\bset|delete from)\\s[^'\"`]*['\"`]$")
 )
 
 func withoutText(t chroma.Token) string {
-	isText := t.Type.InSubCategory(chroma.String) && t.Type != chroma.StringInterpol || t.Type.InCategory(chroma.Comment) || t.Type == chroma.Error
+	isText := t.Type.InSubCategory(chroma.String) && t.Type != chroma.StringInterpol || t.Type.InCategory(chroma.Comment) || t.Type == chroma.Error && strings.Trim(t.Value, "@#") != ""
 	if !isText || query.MatchString(t.Value) {
 		return t.Value
 	}

@@ -25,11 +25,14 @@ func textOf(lines []Line) string {
 
 func TestASharedExcerptHasNoStringAndNoComment(t *testing.T) {
 	for code, want := range map[string]string{
-		`new Sequelize('shop', "admin", 'hunter') // or hunter`: `new Sequelize('…', "…", '…') // …`,
-		"const key = `\nhunter\n${part}hunter`;":                "const key = `\n…\n${part}…`;",
-		"/* hunter\n * hunter */ go();":                         "/* …\n * … */ go();",
-		`await pool.query('SELECT * FROM a WHERE b=$1')`:        `await pool.query('SELECT * FROM a WHERE b=$1')`,
-		`await pool.query("SELECT * FROM a WHERE b='hunter'")`:  `await pool.query("…'")`,
+		`new Sequelize('shop', "admin", 'hunter') // or hunter`:    `new Sequelize('…', "…", '…') // …`,
+		"const key = `\nhunter\n${part}hunter`;":                   "const key = `\n…\n${part}…`;",
+		`query('select a from b where c = "hunter"')`:              `query('…"')`,
+		`log('update hunter now')`:                                 `log('…')`,
+		`@Get() f(n: number) { while(i<n) i+=k; return this.#a; }`: `@Get() f(n: number) { while(i<n) i+=k; return this.#a; }`,
+		"/* hunter\n * hunter */ go();":                            "/* …\n * … */ go();",
+		`await pool.query('SELECT * FROM a WHERE b=$1')`:           `await pool.query('SELECT * FROM a WHERE b=$1')`,
+		`await pool.query("SELECT * FROM a WHERE b='hunter'")`:     `await pool.query("…'")`,
 	} {
 		check.Equal(t, code, textOf(SharedExcerpt(script(t, "a.js", code), 1, 9)), want)
 	}

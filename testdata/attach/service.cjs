@@ -1,10 +1,10 @@
 // A service to attach to. It prints its port, and /state says what a probe might have left behind.
 'use strict';
 
+const { execSync } = require('node:child_process');
 const cluster = require('node:cluster');
 const fs = require('node:fs');
 const http = require('node:http');
-const inspector = require('node:inspector');
 
 function spin() {
   for (;;);
@@ -23,14 +23,14 @@ function state() {
     threads: fs.readdirSync('/proc/self/task').length,
     descriptors: fs.readdirSync('/proc/self/fd').length,
     listeners: [process, server].reduce((sum, emitter) => sum + emitter.eventNames().reduce((n, name) => n + emitter.listenerCount(name), 0), 0),
-    inspector: inspector.url() ?? '',
+    inspector: require('node:inspector').url() ?? '',
     isWrapped: String(http.Server.prototype.emit) + String(fs.readFile) + String(http.Agent.prototype.addRequest) !== unwrapped,
   });
 }
 
 const unwrapped = String(http.Server.prototype.emit) + String(fs.readFile) + String(http.Agent.prototype.addRequest);
 const pool = process.env.DATABASE && new (require('pg').Pool)({ host: '127.0.0.1', port: Number(process.env.DATABASE), user: 'postgres', max: 2 });
-const routes = { '/spin': spin, '/sum': sumUp, '/state': state, '/quick': () => 'ok', '/query': () => pool.query('select pg_sleep(0.05)') };
+const routes = { '/spin': spin, '/sum': sumUp, '/state': state, '/quick': () => 'ok', '/exec': () => execSync('sleep 3'), '/query': () => pool.query('select pg_sleep(0.05)') };
 const server = http.createServer(async (request, response) => response.end(String(await routes[request.url]())));
 
 if (process.env.OWN_SIGNAL) process.on('SIGUSR1', () => {});

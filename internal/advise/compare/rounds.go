@@ -3,6 +3,8 @@ package compare
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"net/http"
 	"slices"
 
 	"github.com/tuneloop/tuneloop/internal/measure/report"
@@ -25,15 +27,40 @@ func Settled(reports [][]*report.Report) bool {
 }
 
 func judgeRounds(before, after []*report.Report, boldness float64) verdict.Result {
-	return verdict.Judge(runOfRounds(before), runOfRounds(after), verdict.Options{Paired: true, Boldness: boldness})
+	return verdict.Judge(runOfRounds(before, before), runOfRounds(after, before), verdict.Options{Paired: true, Boldness: boldness})
 }
 
-func runOfRounds(reports []*report.Report) verdict.Run {
+func runOfRounds(reports, first []*report.Report) verdict.Run {
 	var parts []verdict.Part
-	for _, rep := range reports {
-		parts = append(parts, rep.Run().Whole)
+	for round, rep := range reports {
+		parts = append(parts, withClientsErrors(rep.Run().Whole, rep.Load, first[round].Load))
 	}
 	return verdict.OfRounds(parts)
+}
+
+// withClientsErrors counts errors as the sender saw them, under the first variant's routes. To the
+// service, a quick 401 is a success, and a 404 is of no route.
+func withClientsErrors(part verdict.Part, load, first *report.Load) verdict.Part {
+	sent := map[string]verdict.Reading{}
+	for i, kind := range load.Kinds {
+		route := first.Kinds[i].Route
+		sum := sent[route]
+		sum.Requests += kind.Requests.Offered
+		sum.Errors += kind.Requests.Missed()
+		for status, count := range kind.Statuses {
+			if isUsualRedirect := status < http.StatusBadRequest && first.Kinds[i].Statuses[status] > 0; !isUsualRedirect {
+				sum.Errors += count
+			}
+		}
+		sent[route] = sum
+	}
+	part.Tasks = maps.Clone(part.Tasks)
+	for route, sum := range sent {
+		reading := part.Tasks[route]
+		reading.Requests, reading.Errors = sum.Requests, sum.Errors
+		part.Tasks[route] = reading
+	}
+	return part
 }
 
 // OfRounds compares at least two variants, each with a report of every round.

@@ -12,6 +12,7 @@ type Load struct {
 	Sent
 	Tasks    map[string]Sent `json:"tasks"`
 	Doubts   []string        `json:"-"` // the report's notes have them too
+	Kinds    []RequestKind   `json:"-"` // in the order of the file
 	Capacity *Capacity       `json:"capacity,omitempty"`
 }
 
@@ -19,6 +20,13 @@ type Load struct {
 type Sent struct {
 	Requests stats.Counts `json:"requests"`
 	Latency  stats.Dist   `json:"latency_ms"`
+}
+
+// A RequestKind is how one of the file's requests was answered.
+type RequestKind struct {
+	Route    string
+	Requests stats.Counts
+	Statuses map[int]int // of those that completed with one from 300 up
 }
 
 // Capacity is what a climb found, in requests a second.

@@ -67,13 +67,16 @@ func (a *Attachment) IsReachable() bool { return kernel.SharesNetwork(a.processe
 // Start takes the processes in turn, since they all want one port. It fails only if none can be taken.
 func (a *Attachment) Start(peers probe.Peers) error {
 	a.peers = peers
+	var failures []error
 	for _, p := range a.processes {
 		if err := a.take(p.PID); err != nil {
-			a.obstacles = append(a.obstacles, fmt.Sprintf("Process %d cannot be attached to: %v.", p.PID, err))
+			err = fmt.Errorf("process %d cannot be attached to: %w", p.PID, err)
+			failures = append(failures, err)
+			a.obstacles = append(a.obstacles, format.Capitalised(err.Error())+".")
 		}
 	}
-	if len(a.obstacles) == len(a.processes) {
-		return errors.New("p" + strings.TrimSuffix(a.obstacles[0][1:], "."))
+	if len(failures) == len(a.processes) {
+		return failures[0]
 	}
 	go a.awaitTheirEnd()
 	return nil

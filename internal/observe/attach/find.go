@@ -26,6 +26,7 @@ type Process struct {
 
 	handle      *process.Process
 	words, env  []string // its command line, and its environment as it began
+	path        string   // of its script, which tells one program from another
 	isClustered bool     // it is one of several that a primary or pm2 has started
 }
 
@@ -43,7 +44,11 @@ func describe(handle *process.Process) *Process {
 	p.words, _ = handle.CmdlineSlice() // what cannot be read is left out
 	p.env, _ = handle.Environ()
 	p.isClustered = p.variable("NODE_UNIQUE_ID") != "" || p.variable("pm_id") != ""
-	p.Script = filepath.Base(cmp.Or(p.variable("pm_exec_path"), p.script()))
+	p.path = cmp.Or(p.variable("pm_exec_path"), p.script())
+	if folder, _ := handle.Cwd(); !filepath.IsAbs(p.path) {
+		p.path = filepath.Join(folder, p.path)
+	}
+	p.Script = filepath.Base(p.path)
 	for _, l := range listenersOf(p.PID) {
 		if l.isOwn && !slices.Contains(p.Ports, int(l.Port())) {
 			p.Ports = append(p.Ports, int(l.Port()))
@@ -81,7 +86,7 @@ func (p *Process) script() string {
 // List is the Node processes that this user can see, but for those that started this one, such as npx.
 func List() ([]*Process, error) {
 	all, err := everyNode()
-	return slices.DeleteFunc(all, func(p *Process) bool { return descends(os.Getpid(), p.PID) }), err
+	return slices.DeleteFunc(all, func(p *Process) bool { return isWithin(os.Getpid(), p.PID) }), err
 }
 
 func everyNode() ([]*Process, error) {
@@ -111,9 +116,9 @@ func Find(pid int) ([]*Process, error) {
 	given := describe(handle)
 	family := slices.DeleteFunc(all, func(p *Process) bool {
 		if given != nil && given.isClustered {
-			return !p.isClustered || p.Script != given.Script || parentOf(p.PID) != parentOf(pid)
+			return !p.isClustered || p.path != given.path || p.variable("name") != given.variable("name") || parentOf(p.PID) != parentOf(pid)
 		}
-		return !descends(p.PID, pid)
+		return !isWithin(p.PID, pid)
 	})
 	if len(family) == 0 {
 		return nil, fmt.Errorf("process %d is not Node, and has started none; tuneloop attach lists those that are", pid)
@@ -129,7 +134,7 @@ func serving(family []*Process, given int) []*Process {
 		func(p *Process) bool { return len(p.Ports) > 0 },
 		func(p *Process) bool { return p.PID == given && !isLauncher(p.Script) },
 		func(p *Process) bool {
-			return !slices.ContainsFunc(family, func(other *Process) bool { return other != p && descends(other.PID, p.PID) })
+			return !slices.ContainsFunc(family, func(other *Process) bool { return other != p && isWithin(other.PID, p.PID) })
 		},
 	} {
 		if found := slices.DeleteFunc(slices.Clone(family), func(p *Process) bool { return !serves(p) }); len(found) > 0 {
@@ -144,7 +149,7 @@ var isLauncher = regexp.MustCompile(`^(np[mx]|pnpm|yarn|nodemon|tsx|cli|nest|nod
 func oneProgram(found []*Process) ([]*Process, error) {
 	var choices []string
 	for i, p := range found {
-		if !slices.ContainsFunc(found[:i], func(other *Process) bool { return other.Script == p.Script }) {
+		if !slices.ContainsFunc(found[:i], func(other *Process) bool { return other.path == p.path }) {
 			choices = append(choices, fmt.Sprintf("%d for %s", p.PID, p.Script))
 		}
 	}
@@ -160,7 +165,8 @@ func parentOf(pid int) int {
 	return int(parent)
 }
 
-func descends(pid, ancestor int) bool {
+// isWithin reports whether a process is another, or descends from it.
+func isWithin(pid, ancestor int) bool {
 	const deepest = 64
 	for range deepest {
 		if pid == ancestor || pid <= 0 {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/netip"
 	"os"
 	"slices"
 	"strings"
@@ -19,8 +18,6 @@ import (
 )
 
 const (
-	// openingTime is how long a loop that is turning may take to open its inspector.
-	openingTime = 1500 * time.Millisecond
 	// heldPatience is how long the user waits for one that is in a native call. The injector waits for
 	// lastPatience, since that inspector will open in the end, and must then be closed.
 	heldPatience, lastPatience = 10 * time.Second, time.Hour
@@ -72,27 +69,22 @@ func (e *errand) run(giveUp func(error)) error {
 	if err != nil {
 		return err
 	}
-	var before []listener
+	before := slices.DeleteFunc(listenersOf(e.PID), func(l listener) bool { return int(l.Port()) == port })
 	if !wasOpen {
-		before = listenersOf(e.PID)
 		if err := askForInspector(target); err != nil {
 			return err
 		}
 	}
-	address, isLate, err := e.awaitInspector(port, wasOpen, before, giveUp)
-	if err != nil {
-		return err
-	}
-
 	ctx, cancel := context.WithTimeout(context.Background(), lastPatience)
 	defer cancel()
-	session, err := connect(ctx, e.PID, address)
+	wait := inspectorWait{pid: e.PID, port: port, others: before, giveUp: giveUp}
+	session, address, err := wait.connect(ctx)
 	if err != nil {
 		return err
 	}
 	if !address.Addr().IsLoopback() && !wasOpen {
 		err = errors.New("it opened its inspector to the network, so that was closed again; start it without a host in --inspect-port")
-	} else if !isLate {
+	} else if !wait.hasGivenUp {
 		err = e.putProbeIn(ctx, session)
 	}
 	session.leave(ctx, !wasOpen)
@@ -103,33 +95,6 @@ func (e *errand) run(giveUp func(error)) error {
 		}
 	}
 	return err
-}
-
-// awaitInspector returns its address once the process listens there. A title may have hidden a flag that
-// gives another port, so a lone new listener on loopback is taken too.
-func (e *errand) awaitInspector(port int, wasOpen bool, before []listener, giveUp func(error)) (address netip.AddrPort, isLate bool, err error) {
-	var polledAt time.Time
-	for began := time.Now(); time.Since(began) < lastPatience; time.Sleep(max(pollInterval, min(time.Since(began)/100, time.Second))) {
-		if polledAt.IsZero() && time.Since(began) > pollInterval && isPolling(e.PID) {
-			polledAt = time.Now()
-		}
-		fresh := slices.DeleteFunc(listenersOf(e.PID), func(l listener) bool { return !l.isOwn || slices.Contains(before, l) })
-		if i := slices.IndexFunc(fresh, func(l listener) bool { return int(l.Port()) == port }); i >= 0 {
-			return fresh[i].AddrPort, isLate, nil
-		} else if len(fresh) == 1 && !wasOpen && !isLate {
-			return fresh[0].AddrPort, isLate, nil
-		}
-		switch isAlive, _ := process.PidExists(int32(e.PID)); {
-		case !isAlive:
-			return address, isLate, errors.New("it has ended")
-		case !polledAt.IsZero() && time.Since(polledAt) > openingTime:
-			return address, isLate, errors.New("it has its own handler for SIGUSR1, which took the signal in place of the inspector; start it with --inspect, or under tuneloop watch")
-		case time.Since(began) > heldPatience && !isLate:
-			isLate = true
-			giveUp(errors.New("it did not open its inspector: its loop is in a native call, such as a Sync function, or it handles SIGUSR1 itself; try again later"))
-		}
-	}
-	return address, isLate, errors.New("it did not open its inspector")
 }
 
 // putProbeIn leaves the loop a moment between its steps.

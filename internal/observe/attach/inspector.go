@@ -32,7 +32,7 @@ func connect(ctx context.Context, pid int, address netip.AddrPort) (*inspector, 
 	dial := func(ctx context.Context, network, _ string) (net.Conn, error) {
 		return kernel.InNetworkOf(pid, func() (net.Conn, error) { return new(net.Dialer).DialContext(ctx, network, address.String()) })
 	}
-	client := &http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}}
+	client := &http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}, Timeout: heldPatience}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address.String()+"/json/list", nil)
 	if err != nil {
 		return nil, err

@@ -22,6 +22,7 @@ type listener struct {
 var (
 	inspectFlag = regexp.MustCompile(`(?:^|\s)--(?:inspect(?:[-_]brk|[-_]wait)?=|(?:inspect|debug)[-_]port[= ]\s*)["']?([^\s"']+)`)
 	disableFlag = regexp.MustCompile(`(?:^|\s)--disable[-_]sigusr1\b`)
+	publishFlag = regexp.MustCompile(`(?:^|\s)--inspect[-_]publish[-_]uid[= ]\s*["']?stderr(?:$|[\s"'])`)
 	hostAndPort = regexp.MustCompile(`^(.*?)(?:(?:^|:)(\d+))?$`)
 )
 
@@ -48,6 +49,8 @@ func (p *Process) inspector() (port int, isOpen bool, err error) {
 		err = fmt.Errorf("it would open its inspector on %s, where anyone could run code in it; start it without that host in --inspect-port", host)
 	case disableFlag.MatchString(flags) || !catchesSignal(p.PID):
 		err = errors.New("it does not open its inspector for a signal, as under --disable-sigusr1; start it without that flag, or under tuneloop watch")
+	case publishFlag.MatchString(flags):
+		err = errors.New("its inspector would not give its ID, so it could not be closed again; start it without --inspect-publish-uid")
 	case isTaken:
 		err = fmt.Errorf("another process has port %d, which its inspector needs; close that debugger, or start the service with another --inspect-port", port)
 	}

@@ -31,6 +31,7 @@ type destination struct {
 type flight struct {
 	request int
 	due     time.Duration
+	size    int
 }
 
 // A client is one connection, with a goroutine that reads it. net/http's own has three for each, and takes twice
@@ -144,6 +145,7 @@ func (c *client) land(outcome engine.Outcome, status int) {
 	}
 	c.flight, c.usedAt = nil, time.Now()
 	s.inFlight--
+	s.bytesInFlight -= f.size
 	if f.due >= s.options.Warmup {
 		s.figures.add(f.request, outcome, status, c.usedAt.Sub(s.began)-f.due)
 	}

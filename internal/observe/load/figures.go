@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -66,6 +67,9 @@ func (s *Sender) Figures(routes []string) *report.Load {
 		}
 	}
 	load := &report.Load{Sent: all.sent(), Tasks: map[string]report.Sent{}}
+	for i, t := range s.figures.requests {
+		load.Kinds = append(load.Kinds, report.RequestKind{Route: s.options.Requests[i].Route(routes), Requests: t.counts, Statuses: maps.Clone(t.astray)})
+	}
 	for route, t := range byRoute {
 		load.Tasks[route] = t.sent()
 	}
@@ -88,13 +92,28 @@ func (s *Sender) Doubts() (doubts []string) {
 			}
 		}
 	}
+	doubts = append(doubts, s.doubtsOfPorts()...)
 	if f.unsent > 0 {
-		doubts = append(doubts, fmt.Sprintf("The load could not keep up: %s went unsent, since %d awaited an answer. Lower load.rate.", format.Count(f.unsent, "request"), maxInFlight))
+		doubts = append(doubts, fmt.Sprintf("The load could not keep up: %s went unsent, since too many awaited an answer. Lower load.rate.", format.Count(f.unsent, "request")))
 	}
 	if f.late >= fewest && f.late > f.sent/100 {
 		doubts = append(doubts, "The load could not keep up: "+format.Count(f.late, "request")+" left over 50 ms late, for want of a core. Lower load.rate.")
 	}
 	return doubts
+}
+
+// doubtsOfPorts tell of the first request that goes nowhere, or to a port that was guessed.
+func (s *Sender) doubtsOfPorts() []string {
+	for i := 0; i < len(s.options.Requests) && len(s.addresses) > 0; i++ {
+		r := &s.options.Requests[i]
+		switch address, isOurs := s.addressOf(r); {
+		case !isOurs:
+			return []string{fmt.Sprintf("%s is not sent, since the service does not listen on its port, %d. If it is for this service, write only its path.", r.Name, r.port)}
+		case int(address.Port()) != r.port && slices.ContainsFunc(s.addresses, func(a netip.AddrPort) bool { return a.Port() != address.Port() }):
+			return []string{fmt.Sprintf("The service has several ports, and %s goes to %d. For another, write http://localhost:PORT before its path.", r.Name, address.Port())}
+		}
+	}
+	return nil
 }
 
 func remedyFor(status int) string {

@@ -173,7 +173,7 @@ func (d *draft) add(l line) error {
 	case headerLine.MatchString(text):
 		d.headers = append(d.headers, line{l.file, l.number, text})
 	default:
-		return l.errorf("%s is no header; write Name: value, or leave an empty line before the body", input.Quote(text))
+		return l.errorf("%s begins no header; write Name: value, or leave an empty line before the body", firstWord(text))
 	}
 	return nil
 }
@@ -189,7 +189,7 @@ func (d *draft) setShare(l line, text string) (err error) {
 func (d *draft) begin(l line, text string) error {
 	parts := requestLine.FindStringSubmatch(text)
 	if parts == nil && !bareURL.MatchString(text) {
-		return l.errorf("%s is no request; write one like GET /path, or begin a comment with #", input.Quote(text))
+		return l.errorf("%s begins no request; write one like GET /path, or begin a comment with #", firstWord(text))
 	} else if parts == nil {
 		parts = []string{text, "", text}
 	}
@@ -197,3 +197,8 @@ func (d *draft) begin(l line, text string) error {
 	d.start, d.method = l, strings.ToUpper(cmp.Or(parts[1], "GET"))
 	return nil
 }
+
+var wordEnd = regexp.MustCompile(`[\s:=?]`)
+
+// firstWord is as much of a line as an error may quote, since the rest may be a credential.
+func firstWord(text string) string { return input.Quote(wordEnd.Split(text, 2)[0]) }

@@ -74,6 +74,7 @@ func TestABadFileIsRefusedWithItsLine(t *testing.T) {
 		"POST /a\n{\"no\": \"gap\"}":             "app.http:2: ",
 		"# @share many\nGET /":                   "app.http:1: @share",
 		"# @share 0\nGET /":                      "nothing to send",
+		"GET /\nAuthorization Bearer hush":       `app.http:2: "Authorization" begins no header`,
 		"FETCH things":                           "app.http:1: ",
 		"# only a comment":                       "it has no request",
 	} {

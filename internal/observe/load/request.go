@@ -85,7 +85,7 @@ func (d *draft) compile(vars *variables) (Request, error) {
 	}
 	target, _, _ = strings.Cut(target, "#")
 	r.path, _, _ = strings.Cut(reference.ReplaceAllString(target, "\x00"), "?")
-	// A variable's value may be a secret, so the name has none.
+	// A value from the environment may be a secret, so the name has none.
 	r.Name = routes.OfURL(r.method, strings.ReplaceAll(vars.hidden(r.path), "\x00", "0"))
 	r.head.addLiteral(r.method + " ")
 	r.head.add(target, escapeTarget)

@@ -18,7 +18,9 @@ const (
 	DefaultRate = 50
 	// maxInFlight is how many requests may await an answer, each on its own connection.
 	maxInFlight = 2000
-	// patience is how long one may.
+	// maxBytesInFlight is how large they may be together.
+	maxBytesInFlight = 128 << 20
+	// patience is how long one may wait.
 	patience = 30 * time.Second
 	// nap is the longest that a change of rate waits to be seen.
 	nap = 20 * time.Millisecond
@@ -38,18 +40,21 @@ type Sender struct {
 	options Options
 	aimed   chan struct{} // closed once there has been an address
 	clients sync.WaitGroup
+	// namesPorts is set if the requests have several, so that some may be for another service.
+	namesPorts bool
 
-	mu        sync.Mutex
-	addresses []netip.AddrPort
-	rate      float64
-	shares    map[string]float64 // by name
-	began     time.Time
-	arrivals  *workload.Generator
-	random    *rand.Rand
-	idle      map[destination][]*client // the latest to have been used is last
-	open      map[*client]bool
-	inFlight  int
-	figures   figures
+	mu            sync.Mutex
+	addresses     []netip.AddrPort
+	rate          float64
+	shares        map[string]float64 // by name
+	began         time.Time
+	arrivals      *workload.Generator
+	random        *rand.Rand
+	idle          map[destination][]*client // the latest to have been used is last
+	open          map[*client]bool
+	inFlight      int
+	bytesInFlight int
+	figures       figures
 }
 
 // New returns a sender that has yet to be aimed.
@@ -59,9 +64,12 @@ func New(options Options) *Sender {
 		random: rand.New(rand.NewPCG(options.Seed, 0)), idle: map[destination][]*client{}, open: map[*client]bool{},
 	}
 	s.figures.requests = make([]tally, len(options.Requests))
+	ports := map[int]bool{0: true}
 	for _, r := range options.Requests {
 		s.shares[r.Name] += r.Share
+		ports[r.port] = true
 	}
+	s.namesPorts = len(ports) > 2
 	return s
 }
 
@@ -169,21 +177,34 @@ func (s *Sender) send(f flight, now time.Duration) {
 		return
 	}
 	r := &s.options.Requests[f.request]
-	to := destination{s.addresses[0], r.isTLS}
-	if i := slices.IndexFunc(s.addresses, func(a netip.AddrPort) bool { return int(a.Port()) == r.port }); i >= 0 {
-		to.address = s.addresses[i]
+	address, isOurs := s.addressOf(r)
+	if !isOurs {
+		return
 	}
-	if s.inFlight == maxInFlight {
+	if s.inFlight == maxInFlight || s.bytesInFlight > maxBytesInFlight {
 		s.figures.addUnsent()
 		return
 	}
+	to := destination{address, r.isTLS}
 	s.inFlight++
 	s.figures.addSent(now - f.due)
 	c := s.takeIdle(to)
 	if c == nil {
 		c = s.newClient(to)
 	}
-	c.send(f, r.appendTo(c.buffer[:0], int(to.address.Port()), s.random))
+	request := r.appendTo(c.buffer[:0], int(address.Port()), s.random)
+	f.size = len(request)
+	s.bytesInFlight += f.size
+	c.send(f, request)
+}
+
+// addressOf is the service's with the port that a request names, or else its first. It reports
+// false for a request that is meant for another service.
+func (s *Sender) addressOf(r *Request) (address netip.AddrPort, isOurs bool) {
+	if i := slices.IndexFunc(s.addresses, func(a netip.AddrPort) bool { return int(a.Port()) == r.port }); i >= 0 {
+		return s.addresses[i], true
+	}
+	return s.addresses[0], r.port == 0 || !s.namesPorts
 }
 
 // InFlight is how many requests await an answer.

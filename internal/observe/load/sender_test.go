@@ -55,6 +55,23 @@ func TestNoRedirectIsFollowedAndTheUserIsTold(t *testing.T) {
 	}
 }
 
+func TestOfSeveralPortsOnlyTheServicesAreSentTo(t *testing.T) {
+	requests, err := Read([]string{"GET http://localhost:3000/a", "DELETE http://localhost:9200/b", "GET /c"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := New(Options{Requests: requests})
+	s.Aim([]netip.AddrPort{netip.MustParseAddrPort("127.0.0.1:3000")})
+	for i, want := range []bool{true, false, true} {
+		if _, isOurs := s.addressOf(&requests[i]); isOurs != want {
+			t.Errorf("%s is sent: %v", requests[i].Name, isOurs)
+		}
+	}
+	if doubts := strings.Join(s.Doubts(), " "); !strings.Contains(doubts, "DELETE /b is not sent") {
+		t.Errorf("it says %q", doubts)
+	}
+}
+
 func TestAPortThatIsNotTheServicesGetsNothing(t *testing.T) {
 	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("another server was asked") }))
 	defer other.Close()

@@ -48,7 +48,8 @@ func (s *Session) toggleClimb() error {
 	case t.climbing != nil:
 		t.climbing()
 		t.climbing = nil
-		t.news.tell("The climb has stopped.")
+		s.setRate(t.rateBefore)
+		t.news.tell("The climb has stopped, and the rate is back at " + format.Number(t.rateBefore) + ".")
 		return nil
 	case t.sender == nil:
 		return errors.New("a climb needs traffic: press L to repeat what has been seen, or start with --load")
@@ -60,6 +61,7 @@ func (s *Session) toggleClimb() error {
 	ctx, cancel := context.WithCancel(context.Background())
 	t.climbing = cancel
 	rate, _ := t.sender.Mix()
+	t.rateBefore = rate
 	t.news.tell("Predicting the capacity…")
 	go func() {
 		defer cancel()

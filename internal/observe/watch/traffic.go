@@ -27,9 +27,10 @@ type traffic struct {
 	done     chan struct{} // closed once the sender has stopped
 	recalls  int           // as in [probe.Change]
 
-	news     news
-	climbing context.CancelFunc // or nil
-	capacity *report.Capacity
+	news       news
+	climbing   context.CancelFunc // or nil
+	rateBefore float64            // that climb
+	capacity   *report.Capacity
 }
 
 // isOfTraffic reports whether a key is the rate's, or a request's share.
