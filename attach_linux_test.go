@@ -282,7 +282,7 @@ func TestRootAttachesToAProcessInAContainer(t *testing.T) {
 	// Its files are at a path that is empty outside, and it has one core.
 	inside := fmt.Sprintf(`mount --bind %s /mnt && mount --bind "$(dirname "$(command -v node)")/.." /srv &&
 		mount -o remount,bind,ro / && mount -o remount,bind,ro /mnt && ip link set lo up && cd /mnt &&
-		OWN_TRAFFIC=1 exec taskset 1 setpriv --reuid 65534 --regid 65534 --clear-groups /srv/bin/node service.cjs`, publicCopy(t, "testdata/attach"))
+		OWN_TRAFFIC=1 OPENSSL_CONF=/dev/null exec taskset 1 setpriv --reuid 65534 --regid 65534 --clear-groups /srv/bin/node service.cjs`, publicCopy(t, "testdata/attach"))
 	s := startService(t, append(env, "INSIDE="+inside), `exec unshare --pid --fork --kill-child --mount --mount-proc --net sh -c "$INSIDE"`)
 	short := t.TempDir() + "/short.md"
 	r := s.attach("--duration 3s --markdown " + short)

@@ -92,7 +92,7 @@ func TestNothingThatWatchWritesHoldsASecret(t *testing.T) {
 		searchFiles(t, term.dir, map[string]string{
 			"saved.toml":  `(?s)GET /:lang\?/about.*GET /:lang\?/checkout.*GET /files/\*.*GET /invite/:code.*GET /reset/:id.*GET /teams/:team/people`,
 			"saved.csv":   "GET /invite/:code",
-			"short.md":    `(?s)GET /invite/:code holds the loop.*function spin|(?s)GET /invite/:code holds the loop.*const spin`,
+			"short.md":    `function spin\(ms, token = '…'\)`,
 			"run.rec":     `(?s)"line 59".*(GET /invite/:code has held the loop|since GET /invite/:code began)`,
 			"page.html":   "<title>[^<]*node leaks.cjs",
 			"report.json": `"function": "spin",[^}]*"task": "GET /invite/:code"`,
