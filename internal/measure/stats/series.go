@@ -18,9 +18,13 @@ func (union) add(_, _ time.Duration) {}
 func (union) reset()                 {}
 
 func (u union) since(from time.Duration) *Histogram {
-	all := NewHistogram()
+	var all *Histogram
 	for _, s := range u {
-		all.merge(s.since(from))
+		part := s.since(from)
+		if all == nil {
+			all = newHistogram(part.micros.precision) // only buckets of one precision can be merged
+		}
+		all.merge(part)
 	}
 	return all
 }

@@ -16,6 +16,23 @@ func near(got stats.Millis, want time.Duration) bool {
 	return (got.Duration() - want).Abs() <= want/100
 }
 
+func TestTasksWithOneNameHaveTheirLatencyTogether(t *testing.T) {
+	twins := stats.Targets{Tasks: []stats.TaskTarget{{Name: "a"}, {Name: "a"}}}
+	window, whole := stats.NewWindow(2), stats.NewCollector(2)
+	for i, latency := range []time.Duration{100 * ms, 200 * ms, 600 * ms} {
+		r := engine.Result{Request: engine.Request{Task: i % 2}, At: latency}
+		window.Ended(r)
+		whole.Ended(r)
+	}
+	end := engine.Snapshot{Now: time.Second}
+	lately, _ := window.Figures(new(stats.Mark), end, twins)
+	for _, f := range []stats.Figures{lately, whole.Figures(end, twins)} {
+		if got := f.Tasks["a"].Latency; !near(got.P50, 200*ms) || !near(got.P99, 600*ms) {
+			t.Errorf("the latency is %+v", got)
+		}
+	}
+}
+
 func TestMissesCountAsInfinitelySlow(t *testing.T) {
 	for _, tc := range []struct {
 		missed int

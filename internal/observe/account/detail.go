@@ -93,8 +93,15 @@ func (s *service) showDetail(names []string) {
 			d.Calls[route] = append(d.Calls[route], call.Call)
 		}
 	}
+	// A name that has had no request was only some URL's, before its router had run.
+	isReal := map[string]bool{}
+	for task, name := range names {
+		isReal[name] = isReal[name] || task >= firstUnrouted || s.followed[task].added > 0
+	}
 	for _, h := range g.hottest.hotspots(names, 1, len(names)) {
-		d.Hottest[h.Route()] = h.Function
+		if isReal[h.Route()] {
+			d.Hottest[h.Route()] = h.Function
+		}
 	}
 	routes := map[int]stacks.Times{}
 	for task, times := range g.tasks {
