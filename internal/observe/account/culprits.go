@@ -121,11 +121,14 @@ func (p *process) samplesOf(profile *probe.Profile, since time.Duration) (sample
 func (p *process) count(samples []sample) {
 	f := p.service.findings
 	for _, s := range samples {
+		if s.function.Name == outside || !p.counts(s.at) {
+			continue
+		}
+		addTime(p.service.graphs.tasks, s.task, s.stack, s.within(s.length))
 		// Samples from while callbacks were not followed would make a route of all the others.
-		isTelling := s.function.Name != outside && (s.task != unknown || !p.peer.hello.CanFollow)
-		if isTelling && p.counts(s.at) {
+		if s.task != unknown || !p.peer.hello.CanFollow {
 			f.whole.add(s.codeSite, s.within(s.length))
-			p.service.graphs.add(s)
+			p.service.graphs.hottest.add(codeSite{task: s.task, function: cmp.Or(s.caller, s.function)}, s.within(s.length))
 			if !ownerless(s.function) {
 				isStall := p.peer.timeline.HoldAt(s.at, diagnose.LongHold) >= diagnose.LongHold
 				p.service.whole.tallies.now().task(s.task).addSample(s.stack, s.within(s.length), isStall)

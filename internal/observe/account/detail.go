@@ -43,11 +43,6 @@ func addTime(graphs map[int]stacks.Times, key int, stack *stacks.Frame, d time.D
 	graphs[key][stack] += d
 }
 
-func (g *graphs) add(s sample) {
-	addTime(g.tasks, s.task, s.stack, s.within(s.length))
-	g.hottest.add(codeSite{task: s.task, function: cmp.Or(s.caller, s.function)}, s.within(s.length))
-}
-
 func (g *graphs) addStall(stall period, route string, samples []sample) {
 	times := stacks.Times{}
 	for _, s := range samples[firstAfter(samples, stall.from):firstAfter(samples, stall.to)] {
@@ -84,25 +79,43 @@ func (p *process) addWorkerSamples(profile *probe.Profile) {
 	}
 }
 
+// hottest has each route that has samples. Its function is nameless unless that has most of its CPU time.
+func (s *service) hottest(names []string) map[string]report.Function {
+	sampled := map[string]time.Duration{}
+	for site, d := range s.graphs.hottest {
+		sampled[names[site.task]] += d
+	}
+	// A name that has had no request was only some URL's, before its router had run.
+	isReal, isOffLoop := map[string]bool{}, map[string]bool{}
+	for task, name := range names {
+		if task >= firstUnrouted || s.followed[task].added > 0 {
+			isReal[name] = true
+			isOffLoop[name] = task < firstUnrouted && s.followed[task].isMostlyOffLoop()
+		}
+	}
+	hottest := map[string]report.Function{}
+	for _, h := range s.graphs.hottest.hotspots(names, 1, len(names)) {
+		switch route := h.Route(); {
+		case !isReal[route]:
+		case isOffLoop[route] || 2*h.Self.Duration() < sampled[route]:
+			hottest[route] = report.Function{}
+		default:
+			hottest[route] = h.Function
+		}
+	}
+	return hottest
+}
+
 // showDetail gives frames a new one.
 func (s *service) showDetail(names []string) {
 	g := &s.graphs
-	d := &feed.Detail{Calls: map[string][]stats.Call{}, Hottest: map[string]report.Function{}}
+	d := &feed.Detail{Calls: map[string][]stats.Call{}}
 	for route, calls := range s.whole.tallies.calls(Lately).byTask(names) {
 		for _, call := range calls {
 			d.Calls[route] = append(d.Calls[route], call.Call)
 		}
 	}
-	// A name that has had no request was only some URL's, before its router had run.
-	isReal := map[string]bool{}
-	for task, name := range names {
-		isReal[name] = isReal[name] || task >= firstUnrouted || s.followed[task].added > 0
-	}
-	for _, h := range g.hottest.hotspots(names, 1, len(names)) {
-		if isReal[h.Route()] {
-			d.Hottest[h.Route()] = h.Function
-		}
-	}
+	d.Hottest = s.hottest(names)
 	routes := map[int]stacks.Times{}
 	for task, times := range g.tasks {
 		for stack, time := range times {

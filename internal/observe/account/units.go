@@ -134,6 +134,20 @@ func (e *examples) add(unit timeline.Unit) {
 	e.added++
 }
 
+// isMostlyOffLoop reports whether other threads have most of their CPU time.
+func (e *examples) isMostlyOffLoop() bool {
+	var onLoop, all time.Duration
+	for _, unit := range e.units {
+		all += unit.Breakdown.Parts[engine.PartCPU]
+		for _, step := range unit.Steps {
+			if step.OnLoop() {
+				onLoop += step.Took
+			}
+		}
+	}
+	return 2*onLoop < all
+}
+
 // lendTo gives a unit that was only timed the work of the example that took most nearly
 // as long. With none, all that is known is that it took that time.
 func (e *examples) lendTo(unit *timeline.Unit) {
