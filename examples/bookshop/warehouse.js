@@ -6,7 +6,7 @@ const { once } = require('node:events');
 const net = require('node:net');
 
 /** @returns {Promise<number>} its port */
-exports.startWarehouse = async () => (await once(fork(__filename, { execArgv: [] }), 'message'))[0];
+exports.startWarehouse = async () => (await once(fork(__filename, { execArgv: [], env: {} }), 'message'))[0];
 
 if (require.main === module) {
   const server = net.createServer({ noDelay: true }, (socket) => {

@@ -84,7 +84,11 @@ func (c *Change) outcomeOfRestart() Outcome {
 	if !known {
 		return Outcome{Text: "No route has clearly changed since the restart."}
 	}
-	return Outcome{Text: mark + " since the restart: " + listed(c.Verdict.Leading(c.Verdict.Verdict)) + ".", Verdict: c.Verdict.Verdict}
+	text := mark + " since the restart: " + listed(c.Verdict.Leading(c.Verdict.Verdict)) + "."
+	if gains := c.Verdict.Leading(verdict.Better); c.Verdict.Verdict == verdict.Worse && gains != nil {
+		text += " Better: " + listed(gains) + "."
+	}
+	return Outcome{Text: text, Verdict: c.Verdict.Verdict}
 }
 
 // result is the verdict so far. Until there is a measured one, as in an older recording, it is that on the summaries.

@@ -61,7 +61,11 @@ func changeRows(r *verdict.Result) [][]string {
 		if slices.ContainsFunc(rows, func(row []string) bool { return row[0] == name }) && i > 0 {
 			name = ""
 		}
-		rows = append(rows, []string{name, c.Figure.Label(), c.Figure.Format(c.Before), c.Figure.Format(c.After), ratioOf(c), string(c.Verdict)})
+		ratio, word := ratioOf(c), string(c.Verdict)
+		if ratio == "" && c.Verdict == verdict.Same {
+			word = "not known"
+		}
+		rows = append(rows, []string{name, c.Figure.Label(), c.Figure.Format(c.Before), c.Figure.Format(c.After), ratio, word})
 	}
 	if len(rows) == 1 {
 		return nil
@@ -69,10 +73,11 @@ func changeRows(r *verdict.Result) [][]string {
 	return rows
 }
 
+// ratioOf is "" if its interval is too wide to say anything.
 func ratioOf(c verdict.Change) string {
 	const wide = 100
 	if c.High > wide*wide*c.Low {
-		return "not known"
+		return ""
 	}
 	bound := func(x float64) string {
 		if x >= 10 {
@@ -157,7 +162,7 @@ func reasonFor(change verdict.Change, was, now map[string]cost) string {
 	if more <= 0 || change.Figure != verdict.P99 && more < leastShare*sign*(change.After-change.Before) {
 		return ""
 	}
-	return fmt.Sprintf("%s takes about %s a request, and took %s", at(name), format.Duration(now[name].time), format.Duration(was[name].time))
+	return fmt.Sprintf("%s went from about %s to %s a request", at(name), format.Duration(was[name].time), format.Duration(now[name].time))
 }
 
 func times(count float64) string { return verdict.Calls.Format(count) + "×" }

@@ -280,6 +280,11 @@ func (q *inquiry) addBlocker(charges []charge) {
 	case first.remedy != nil:
 		f.ID, f.Cure = first.remedy.id, naming(first.remedy.cure, first.callee)
 		f.Cause += fmt.Sprintf(", and %s spends %s of that %s.", cmp.Or(nameOf(first.site), "it"), share, naming(first.remedy.doing, first.callee))
+	case isInNativeCalls(task.Code) && !first.site.InApplication():
+		f.Function, f.rewrite = report.Function{}, nil
+		f.Headline = strings.TrimSuffix(f.Headline, in(first.site)) + " in a native call"
+		f.Cause += ", mostly in a native call, such as a synchronous query. An attached probe cannot see which, nor who makes it."
+		f.Cure = "Look for one in that route, or run the service under tuneloop watch, which gives its line."
 	case first.site.Name != "":
 		f.Cause += fmt.Sprintf(", and %s of that is in %s", share, qualified(first.site))
 		if first.callee != "" {
@@ -301,6 +306,17 @@ func (q *inquiry) addBlocker(charges []charge) {
 		f.Cure = "Have it fetch and return less, keep its answers for a while, or run more processes."
 		f.vary = anotherFolder
 	}
+}
+
+// isInNativeCalls reports whether an attached process's samples mostly are.
+func isInNativeCalls(times stacks.Times) bool {
+	var native time.Duration
+	for stack, d := range times {
+		if stack.Name == nativeCall {
+			native += d
+		}
+	}
+	return 2*native > times.Total()
 }
 
 func (q *inquiry) addChunks(t *Task) {

@@ -1,8 +1,10 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/tuneloop/tuneloop/internal/format"
@@ -11,6 +13,9 @@ import (
 
 // A healthy service has had at least fewestRequests, and under oftenFails of them have failed.
 const fewestRequests, oftenFails = 20, 0.02
+
+// A service whose traffic cannot grow by littleRoom is queueing already.
+const littleRoom = 1.5
 
 // Summary is a sentence on a service that has that advice, and how much more traffic it could take.
 func Summary(e *Evidence, advice []report.Advice) (string, *report.Headroom) {
@@ -45,14 +50,32 @@ func summary(e *Evidence, advice []report.Advice) (string, *report.Headroom) {
 		return "No cause stands out, but " + format.Count(requests, "request") + " cannot show much.", nil
 	}
 	room := headroom(e)
+	if room.Factor < littleRoom {
+		return fmt.Sprintf("No one cause stands out, but there is little room: %s is %s busy%s.", room.Limit, format.Percent(room.Use), busiest(e, room)), room
+	}
 	return fmt.Sprintf("The service is healthy: no cause of waiting stands out. %s is the nearest limit, at %s busy, which leaves room for about %s times this traffic before queues grow.",
 		format.Capitalised(room.Limit), format.Percent(room.Use), format.Number(room.Factor)), room
 }
 
+// busiest names the task that has most of the loop, if that is the limit.
+func busiest(e *Evidence, room *report.Headroom) string {
+	if room.Limit != theLoop || len(e.Tasks) == 0 {
+		return ""
+	}
+	task := slices.MaxFunc(e.Tasks, func(a, b *Task) int { return cmp.Compare(a.Loop, b.Loop) })
+	site, _ := hottest(task.Code, scaled(task.Code.Total(), leading))
+	if !site.InApplication() {
+		site = report.Function{}
+	}
+	return ", most of all with " + task.Name + in(site)
+}
+
+const theLoop = "the loop"
+
 // headroom is by what is busiest. Queues grow quickly once that is mostly in use.
 func headroom(e *Evidence) *report.Headroom {
 	const mostly, farthest = 0.7, 100
-	room := &report.Headroom{Limit: "the loop", Use: e.loopUse()}
+	room := &report.Headroom{Limit: theLoop, Use: e.loopUse()}
 	consider := func(limit string, use float64) {
 		if use > room.Use {
 			room.Limit, room.Use = limit, use

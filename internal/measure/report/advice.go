@@ -79,7 +79,9 @@ func (a Advice) Key() string {
 // IsLike reports whether other is of the same kind, about the same route or resource. Its code may have been edited since.
 func (a Advice) IsLike(other Advice) bool {
 	sharesTask := slices.ContainsFunc(a.Tasks, func(task string) bool { return slices.Contains(other.Tasks, task) })
-	return a.Key() == other.Key() || a.ID == other.ID && sharesTask && a.Call == other.Call
+	// A backend may have come back on another port.
+	isSameCall := a.Call == other.Call || a.Name != "" && a.Name == other.Name
+	return a.Key() == other.Key() || a.ID == other.ID && sharesTask && isSameCall
 }
 
 // CompareAdvice puts a real service's in order. What is fatal comes first.

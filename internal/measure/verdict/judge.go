@@ -32,6 +32,7 @@ const (
 type Options struct {
 	Paired    bool    // they took turns, so the parts with one index met the same traffic and the same noise
 	Simulated bool    // no machine's speed had a part in them
+	IsCold    bool    // the later is of a process that has just started, whose code V8 has yet to optimise
 	Boldness  float64 // multiplies the risk of a false verdict
 }
 
@@ -115,7 +116,7 @@ func (r rule) judge(before, after Run, task string, risk float64, o Options) Cha
 		margin = 1
 	}
 	switch {
-	case !isLarge:
+	case !isLarge, o.IsCold && r.Figure == CPU && e.mean > 0:
 	case low > margin && c.After-c.Before >= least:
 		c.Verdict = Worse
 	case high < 1/margin && c.Before-c.After >= least:

@@ -186,6 +186,9 @@ func (b *Book) Receive(p *Peer, m *probe.Message) {
 		for _, other := range b.peers {
 			other.process = nil
 		}
+		if f := b.followed; f != nil && f != p && !f.gone { // it was not the application, so this is no restart
+			b.service = newService(&b.options)
+		}
 		b.service, b.followed = b.service.successor(p, m, listened), p
 	}
 
@@ -257,8 +260,8 @@ func (b *Book) joins(p *Peer) bool {
 }
 
 // displaces reports whether p is more likely the application than the one followed.
-// An HTTP server beats a script, and a cluster's worker beats its primary. Among equals,
-// the first stays until it ends. A server then gives way to one that is carrying on, and
+// An HTTP server beats a script, a cluster's worker beats its primary, and any other server beats
+// a helper that it has started. Among equals, the first stays until it ends. A server then gives way to one that is carrying on, and
 // not to one that is only slower to exit.
 func (b *Book) displaces(p *Peer, carriesOn bool) bool {
 	followed := b.followed
@@ -269,7 +272,7 @@ func (b *Book) displaces(p *Peer, carriesOn bool) bool {
 		return p.listening
 	case !p.listening:
 		return followed.gone
-	case p.program.Worker && !followed.program.Worker:
+	case !followed.program.Worker && (p.program.Worker || p.hello.PID == followed.hello.Parent && !followed.gone):
 		return true
 	}
 	return followed.gone && !b.ending && carriesOn

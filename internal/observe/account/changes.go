@@ -21,12 +21,13 @@ const (
 
 // A trial is the traffic around the latest change.
 type trial struct {
-	log      verdict.Log
-	before   verdict.Run
-	began    time.Duration // the change, or else the figures
-	firstAt  time.Duration // when the first request since then ended, or 0
-	latestAt time.Duration // and the latest
-	judgedAt time.Duration
+	log         verdict.Log
+	before      verdict.Run
+	began       time.Duration // the change, or else the figures
+	firstAt     time.Duration // when the first request since then ended, or 0
+	latestAt    time.Duration // and the latest
+	judgedAt    time.Duration
+	isOfRestart bool
 }
 
 func (t *trial) add(at time.Duration, r verdict.Request) {
@@ -49,6 +50,7 @@ func (t *trial) begin(at time.Duration, names []string) {
 		t.before = run
 	}
 	t.log, t.began, t.firstAt, t.latestAt = verdict.Log{Forgets: true}, at, 0, 0
+	t.isOfRestart = false
 }
 
 // judge keeps the verdict on the latest change up with the traffic.
@@ -59,7 +61,7 @@ func (s *service) judge(names []string) {
 	}
 	t.judgedAt = s.clock
 	if after := t.after(names); len(after.Parts) > 1 && len(t.before.Parts) > 0 {
-		s.history.Judge(verdict.Judge(t.before, after, verdict.Options{Boldness: liveBoldness}))
+		s.history.Judge(verdict.Judge(t.before, after, verdict.Options{Boldness: liveBoldness, IsCold: t.isOfRestart}))
 	}
 }
 
@@ -115,6 +117,7 @@ func (s *service) successor(peer *Peer, first *probe.Message, listened time.Dura
 	next.meter.Reset(next.whole.from)
 	next.meter.NoteChange(began)
 	next.trial.begin(began, s.tasks.names(routes.Hide))
+	next.trial.isOfRestart = true
 	next.history.Restart(began)
 	return next
 }

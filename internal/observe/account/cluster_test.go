@@ -10,6 +10,7 @@ import (
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
+	"github.com/tuneloop/tuneloop/internal/observe/probe/probetest"
 	"github.com/tuneloop/tuneloop/internal/testenv/check"
 )
 
@@ -87,6 +88,23 @@ func TestAReplacementKeepsItsPlace(t *testing.T) {
 	check.Equal(t, "processes", b.Report().Processes, []stats.Process{{ID: 1, Attempts: 2, Restarts: 1}, {ID: 2}})
 	_, trace := b.saved(t)
 	check.Equal(t, "trace", trace, "at_ms,task,cpu_ms,wait_ms,calls\n0,GET /,,,wait=0\n2000,GET /,,,wait=0\n")
+}
+
+func TestAServerDisplacesAHelperThatItHasStarted(t *testing.T) {
+	b := NewBook(Options{})
+	serve := func(pid, parent int, script string) {
+		peer := b.Open(pid, 0, 0)
+		p := probetest.New(pid, func(m *probe.Message) { b.Receive(peer, m) })
+		p.Next.Hello.Parent = parent
+		p.Listen(probe.Program{Script: script})
+		p.Idle(time.Second)
+		p.Answer("GET /", 200, time.Millisecond)
+		p.Idle(time.Second)
+		p.Send()
+	}
+	serve(9, 8, "helper.js")
+	serve(8, 7, "server.js")
+	check.Equal(t, "the process, and its restarts", []int{b.Frame().Watched.PID, b.Restarts()}, []int{8, 0})
 }
 
 func TestAWorkerWithTrafficIsFollowed(t *testing.T) {

@@ -94,7 +94,7 @@ func (b *Book) notes(rep *report.Report) []string {
 	}
 	note(b.leftOut > 0, b.otherPrograms())
 	note(b.lost() > 0, b.lostNote())
-	note(p.listened > slowStart, "The figures begin when the process began to listen, "+format.Duration(p.listened)+" after it started.")
+	note(p.listened > slowStart && !p.peer.hello.Attached, "The figures begin when the process began to listen, "+format.Duration(p.listened)+" after it started.")
 	note(s.restarts > 0, "The process was restarted, and the figures are those of the last one.")
 	note(!s.warm, "The run ended within its warm-up, so these are the figures of that.")
 	note(s.warm && b.options.Warmup > 0, "The figures leave out a warm-up of "+format.Duration(b.options.Warmup)+".")

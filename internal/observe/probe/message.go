@@ -82,7 +82,9 @@ type Seen struct {
 // A Hello is what a probe's first message says of its process.
 type Hello struct {
 	Version   int
-	PID       int // as it knows itself
+	PID       int  // as it knows itself
+	Parent    int  // likewise
+	Attached  bool // it was running before the probe came
 	Node      string
 	Epoch     Millis // the machine's monotonic clock when the process's was 0
 	Sampled   bool   // V8's profiler is on

@@ -51,6 +51,8 @@ func (s *Session) toggleClimb() error {
 		s.setRate(t.rateBefore)
 		t.news.tell("The climb has stopped, and the rate is back at " + format.Number(t.rateBefore) + ".")
 		return nil
+	case t.sender == nil && s.options.IsAttached:
+		return errors.New("a climb needs traffic: attach again with --load")
 	case t.sender == nil:
 		return errors.New("a climb needs traffic: press L to repeat what has been seen, or start with --load")
 	case s.options.ReadOnly:

@@ -53,7 +53,7 @@ func (s *Session) measured() (*report.Report, *diagnose.Evidence) {
 	}
 	evidence, isWhole := s.evidence()
 	if !isWhole {
-		rep.Notes = append(rep.Notes, "The advice is on the time since the last change of a knob.")
+		rep.Notes = append(rep.Notes, "The summary and the advice are on the time since the last change of a knob.")
 	}
 	return rep, evidence
 }

@@ -22,7 +22,7 @@ func Source(box canvas.Canvas, f report.Function, lines []source.Line) {
 		c.Text(0, 0, "the selection is in no file of this service", canvas.Faint)
 		return
 	case len(lines) == 0:
-		c.Text(0, 0, "that file is not here, or is minified, or its line is not known", canvas.Faint)
+		c.Text(0, 0, "no source: this is a recording, or the file is missing or minified", canvas.Faint)
 		return
 	}
 	aside(box, title, dim("e opens it in your editor"))

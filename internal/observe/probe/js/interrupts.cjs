@@ -7,16 +7,17 @@ function readStack() {
   /** @param {NodeJS.CallSite} site V8 places a function's first step at its parameters, which follow its name. */
   const isEntering = (site) => site.getLineNumber() === site.getEnclosingLineNumber()
     && Number(site.getColumnNumber()) - Number(site.getEnclosingColumnNumber()) <= 'static async function* '.length + String(site.getFunctionName()).length;
+  const at = Number(process.hrtime.bigint()) / 1e6;
   const holder = { stack: [] };
   const limit = Error.stackTraceLimit;
   const prepare = Object.getOwnPropertyDescriptor(Error, 'prepareStackTrace');
-  if (!Reflect.defineProperty(Error, 'prepareStackTrace', { configurable: true, value: (/** @type {unknown} */ _, /** @type {unknown} */ sites) => sites })) return '[]';
+  if (!Reflect.defineProperty(Error, 'prepareStackTrace', { configurable: true, value: (/** @type {unknown} */ _, /** @type {unknown} */ sites) => sites })) return undefined;
   try {
     Reflect.set(Error, 'stackTraceLimit', 100);
     Error.captureStackTrace(holder, readStack);
     const sites = /** @type {NodeJS.CallSite[]} */ (holder.stack).slice(1).filter((site) => !site.isAsync());
-    return JSON.stringify(sites.map((site) => [site.getFunctionName() ?? '', site.getFileName() ?? '', site.getEnclosingLineNumber() ?? 0,
-      site.getEnclosingColumnNumber() ?? 0, isEntering(site), site.getFileName() ? '' : site.getTypeName()]));
+    return JSON.stringify([at, ...sites.map((site) => [site.getFunctionName() ?? '', site.getFileName() ?? '', site.getEnclosingLineNumber() ?? 0,
+      site.getEnclosingColumnNumber() ?? 0, isEntering(site), site.getFileName() ? '' : site.getTypeName()])]);
   } finally {
     Reflect.set(Error, 'stackTraceLimit', limit);
     if (prepare) Reflect.defineProperty(Error, 'prepareStackTrace', prepare);
@@ -27,8 +28,8 @@ function readStack() {
 /** The parameters of Runtime.evaluate that take a sample. */
 const request = { expression: `(${readStack})()`, silent: true };
 
-/** A thread that takes longer than this to answer was in a native call, which cannot be interrupted. */
-const native = 4;
+/** A thread that takes longer than this to be interrupted was in a native call. By then, its caller may have returned. */
+const native = 1;
 const maxSamples = 50_000;
 
 /** @typedef {[name: string, url: string, line: number, column: number, isEntering: boolean, type: string]} Site */
@@ -63,10 +64,11 @@ class Recording {
    * @param {unknown} answer the value of the request, or nothing for a thread that was asleep
    */
   add(asked, answered, answer) {
-    const sites = /** @type {Site[]} */ (typeof answer === 'string' ? JSON.parse(answer) : []);
-    if (answered - asked > native && sites.length > 0) {
+    const [interrupted, ...sites] = /** @type {[number, ...Site[]]} */ (typeof answer === 'string' ? JSON.parse(answer) : [0]);
+    const askedOnMachine = Number(process.hrtime.bigint()) / 1e6 - (answered - asked);
+    if (interrupted - askedOnMachine > native) {
       // It was stopped only as it entered the next function, which has done nothing yet.
-      if (sites[0][4] && sites.length > 1) sites.shift();
+      if (sites[0]?.[4]) sites.shift();
       sites.unshift(['(a native call)', '', 0, 0, false, '']);
     }
     if (sites.length === 0) sites.push(['(program)', '', 0, 0, false, '']);

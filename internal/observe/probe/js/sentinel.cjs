@@ -36,7 +36,7 @@ let dropped = 0;
 let threads = [];
 
 if (workerData.token) socket.write(`${workerData.token}\n`);
-send({ hello: { version, pid: process.pid, node: process.version, epoch: workerData.epoch, sampled: samples !== undefined, canFollow: workerData.canFollow } });
+send({ hello: { version, pid: process.pid, parent: process.ppid, attached: workerData.isLate, node: process.version, epoch: workerData.epoch, sampled: samples !== undefined, canFollow: workerData.canFollow } });
 parentPort?.on('message', report);
 process.on('exit', () => board.announce('closed'));
 process.on('uncaughtException', fail);

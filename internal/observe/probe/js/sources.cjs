@@ -39,6 +39,7 @@ const callsByType = [
   [/^GETNAMEINFO/, 'dns.lookupService'],
   [/^QUERYWRAP$/, 'dns.resolve'],
   [/^TCPCONNECTWRAP$/, 'connect'],
+  [/^generic$/, 'native addon'], // node-addon-api's name for work that has none, such as sharp's
   [/^PROCESSWRAP$/, 'child process'],
   [/^PBKDF2REQUEST$/, 'crypto.pbkdf2'],
   [/^SCRYPTREQUEST$/, 'crypto.scrypt'],
