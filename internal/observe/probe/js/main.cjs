@@ -86,6 +86,10 @@ class Probe {
     onStop(() => process.off('exit', finish));
   }
 
+  get hasListened() {
+    return this.#hasListened;
+  }
+
   /** Starts the figures afresh, the first time: loading modules before any client can connect is not lag. */
   serve() {
     if (this.#hasListened) return;
@@ -184,7 +188,10 @@ function startUnseen(file, options) {
 /** This waits until the process listens, since pm2 loads the script from one of its own. */
 const describeProgram = () => String(process.argv[1]).slice(-1000);
 
-/** @param {import('./settings.cjs').Settings} settings */
+/**
+ * @param {import('./settings.cjs').Settings} settings
+ * @returns {() => boolean} whether the process serves HTTP
+ */
 exports.start = (settings) => {
   const probe = new Probe(settings);
   http.start();
@@ -200,6 +207,7 @@ exports.start = (settings) => {
   // Node 18 has no diagnostics channel for this.
   after(Server.prototype, 'listen', (server) => probe.meet(server));
   if (settings.late) meetRunningServers(probe);
+  return () => probe.hasListened;
 };
 
 /**

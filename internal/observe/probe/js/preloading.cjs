@@ -76,23 +76,32 @@ function rewriteArguments(owner, name, rewrite) {
   });
 }
 
-/** Gives the probe to every process and thread that this one starts from now on. */
-function passOn() {
+/**
+ * Gives the probe to the threads and processes that this one starts from now on.
+ * @param {() => boolean} [serves] whether this one serves HTTP. It is then the application, so a probe
+ *   would only slow its helpers. A cluster's worker, or a detached successor, may still take its place.
+ */
+function passOn(serves = () => false) {
   // Everything asynchronous comes through here: spawn, fork, exec and cluster.
   rewriteArguments(childProcess.ChildProcess.prototype, 'spawn', (options) => {
     const [name, ...rest] = options.args;
     const given = Object.fromEntries(options.envPairs.map((/** @type {string} */ pair) => pair.split(/(?<!^)=(.*)/s, 2)));
+    if (serves() && !options.detached && !given.NODE_UNIQUE_ID) return [options];
     const { args, env } = preload(options.file, rest, given);
     return [{ ...options, args: [name, ...args], envPairs: Object.entries(env).map((pair) => pair.join('=')) }];
   });
   for (const name of ['spawnSync', 'execFileSync']) {
     rewriteArguments(childProcess, name, (file, second, third) => {
+      if (serves()) return [file, second, third];
       const [given, options] = second && !Array.isArray(second) ? [[], second] : [second ?? [], third];
       const { args, env } = preload(file, given.map(String), options?.env ?? process.env);
       return [file, args, { ...options, env }];
     });
   }
-  rewriteArguments(childProcess, 'execSync', (command, options) => [command, { ...options, env: preload('sh', [command], options?.env ?? process.env).env }]);
+  rewriteArguments(childProcess, 'execSync', (command, options) => {
+    if (serves()) return [command, options];
+    return [command, { ...options, env: preload('sh', [command], options?.env ?? process.env).env }];
+  });
 
   // A thread inherits the preloads, unless it has options or an environment of its own.
   rewriteArguments(workerThreads, 'Worker', (file, options) => {

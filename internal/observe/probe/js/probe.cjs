@@ -37,13 +37,14 @@ function start() {
       process.exit(2);
     }
   } else {
+    let serves;
     try {
-      if (!isLauncher()) require('./main.cjs').start(settings);
+      if (!isLauncher()) serves = require('./main.cjs').start(settings);
     } catch (error) {
       require('./guard.cjs').stop();
       throw error;
     } finally {
-      preloading.passOn(); // only now, or it would reach the probe's own thread
+      preloading.passOn(serves); // only now, or it would reach the probe's own thread
     }
     const file = preloading.cancelledEnvFile();
     if (file) {
