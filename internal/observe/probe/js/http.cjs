@@ -78,7 +78,7 @@ function end(request, status) {
   const arrival = unit.connection && arrivals.get(unit.connection);
   const code = typeof status === 'number' ? status | 0 : defaultStatus;
   const at = units.end(unit, code);
-  seen.note(request, code);
+  seen.note(request, code, at);
   if (arrival) arrival.earliest = at;
   latest = undefined;
 }

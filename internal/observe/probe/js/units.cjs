@@ -42,6 +42,7 @@ class Unit {
   route = ''; // what has been said of it
   /** @type {object | undefined} Node's */
   request;
+  index = 0; // among those that are open
   abandonedAt = 0;
   /** @type {Map<object, number> | undefined} when it last called on each socket */
   asked;
@@ -71,8 +72,11 @@ class Unit {
 /** @type {import('./budget.cjs').Budget} */
 let budget;
 let begun = 0;
-/** @type {Set<Unit>} */
-const open = new Set();
+/**
+ * In no order. A Set would make a new table every few units, and V8 would move each to the old generation.
+ * @type {Unit[]}
+ */
+const open = [];
 
 /** @param {import('./budget.cjs').Budget} given */
 function start(given) {
@@ -88,14 +92,14 @@ function start(given) {
  * @param {Arrival} arrival
  */
 function begin(name, { connection, port = 0, earliest = 0, acceptedFrom }) {
-  if (open.size === maxOpen) return undefined;
+  if (open.length === maxOpen) return undefined;
   const at = now();
   const kind = kindOfPath(name);
   const holdsHooks = budget.admit(kind, at, sites.isWanted(kind));
   const isFollowed = callbacks.isFollowing(); // it may well end before the hooks go off
   turn.see(at);
   const unit = new Unit(++begun, kind, at, holdsHooks, connection);
-  open.add(unit);
+  unit.index = open.push(unit) - 1;
   const isNew = acceptedFrom !== undefined;
   const from = isNew && turn.from < turn.by ? acceptedFrom : turn.from;
   facts.write(fact.began, name, at, unit.id, from, turn.by, port, earliest, (isFollowed ? flags.followed : 0) | (isNew ? flags.newConnection : 0));
@@ -168,7 +172,11 @@ function abandon(unit, at) {
  */
 function close(unit, at, status, inOneTurn) {
   unit.isOpen = false;
-  open.delete(unit);
+  const last = /** @type {Unit} */ (open.pop());
+  if (last !== unit) {
+    last.index = unit.index;
+    open[last.index] = last;
+  }
   unit.asked = unit.connection = unit.request = undefined;
   if (unit.holdsHooks) budget.release();
   facts.write(fact.ended, '', at, unit.id, status, inOneTurn ? 1 : 0);
@@ -179,8 +187,7 @@ function close(unit, at, status, inOneTurn) {
  * @param {number} at
  */
 function sweep(at) {
-  for (const unit of open) {
-    if (!unit.connection?.destroyed) continue;
+  for (const unit of open.filter(({ connection }) => connection?.destroyed)) {
     abandon(unit, at);
     if (at - unit.abandonedAt > abandonedPatience) close(unit, at, 0, false);
   }

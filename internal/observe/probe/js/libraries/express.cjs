@@ -20,7 +20,10 @@ const { around } = require('../wrap.cjs');
 /** @type {Mount} */
 const root = { base: '', path: '', pattern: '', params: {} };
 
-/** @type {ReturnType<typeof newMark<{ mount: Mount, hasRoute: boolean }>>} */
+/**
+ * By unit. Express changes a request's prototype, after which each new field costs V8 a new hidden class.
+ * @type {ReturnType<typeof newMark<{ mount: Mount, hasRoute: boolean }>>}
+ */
 const progress = newMark();
 
 /** @param {string} path */
@@ -30,20 +33,19 @@ const segments = (path) => path.split('/').filter(Boolean);
 function hookLayers(layer) {
   return around(layer, layer?.handle_request ? 'handle_request' : 'handleRequest', (handle, self, args) => {
     // Most layers are middleware that leaves the route as it was.
-    const known = Object(args[0]) === args[0] ? progress.get(args[0]) : undefined;
-    if (!known || self.route || args[0].baseUrl !== known.mount.base) args[2] = enterLayer(self, args[0], args[2]) ?? args[2];
+    const unit = unitOf(args[0]);
+    const known = unit && progress.get(unit);
+    if (unit && (!known || self.route || args[0].baseUrl !== known.mount.base)) args[2] = enterLayer(self, unit, args[0], args[2]) ?? args[2];
     return Reflect.apply(handle, self, args);
   });
 }
 
 /** It returns a stand-in for next, if that must also leave a mount. */
-const enterLayer = hook((layer, request, /** @type {Function} */ next) => {
-  const unit = unitOf(request);
-  if (!unit) return undefined;
-  let known = progress.get(request);
+const enterLayer = hook((layer, unit, request, /** @type {Function} */ next) => {
+  let known = progress.get(unit);
   if (!known) {
     known = { mount: root, hasRoute: false };
-    progress.set(request, known);
+    progress.set(unit, known);
     if (!layer.route) enterMount(unit, known, root);
   }
   const outer = known.mount;
