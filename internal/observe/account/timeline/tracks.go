@@ -82,8 +82,9 @@ func (t *Timeline) tracePool(to engine.Tracer, pool int, in period) {
 			changes = append(changes, change{max(p.from, in.from), c.task, c.used, c.waiting}, change{p.to, c.task, -c.used, -c.waiting})
 		}
 	}
-	for _, l := range slices.AppendSeq(slices.Clone(t.pools.ended), maps.Values(t.pools.leases)) {
-		if l.pool == pool {
+	ended := t.pools.ended[sort.Search(len(t.pools.ended), func(i int) bool { return t.pools.ended[i].to > in.from }):]
+	for _, l := range slices.AppendSeq(slices.Clip(ended), maps.Values(t.pools.leases)) {
+		if l.pool == pool && l.asked < in.to {
 			add(period{l.asked, l.from}, change{task: engine.NoTask, waiting: 1})
 			add(l.period, change{task: t.taskOf(l.owner, false), used: 1})
 		}
