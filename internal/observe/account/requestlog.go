@@ -16,6 +16,7 @@ const (
 	maxLogged = 100_000
 	maxSteps  = 400_000
 	maxPauses = 100_000
+	maxSpells = 200_000
 	maxTurns  = 1000
 	maxBeats  = 360_000 // an hour of one process
 )
@@ -29,6 +30,7 @@ type requestLog struct {
 	answered int      // how many of those are requests
 	steps    int      // how many they have
 	pauses   []timeline.Pause
+	spells   []placedSpell
 	turns    []infer.Turn
 	earlier  *infer.Profile // of the processes before these
 	beats    []period       // from when each was due until it ran
@@ -40,10 +42,10 @@ type requestLog struct {
 }
 
 type logged struct {
+	scaledSteps
 	start, took    time.Duration
 	task           int
-	place, serving int32 // its process's index, and how many were serving
-	steps          []infer.Step
+	place, serving int32          // its process's index, and how many were serving
 	cause          timeline.Cause // of background work
 
 	missed, newConnection bool
@@ -53,8 +55,34 @@ type logged struct {
 
 func (r logged) isBackground() bool { return r.task == background }
 
-// work is its time on the loop.
-func (r logged) work() time.Duration { return infer.LoopTime(r.steps) }
+// scaledSteps are steps that may be shared, with how many times as long one request's took.
+type scaledSteps struct {
+	steps             []infer.Step
+	onLoop, elsewhere float32
+}
+
+func scaled(steps []infer.Step, scale float64) scaledSteps {
+	return scaledSteps{steps, float32(scale), float32(scale)}
+}
+
+// work is their time on the loop.
+func (s scaledSteps) work() time.Duration {
+	return time.Duration(float64(infer.LoopTime(s.steps)) * float64(s.onLoop))
+}
+
+// appendTo appends the steps, as long as they took.
+func (s scaledSteps) appendTo(steps []infer.Step) []infer.Step {
+	for _, step := range s.steps {
+		scale := float64(s.elsewhere)
+		if step.OnLoop() {
+			scale = float64(s.onLoop)
+		}
+		step.Took = time.Duration(float64(step.Took) * scale)
+		step.Unsure = time.Duration(float64(step.Unsure) * scale)
+		steps = append(steps, step)
+	}
+	return steps
+}
 
 type period struct{ from, to time.Duration }
 
@@ -88,6 +116,11 @@ func (r *requestLog) addPause(p timeline.Pause) {
 	if len(r.pauses) > maxPauses {
 		r.forgotten, r.pauses = max(r.forgotten, r.pauses[0].At), r.pauses[1:]
 	}
+}
+
+func (r *requestLog) addSpell(s placedSpell) {
+	s.From, s.To = s.From+r.elapsed, s.To+r.elapsed
+	r.spells = keepLast(append(r.spells, s), maxSpells)
 }
 
 func (r *requestLog) addTurn(at time.Duration, values scenario.Values) {

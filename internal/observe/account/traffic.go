@@ -71,6 +71,7 @@ func (t *Traffic) Model(name string, settings scenario.Values) (*infer.Model, er
 	if missed := r.unexplainedMisses(); missed > 0 {
 		options.Notes = append(options.Notes, format.Count(missed, "request")+" failed, or lost their clients, for reasons that the model lacks. It replays their work as completed.")
 	}
+	r.calibrate()
 	r.completeCutShort()
 	curve, warm := r.costCurve(), r.traffic()
 	options.Uncertainty = curve.uncertainty()
@@ -79,18 +80,21 @@ func (t *Traffic) Model(name string, settings scenario.Values) (*infer.Model, er
 		options.WarmFrom, options.Notes = epoch.Add(warm.from), append(options.Notes, note)
 	}
 	t.profile.Overhead, t.profile.GC = r.sharedCosts(warm)
+	t.profile.AwaitingCore = r.awaitingCore()
 	t.profile.Items = r.items(t.names)
 	r.trimBackground()
 
 	log := new(infer.Log)
+	var steps []infer.Step
 	for _, req := range r.requests {
 		route := t.names[req.task]
 		if req.cause == timeline.Leftover {
 			route = infer.Leftover
 		}
+		steps = req.appendTo(steps[:0])
 		err := log.Add(infer.Request{
 			Route: route, Named: true, Process: strconv.Itoa(int(req.place)), Start: epoch.Add(req.start), Duration: req.took,
-			Steps: req.steps, IsLent: req.isLent || req.cutShort, Missed: req.missed, NewConnection: req.newConnection,
+			Steps: steps, IsLent: req.isLent || req.cutShort, Missed: req.missed, NewConnection: req.newConnection,
 		})
 		if err != nil {
 			return nil, err
@@ -99,8 +103,11 @@ func (t *Traffic) Model(name string, settings scenario.Values) (*infer.Model, er
 	return log.Model(options)
 }
 
-// coldStartNote is on the start of the traffic that is not saved, or "" if all of it is.
-func (r *requestLog) coldStartNote() string { return r.coldStart(r.costCurve()) }
+// coldStartNote is on the start of the traffic that is not saved, or "" if all of it is. It uses r up.
+func (r *requestLog) coldStartNote() string {
+	r.calibrate()
+	return r.coldStart(r.costCurve())
+}
 
 func (r *requestLog) coldStart(curve costCurve) string {
 	warm, coldness, found := curve.warmFrom()
@@ -133,7 +140,7 @@ func (r *requestLog) completeCutShort() {
 	for i, req := range r.requests {
 		if req.cutShort && len(complete[req.task]) > 0 {
 			lent++
-			r.requests[i].steps = r.requests[complete[req.task][lent%len(complete[req.task])]].steps
+			r.requests[i].scaledSteps = r.requests[complete[req.task][lent%len(complete[req.task])]].scaledSteps
 		}
 	}
 }
@@ -154,6 +161,18 @@ func (r *requestLog) sharedCosts(in period) (overhead time.Duration, gc engine.G
 		}
 	}
 	return overhead / time.Duration(max(requests, 1)), collections(r.pauses, in, work)
+}
+
+// awaitingCore is the share of the time of the traffic for which a loop waited for a core.
+func (r *requestLog) awaitingCore() float64 {
+	traffic := r.traffic()
+	var total time.Duration
+	for _, spell := range r.spells {
+		if traffic.from <= spell.From && spell.To <= traffic.to {
+			total += spell.AwaitingCore
+		}
+	}
+	return float64(total) / float64(max(traffic.to-traffic.from, 1)) / float64(r.processes())
 }
 
 // trimBackground keeps the background work of the time of the traffic, if it matters.

@@ -77,3 +77,22 @@ func TestARequestThatWasOnlyTimedHasTheWorkOfOneLikeIt(t *testing.T) {
 	check.Equal(t, "the rows with the longer work", strings.Count(trace, "GET /,40,0"), 2)
 	check.Equal(t, "followed", b.Report().Probe.Followed, 0.667)
 }
+
+func TestAColdStartThatTheModelLacksIsNoCaveat(t *testing.T) {
+	b, p := newServer(Options{})
+	for i := range 400 {
+		unit := p.Begin("GET /", p.Now)
+		p.Hold(unit, 4*ms)
+		if i < 40 { // V8's compilers have the cores
+			p.Hold(unit, 44*ms)
+			p.CPU, p.AwaitingCore = p.CPU-40*ms, p.AwaitingCore+40*ms
+		}
+		p.End(unit, 200)
+		p.Idle(50 * ms)
+	}
+	model, err := b.Traffic().Model("node", b.Values())
+	check.Must(t, err)
+	check.Equal(t, "caveat", model.Caveat, "")
+	near(t, "the p99 that was seen", model.Fit.Observed.P99, 48*ms)
+	check.Contains(t, model.Check(), "the cold start, which is in the table")
+}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tuneloop/tuneloop/internal/format"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/simulate/runner"
 	"github.com/tuneloop/tuneloop/internal/simulate/trial"
@@ -21,60 +22,65 @@ const (
 	enoughForP50, enoughForP99 = 10, 200
 	// mostDoubts keeps a caveat short enough to read, and for a scenario to hold.
 	mostDoubts = 3
+	// crowded is the share of the time from which waiting for a core may explain a misfit.
+	crowded = 0.05
 )
 
-// A comparison sets one figure of the model beside what was seen.
+// A comparison is one figure that the model must have right.
 type comparison struct {
-	name  string
-	seen  stats.Millis
-	model stats.Millis
-	of    func(*latencies) stats.Millis
+	name string
+	of   func(*latencies) stats.Millis
 }
 
 // comparisons lists the figures that enough requests have a say in.
-func (m *Model) comparisons() []comparison {
+func (m *Model) comparisons(r *replayed) []comparison {
 	all := []comparison{
-		{"p99", m.Fit.Observed.P99, m.Fit.Model.P99, func(l *latencies) stats.Millis { return l.all.Quantile(0.99) }},
-		{"p50", m.Fit.Observed.P50, m.Fit.Model.P50, func(l *latencies) stats.Millis { return l.all.Quantile(0.5) }},
-		{"lag at p99", m.Lag.Observed.P99, m.Lag.Model.P99, func(l *latencies) stats.Millis { return l.lag.Quantile(0.99) }},
+		{"p99", func(l *latencies) stats.Millis { return l.all.Quantile(0.99) }},
+		{"p50", func(l *latencies) stats.Millis { return l.all.Quantile(0.5) }},
+	}
+	if r.hasLag {
+		all = append(all, comparison{"lag at p99", func(l *latencies) stats.Millis { return l.lag.Quantile(0.99) }})
 	}
 	for i, t := range m.Tasks {
 		if !m.watched() || t.background || t.Requests < enoughForP50 || t.Requests == m.Requests {
 			continue
 		}
-		all = append(all, comparison{"p50 for " + t.Name, t.Fit.Observed.P50, t.Fit.Model.P50, func(l *latencies) stats.Millis { return l.tasks[i].Quantile(0.5) }})
+		all = append(all, comparison{"p50 for " + t.Name, func(l *latencies) stats.Millis { return l.tasks[i].Quantile(0.5) }})
 		if t.Requests >= enoughForP99 {
-			all = append(all, comparison{"p99 for " + t.Name, t.Fit.Observed.P99, t.Fit.Model.P99, func(l *latencies) stats.Millis { return l.tasks[i].Quantile(0.99) }})
+			all = append(all, comparison{"p99 for " + t.Name, func(l *latencies) stats.Millis { return l.tasks[i].Quantile(0.99) }})
 		}
 	}
 	return all
 }
 
 // misfits are the figures that are far from what was seen, however the uncertainty falls.
-func (m *Model) misfits() []comparison {
+func (m *Model) misfits(r *replayed) []comparison {
 	tolerance := float64(inferredTolerance)
 	if m.watched() {
 		tolerance = measuredTolerance
 	}
 	farAbove := func(a, b stats.Millis) bool { return float64(a) > tolerance*float64(b)+float64(brief) }
-	misfits := slices.DeleteFunc(m.comparisons(), func(c comparison) bool { return !farAbove(c.seen, c.model) && !farAbove(c.model, c.seen) })
+	fitsBetween := func(low, high *latencies) func(comparison) bool {
+		return func(c comparison) bool {
+			seen := c.of(r.observed)
+			return !farAbove(seen, max(c.of(low), c.of(high))) && !farAbove(min(c.of(low), c.of(high)), seen)
+		}
+	}
+	misfits := slices.DeleteFunc(m.comparisons(r), fitsBetween(r.modelled, r.modelled))
 	if len(misfits) == 0 || m.uncertainty == 0 {
 		return misfits
 	}
-	rows := m.fitRows()
 	var low, high *latencies
 	var both sync.WaitGroup
-	both.Go(func() { low = m.replay(rows, 1-m.uncertainty) })
-	high = m.replay(rows, 1+m.uncertainty)
+	both.Go(func() { low = m.replay(r.rows, 1-m.uncertainty) })
+	high = m.replay(r.rows, 1+m.uncertainty)
 	both.Wait()
-	return slices.DeleteFunc(misfits, func(c comparison) bool {
-		return !farAbove(c.seen, max(c.of(low), c.of(high))) && !farAbove(min(c.of(low), c.of(high)), c.seen)
-	})
+	return slices.DeleteFunc(misfits, fitsBetween(low, high))
 }
 
 // caveat says why the model should not be trusted, or is "". A watched service's names
 // only the figures that are wrong, unless something casts doubt on them all.
-func (m *Model) caveat() string {
+func (m *Model) caveat(r *replayed) string {
 	var doubts []string
 	opening := "Do not trust this scenario: "
 	if m.watched() {
@@ -83,13 +89,21 @@ func (m *Model) caveat() string {
 			opening = "Do not trust these figures of the scenario: "
 		}
 	}
-	for _, c := range m.misfits() {
-		doubts = append(doubts, fmt.Sprintf("its %s is %v, where the real service's was %v", c.name, c.model, c.seen))
+	when := ""
+	if m.hasColdStart {
+		when = " once warm"
+	}
+	for _, c := range m.misfits(r) {
+		doubts = append(doubts, fmt.Sprintf("its %s is %v, where the real service's was %v%s", c.name, c.of(r.modelled), c.of(r.observed), when))
 	}
 	if len(doubts) == 0 {
 		return ""
 	}
-	return opening + strings.Join(doubts[:min(len(doubts), mostDoubts)], "; ") + "."
+	caveat := opening + strings.Join(doubts[:min(len(doubts), mostDoubts)], "; ") + "."
+	if m.watched() && m.profile.AwaitingCore >= crowded {
+		caveat += " The loop waited for a core " + format.Percent(m.profile.AwaitingCore) + " of the time, and the model has no other programs. Watch again with cores to spare."
+	}
+	return caveat
 }
 
 // heavier is how many times the traffic the outlook is for.

@@ -24,34 +24,45 @@ type Fit struct {
 	Model    stats.Dist `json:"model_ms"`
 }
 
-// fit replays requests on the virtual clock, and returns how many. lag may be nil.
-func (m *Model) fit(lag iter.Seq2[time.Time, time.Duration]) int {
-	rows := m.fitRows()
-	observed, modelled := m.newLatencies(rows), m.replay(rows, 1)
+// A replayed is some rows, with the latencies that were seen and those of the model.
+type replayed struct {
+	rows               []row
+	observed, modelled *latencies
+	hasLag             bool
+}
+
+// compare replays the requests from an instant on. lag may be nil.
+func (m *Model) compare(from time.Duration, lag iter.Seq2[time.Time, time.Duration]) *replayed {
+	rows := m.fitRows(from)
+	r := &replayed{rows: rows, observed: m.newLatencies(rows), modelled: m.replay(rows, 1)}
 	var end time.Duration
-	for _, r := range rows {
-		if !r.missed {
-			observed.add(int(r.task), r.took.duration())
+	for _, row := range rows {
+		if !row.missed {
+			r.observed.add(int(row.task), row.took.duration())
 		}
-		end = max(end, r.at+r.took.duration())
+		end = max(end, row.at+row.took.duration())
 	}
-	m.Fit = Fit{observed.all.Dist(), modelled.all.Dist()}
-	sampled := false
-	if lag != nil {
-		for at, late := range lag {
-			if since := at.Sub(m.origin); 0 <= since && since <= end {
-				observed.Lag(since, late)
-				sampled = true
-			}
+	if lag == nil {
+		return r
+	}
+	for at, late := range lag {
+		if since := at.Sub(m.origin); from <= since && since <= end {
+			r.observed.Lag(since, late)
+			r.hasLag = true
 		}
 	}
-	if sampled {
-		m.Lag = Fit{observed.lag.Dist(), modelled.lag.Dist()}
+	return r
+}
+
+// setFit keeps a replay's figures.
+func (m *Model) setFit(r *replayed) {
+	m.Fit = Fit{r.observed.all.Dist(), r.modelled.all.Dist()}
+	if r.hasLag {
+		m.Lag = Fit{r.observed.lag.Dist(), r.modelled.lag.Dist()}
 	}
 	for i := range m.Tasks {
-		m.Tasks[i].Fit = Fit{observed.tasks[i].Dist(), modelled.tasks[i].Dist()}
+		m.Tasks[i].Fit = Fit{r.observed.tasks[i].Dist(), r.modelled.tasks[i].Dist()}
 	}
-	return len(rows)
 }
 
 // replay runs rows under the settings that they met, with their CPU times multiplied.
@@ -80,8 +91,8 @@ func (m *Model) traced(r row) workload.Row {
 	return workload.Row{At: r.at, Task: int(r.task), CPU: r.cpu.duration(), Wait: r.wait.duration(), HasCPU: true, HasWait: true}
 }
 
-// fitRows is the trace's first requests, without a log's long lulls.
-func (m *Model) fitRows() []row {
+// fitRows is the trace's first requests from an instant on, without a log's long lulls.
+func (m *Model) fitRows(from time.Duration) []row {
 	lull := longestLull
 	if m.watched() {
 		lull = fitSpan // lag is weighted by time, so the lulls count
@@ -89,6 +100,9 @@ func (m *Model) fitRows() []row {
 	var rows []row
 	var skipped, idleFrom time.Duration
 	for _, r := range m.rows {
+		if r.at < from {
+			continue
+		}
 		skipped += max(0, r.at-skipped-idleFrom-lull)
 		r.at -= skipped
 		if r.at > fitSpan || len(rows) == fitRequests {
@@ -130,6 +144,12 @@ func (l *latencies) Ended(r engine.Result) {
 	}
 }
 
-func (l *latencies) Lag(_, lag time.Duration)   { l.lag.Add(lag) }
+// Lag leaves out the time before the first row.
+func (l *latencies) Lag(at, lag time.Duration) {
+	if len(l.rows) == 0 || at >= l.rows[0].at {
+		l.lag.Add(lag)
+	}
+}
+
 func (*latencies) NodeDelay(_, _ time.Duration) {}
 func (*latencies) Event(engine.Event)           {}

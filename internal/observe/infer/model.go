@@ -23,7 +23,7 @@ type Options struct {
 	// Profile says that every request has its Steps, and so nothing is left to infer.
 	// The scenario then has an SLO, and does not only suggest one.
 	Profile *Profile
-	// WarmFrom is the end of a cold start, which the fit has and the scenario does not.
+	// WarmFrom is the end of a cold start, which the fit has. The scenario and its caveat do not.
 	WarmFrom time.Time
 	// Uncertainty is the share by which the measured CPU times may be off.
 	Uncertainty float64
@@ -48,15 +48,16 @@ type Model struct {
 	Caveat    string       `json:"caveat,omitempty"` // why it should not be trusted
 
 	stepTable
-	source      string
-	uncertainty float64
-	profile     *Profile
-	turns       []Turn
-	settings    scenario.Values
-	origin      time.Time // of the rows' times
-	rows        []row     // in time order
-	leftOut     []row     // of the trace, though the fit had them
-	cluster     engine.ClusterSettings
+	source       string
+	uncertainty  float64
+	profile      *Profile
+	turns        []Turn
+	settings     scenario.Values
+	origin       time.Time // of the rows' times
+	rows         []row     // in time order
+	hasColdStart bool
+	leftOut      []row // of the trace, though the fit had them
+	cluster      engine.ClusterSettings
 }
 
 // A Task is what became of one route.
@@ -162,11 +163,17 @@ func (l *Log) Model(options Options) (*Model, error) {
 		return nil, errSpan
 	}
 	m.Span, m.Processes = stats.Millis(span), m.cluster.Processes
-	fitted := m.fit(options.Lag)
-	m.Notes = append([]string{}, slices.Concat(options.Notes, m.clusterNotes(a.sizes()), m.durationNotes(cut), m.limits(a.timing, fitted))...)
-	m.Caveat = m.caveat()
+	whole := m.compare(0, options.Lag)
+	m.setFit(whole)
+	m.Notes = append([]string{}, slices.Concat(options.Notes, m.clusterNotes(a.sizes()), m.durationNotes(cut), m.limits(a.timing, len(whole.rows)))...)
+	judged, warmFrom := whole, options.WarmFrom.Sub(m.origin)
+	m.hasColdStart = warmFrom > 0
+	if m.hasColdStart {
+		judged = m.compare(warmFrom, options.Lag)
+	}
+	m.Caveat = m.caveat(judged)
 	if m.watched() {
-		m.leaveOut(options.WarmFrom.Sub(m.origin))
+		m.leaveOut(warmFrom)
 	}
 	return m, nil
 }

@@ -19,9 +19,11 @@ type Profile struct {
 	GC      engine.GCSettings
 	// Overhead is the loop's mean time for a request that is in none of its steps, such as tidying up.
 	Overhead time.Duration
-	Items    map[string]int    // in a mean call of Chunks, by route
-	Hidden   map[string]string // the resource that queues the calls to a peer, or those of a name
-	Doubts   []string          // clauses that say why no model of it can be trusted
+	// AwaitingCore is the share of the time for which a loop waited for a core.
+	AwaitingCore float64
+	Items        map[string]int    // in a mean call of Chunks, by route
+	Hidden       map[string]string // the resource that queues the calls to a peer, or those of a name
+	Doubts       []string          // clauses that say why no model of it can be trusted
 }
 
 // A Step is a stretch of a request, as a probe measured it.

@@ -52,7 +52,11 @@ func (m *Model) Check() string {
 	if m.Caveat != "" {
 		return m.fitTable() + "\n" + format.Paragraph("Warning: ", m.Caveat)
 	}
-	return m.fitTable() + "\n" + format.Paragraph("", "Replayed at the same traffic, the scenario agrees with what was measured. "+m.outlook())
+	verdict := "Replayed at the same traffic, the scenario agrees with what was measured"
+	if m.hasColdStart {
+		verdict += " after the cold start, which is in the table but is not saved"
+	}
+	return m.fitTable() + "\n" + format.Paragraph("", verdict+". "+m.outlook())
 }
 
 // Text is the model and its fit, for a terminal.

@@ -75,6 +75,7 @@ type Update struct {
 	Pauses     []Pause
 	SlotWaits  []SlotWait
 	Background []Work
+	Spells     []Spell
 }
 
 type period struct{ from, to time.Duration }

@@ -20,7 +20,8 @@ type window struct {
 	ended      []*unit  // likewise
 	unfollowed bool     // some of its callbacks have no slice
 
-	cpu, awaitingCore, hookCost time.Duration
+	cpu, awaitingCore, slept time.Duration
+	own, hookCost            time.Duration // the probe's
 }
 
 // running is the share of its busy time in which the loop had a core.
@@ -32,6 +33,8 @@ func (t *Timeline) beat(f *probe.Beat) {
 	l := &t.loop
 	if earlier := l.totals; earlier != nil {
 		l.present.cpu = max(0, f.CPU-earlier.CPU)
+		l.present.slept = max(0, f.Idle-earlier.Idle)
+		l.present.own = max(0, f.Own-earlier.Own)
 		l.present.awaitingCore = min(max(0, f.AwaitingCore-earlier.AwaitingCore), max(0, f.At-l.present.from))
 	}
 	l.totals, l.present.hookCost = f, f.HookCost
@@ -79,6 +82,7 @@ func (t *Timeline) settleNext() {
 	for _, s := range w.slices {
 		t.settleSlice(s, w.hookCost)
 	}
+	t.addToSpell(w)
 	t.tellPauses(w.to)
 	for _, u := range w.ended {
 		u.task, u.counted = t.tasks.Count(u.route, u.status), true

@@ -21,6 +21,8 @@ const [borrowing, mostBorrowed] = [0.01, 140];
 const mostForNew = 120;
 /** A debt is forgiven past this, so that one long unit does not blind the probe for long. */
 const mostOwed = 160;
+/** What following the first units has cost is forgiven after this long. They are the dearest, and the least like the later ones. */
+const coldStart = 4000;
 /** A unit that waits for longer, as a long poll does, no longer keeps the hooks on. */
 const longestHold = 5000;
 /** A kind that holds the loop for longer than this borrows that many times faster. */
@@ -65,12 +67,14 @@ class Budget {
   #unlimited;
   #possible = hooksAreSafe(process.versions.node);
   #saved = mostSaved;
-  #hooks = cost.hooks;
+  #before = { ...cost }; // when the account was last settled
   #load = 0; // the share of a core that the loop has lately taken
   /** @type {Map<number, { followed: number, held: number }>} when each last was, and how long it has lately held the loop */
   #kinds = new Map();
   #holders = 0; // the units that are being followed
   #lastHeld = 0;
+  /** @type {number | undefined} Infinity once it has passed */
+  #warmFrom;
   /** How long the hooks have taken in all. */
   spent = 0;
 
@@ -92,6 +96,7 @@ class Budget {
    */
   admit(kind, at, isWanted) {
     if (!this.#possible) return false;
+    this.#warmFrom ??= at + coldStart;
     if (this.#kinds.size === maxKinds) this.#kinds.clear();
     const known = this.#kinds.get(kind);
     const earned = known ? Math.min(borrowing * (at - known.followed) * Math.max(1, known.held / heavy), mostBorrowed) : 0;
@@ -125,15 +130,20 @@ class Budget {
    * @param {number} cpu what the process took in it
    */
   settle(at, length, cpu) {
-    const spent = (cost.hooks - this.#hooks) * cost.each;
-    this.#hooks = cost.hooks;
+    const spent = (cost.hooks - this.#before.hooks) * cost.each;
+    const traced = (cost.tracing - this.#before.tracing) * cost.each;
+    this.#before = { ...cost };
     this.spent += spent;
     if (this.#unlimited || !this.#possible) return;
     const spare = Math.min(quietShare * Math.max(0, quiet - this.#load) * length, Math.max(0, mostSpare - this.#saved));
     const earned = share * cpu + spare;
     this.#load += (cpu - this.#load * length) / Math.max(length, loadMemory);
-    const charge = callbacks.isFollowing() ? spent : 0; // the hooks that count and time every unit are no part of this
+    const charge = callbacks.isFollowing() ? spent - traced : 0; // the hooks that count and time every unit are no part of this
     this.#saved = Math.max(-mostOwed, Math.min(mostSaved, this.#saved + earned - charge));
+    if (at >= (this.#warmFrom ?? Infinity)) {
+      this.#saved = Math.max(0, this.#saved);
+      this.#warmFrom = Infinity;
+    }
     callbacks.follow(this.#saved > 0 || (this.#holders > 0 && at - this.#lastHeld < longestHold));
   }
 }

@@ -15,6 +15,7 @@ const withDispatch = 2;
 /** What the probe's hooks have cost the loop. */
 const cost = {
   hooks: 0, // how many have run
+  tracing: 0, // how many of those stand for stacks that were taken, which have a budget of their own
   each: 0, // the recent mean time of one
 };
 

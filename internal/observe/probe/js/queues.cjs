@@ -158,6 +158,7 @@ const switchTo = hook(callbacks.switchTo);
 function inNameOf(lease, callback) {
   // sites.cjs knows this function by its name.
   return function granting(...args) {
+    if (!callbacks.isFollowing()) return Reflect.apply(callback, this, args);
     const [outer, outerOrigin] = [sight(), sites.resume(lease.origin)];
     switchTo(lease.owner);
     try {

@@ -145,7 +145,9 @@ function note() {
   const from = now();
   const origin = capture(current);
   const took = now() - from;
-  cost.hooks += cost.each > 0 ? took / cost.each : 0;
+  const asHooks = cost.each > 0 ? took / cost.each : 0;
+  cost.hooks += asHooks;
+  cost.tracing += asHooks;
   saved -= took;
   trace.left -= took;
   if (trace.left < 0) endTrace();
@@ -171,9 +173,17 @@ function resume(origin) {
   return earlier;
 }
 
+/**
+ * Reports whether a unit of a kind would be traced, if it were followed.
+ * @param {number} kind
+ */
+function isWanted(kind) {
+  return !trace && wanted.has(kind) && saved + (slowKinds.has(kind) ? mostBorrowed : 0) >= longestTrace;
+}
+
 /** @param {Unit} unit that has just begun, and is followed */
 function consider(unit) {
-  const want = trace || saved + (slowKinds.has(unit.kind) ? mostBorrowed : 0) < longestTrace ? undefined : wanted.get(unit.kind);
+  const want = isWanted(unit.kind) ? wanted.get(unit.kind) : undefined;
   if (!want) return;
   for (const place of want) {
     if (place.isFound || place.traces++ >= attempts) want.delete(place);
@@ -224,7 +234,5 @@ function start(whoIsRunning, onScript) {
 }
 
 const origin = () => (trace && running() === trace.unit ? current : undefined);
-
-const isWanted = (/** @type {number} */ kind) => wanted.has(kind);
 
 module.exports = { consider, created, entered, found, isWanted, learn, lookOnStack, note, origin, resume, seek, start, tend };

@@ -54,6 +54,20 @@ test('a rare kind is followed though nothing is left, and so is one that has jus
   assert.ok(admits(common));
 });
 
+test('what a cold start cost is forgiven once, so that warm units are followed too', needsHooks, () => {
+  const budget = new Budget(false);
+  const followsAfterABurstAt = (at) => {
+    budget.admit(at, at);
+    cost.each = 1;
+    cost.hooks += 500;
+    budget.release();
+    budget.settle(at + 10, 10, 10);
+    for (let beat = 2; beat < 500; beat++) budget.settle(at + 10 * beat, 10, 10);
+    return callbacks.isFollowing();
+  };
+  assert.deepEqual([followsAfterABurstAt(1000), followsAfterABurstAt(9000)], [true, false]);
+});
+
 test('paths that differ only in their IDs are of one kind', () => {
   assert.equal(kindOfPath('GET /users/7/orders'), kindOfPath('GET /users/a81f/orders'));
   assert.notEqual(kindOfPath('GET /users/7/orders'), kindOfPath('GET /users/7/export'));
