@@ -1,6 +1,6 @@
-// Package verdict says whether one measured run is better than another.
+// Package verdict says whether one run is better than another.
 //
-// Requests that are close in time are not independent, so the unit of evidence is a whole
+// Real requests that are close in time are not independent, so the unit of evidence is a whole
 // part of a run, and a figure's interval comes from how much it varies from part to part.
 package verdict
 
