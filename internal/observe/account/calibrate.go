@@ -10,7 +10,7 @@ import (
 const (
 	// routeRounds is how often the routes' factors are improved. Each round tells them further apart.
 	routeRounds = 12
-	// mostFactor keeps a request from being given the whole of someone else's stall.
+	// mostFactor is how many times its example's work a request may be given. Any more is likely to be a timer's.
 	mostFactor = 3.0
 )
 
@@ -25,7 +25,11 @@ type placedSpell struct {
 // so that is shared among those that were open: first by route, and then by request.
 func (r *requestLog) calibrate() {
 	loops := map[int32]*sharing{}
+	traffic := r.traffic()
 	for _, spell := range r.spells {
+		if spell.To < traffic.from || spell.From > traffic.to {
+			continue
+		}
 		if loops[spell.place] == nil {
 			loops[spell.place] = &sharing{edges: []time.Duration{spell.From}}
 		}
@@ -51,8 +55,8 @@ type sharing struct {
 // A claim is a request's work, which is taken to be spread evenly over its time.
 type claim struct {
 	*logged
-	first, last int // its bins
-	estimate    float64
+	first, last    int // its bins
+	estimate, most float64
 }
 
 func (s *sharing) addSpell(spell timeline.Spell) {
@@ -70,35 +74,40 @@ func (s *sharing) addSpell(spell timeline.Spell) {
 func (s *sharing) addRequest(req *logged) {
 	afterFirst, _ := slices.BinarySearch(s.edges, req.start+1)
 	afterLast, _ := slices.BinarySearch(s.edges, req.start+req.took)
-	if work := req.work(); afterFirst > 0 && afterLast < len(s.edges) && req.took > 0 && work > 0 {
-		s.claims = append(s.claims, claim{req, afterFirst - 1, afterLast - 1, float64(work)})
+	if afterFirst == 0 || afterLast == len(s.edges) || req.took <= 0 {
+		return
 	}
+	estimate, most := float64(req.work()), mostFactor*float64(req.work())
+	if estimate == 0 { // it has no example, but its work must not go to the others
+		estimate, most = float64(req.took)/2, float64(req.took)
+	}
+	s.claims = append(s.claims, claim{req, afterFirst - 1, afterLast - 1, estimate, most})
 }
 
 func (s *sharing) shareOut() {
 	for range routeRounds {
-		var due, estimated [firstUnrouted]float64
+		var shared, estimated [firstUnrouted]float64
 		for i, share := range s.shares() {
 			c := s.claims[i]
-			due[c.task] += min(share, mostFactor*c.estimate)
+			shared[c.task] += min(share, c.most)
 			estimated[c.task] += c.estimate
 		}
 		for i, c := range s.claims {
-			s.claims[i].estimate *= due[c.task] / max(estimated[c.task], 1)
+			s.claims[i].estimate *= shared[c.task] / max(estimated[c.task], 1)
 		}
 	}
 	for i, share := range s.shares() {
-		c := s.claims[i]
-		work := min(max(share, c.estimate/mostFactor), c.estimate*mostFactor, float64(c.took))
-		c.onLoop *= float32(work / float64(c.work()))
+		if c := s.claims[i]; !c.wasDropped { // whose work until then is in no spell
+			c.setWork(time.Duration(min(max(share, c.estimate/mostFactor), c.most)), c.took)
+		}
 	}
 }
 
 // shares divides each bin's work among the claims, in proportion to their estimates.
 func (s *sharing) shares() []float64 {
-	ratios := s.estimated()
+	ratios := make([]float64, len(s.measured))
 	before := make([]float64, len(s.edges)) // the integral of the ratios, up to each edge
-	for bin, estimated := range ratios {
+	for bin, estimated := range s.estimated() {
 		ratios[bin] = s.measured[bin] / max(estimated, float64(time.Microsecond))
 		before[bin+1] = before[bin] + ratios[bin]*float64(s.edges[bin+1]-s.edges[bin])
 	}
@@ -113,10 +122,10 @@ func (s *sharing) shares() []float64 {
 // estimated is how much of the claims' estimates falls in each bin.
 func (s *sharing) estimated() []float64 {
 	amounts := make([]float64, len(s.measured))
-	changes := make([]float64, len(s.edges)) // in the work done in a unit of time, at each edge
+	rateChanges := make([]float64, len(s.edges)) // at each edge
 	change := func(bin int, at time.Duration, by float64) {
 		amounts[bin] += by * float64(s.edges[bin+1]-at)
-		changes[bin+1] += by
+		rateChanges[bin+1] += by
 	}
 	for _, c := range s.claims {
 		change(c.first, c.start, c.estimate/float64(c.took))
@@ -124,7 +133,7 @@ func (s *sharing) estimated() []float64 {
 	}
 	rate := 0.0
 	for bin := range amounts {
-		rate += changes[bin]
+		rate += rateChanges[bin]
 		amounts[bin] += rate * float64(s.edges[bin+1]-s.edges[bin])
 	}
 	return amounts

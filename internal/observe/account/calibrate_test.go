@@ -1,9 +1,11 @@
 package account
 
 import (
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/tuneloop/tuneloop/internal/observe/infer"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
 	"github.com/tuneloop/tuneloop/internal/testenv/check"
 )
@@ -44,23 +46,95 @@ func TestRequestsThatWereOnlyTimedAreSavedWithTheWorkThatTheLoopDid(t *testing.T
 	}
 }
 
-func TestAStallOfNoRequestIsNotGivenToOneThatWasOpen(t *testing.T) {
+// serveWithAWait is a followed request that works, and then waits for a socket.
+func (p puppet) serveWithAWait(name string, work, wait time.Duration) {
+	unit := p.Begin(name, p.Now)
+	p.Hold(unit, work)
+	asked := p.Now
+	p.Idle(wait)
+	p.Tell(&probe.Woke{At: p.Now, Ready: probe.Ready{From: p.Now, By: p.Now}, Source: 99, Kind: probe.Socket, Owner: unit})
+	p.Now += ms / 100
+	p.CPU += ms / 100
+	p.Tell(&probe.Ran{Until: p.Now, Owner: unit, Asked: asked})
+	p.End(unit, 200)
+	p.Idle(50 * ms)
+}
+
+func TestARequestThatWaitsIsNotGivenTheWorkOfOthers(t *testing.T) {
+	for name, c := range map[string]struct {
+		meanwhile func(puppet)
+		most      time.Duration
+	}{
+		"a timer": {func(p puppet) { p.workUnseen(30*ms, 10*ms) }, 7 * ms / 2},
+		"a route with no example": {func(p puppet) {
+			unit := p.beginUnseen("GET /heavy")
+			p.workUnseen(30*ms, 10*ms)
+			p.End(unit, 200)
+		}, 2 * ms},
+		"a block that is told of before the next heartbeat": {func(p puppet) {
+			unit := p.beginUnseen("GET /heavy")
+			p.workUnseen(300*ms, 0)
+			p.Tell(&probe.Ended{At: p.Now, Unit: unit, Status: 200, InOneTurn: true})
+			p.Send()
+		}, 2 * ms},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b, p := newServer(Options{})
+			p.serveWithAWait("GET /", ms, 100*ms)
+			p.Tell(&probe.Following{})
+			for range 100 {
+				unit := p.beginUnseen("GET /")
+				p.workUnseen(ms, 40*ms)
+				c.meanwhile(p)
+				p.Idle(60 * ms)
+				p.End(unit, 200)
+				p.Idle(50 * ms)
+			}
+			if task := modelled(t, b, "GET /"); task.CPU.Duration() > c.most {
+				t.Errorf("its 1 ms of work is saved as %v", task.CPU)
+			}
+		})
+	}
+}
+
+func TestARequestThatWasFollowedForAWhileKeepsThatWork(t *testing.T) {
 	b, p := newServer(Options{})
-	p.Serve("GET /", 2*ms)
-	p.Tell(&probe.Following{})
-	for i := range 100 {
-		unit := p.beginUnseen("GET /")
-		p.workUnseen(2*ms, 20*ms)
-		if i == 50 {
-			p.workUnseen(400*ms, 10*ms)
-		}
+	p.serveWithAWait("GET /", 20*ms, 100*ms)
+	for range 100 {
+		p.Tell(&probe.Following{On: true})
+		unit := p.Begin("GET /", p.Now)
+		p.Hold(unit, 20*ms)
+		p.Idle(50 * ms)
+		p.Tell(&probe.Following{})
+		p.workUnseen(ms, 60*ms)
 		p.End(unit, 200)
 		p.Idle(50 * ms)
 	}
-	saved, _ := b.saved(t)
-	if got := saved.Task("GET /").CPU; got > 5*ms/2 {
-		t.Errorf("its mean work is saved as %v, want about 2 ms", got)
+	near(t, "its work", modelled(t, b, "GET /").CPU, 20*ms)
+}
+
+func TestMoreWorkLeavesLessWaiting(t *testing.T) {
+	b, p := newServer(Options{})
+	p.serveWithAWait("GET /", 20*ms, 40*ms)
+	p.Tell(&probe.Following{})
+	for range 100 {
+		unit := p.beginUnseen("GET /")
+		p.workUnseen(50*ms, 10*ms)
+		p.End(unit, 200)
+		p.Idle(50 * ms)
 	}
+	task := modelled(t, b, "GET /")
+	near(t, "its work and its wait", task.CPU+task.Wait, 60*ms)
+	if task.CPU.Duration() < 45*ms {
+		t.Errorf("its 50 ms of work are saved as %v", task.CPU)
+	}
+}
+
+func modelled(t *testing.T, b *Book, route string) infer.Task {
+	t.Helper()
+	model, err := b.Traffic().Model("node", b.Values())
+	check.Must(t, err)
+	return model.Tasks[slices.IndexFunc(model.Tasks, func(task infer.Task) bool { return task.Name == route })]
 }
 
 func TestACaveatNamesWaitingForACore(t *testing.T) {

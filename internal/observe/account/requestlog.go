@@ -35,7 +35,7 @@ type requestLog struct {
 	earlier  *infer.Profile // of the processes before these
 	beats    []period       // from when each was due until it ran
 	elapsed  time.Duration  // is added to the service's times
-	// forgotten is the latest instant of a request or a pause that was not kept, or 0.
+	// forgotten is the latest instant of a request, a pause or a spell that was not kept, or 0.
 	forgotten    time.Duration
 	sinceRequest int  // how much background work has come
 	hasFirst     bool // a copy begins with the first request that there was
@@ -50,39 +50,11 @@ type logged struct {
 
 	missed, newConnection bool
 	isLent                bool // its steps are those of another
+	wasDropped            bool // it was followed for a part of its time
 	cutShort              bool // it did not do all the work that it would have
 }
 
 func (r logged) isBackground() bool { return r.task == background }
-
-// scaledSteps are steps that may be shared, with how many times as long one request's took.
-type scaledSteps struct {
-	steps             []infer.Step
-	onLoop, elsewhere float32
-}
-
-func scaled(steps []infer.Step, scale float64) scaledSteps {
-	return scaledSteps{steps, float32(scale), float32(scale)}
-}
-
-// work is their time on the loop.
-func (s scaledSteps) work() time.Duration {
-	return time.Duration(float64(infer.LoopTime(s.steps)) * float64(s.onLoop))
-}
-
-// appendTo appends the steps, as long as they took.
-func (s scaledSteps) appendTo(steps []infer.Step) []infer.Step {
-	for _, step := range s.steps {
-		scale := float64(s.elsewhere)
-		if step.OnLoop() {
-			scale = float64(s.onLoop)
-		}
-		step.Took = time.Duration(float64(step.Took) * scale)
-		step.Unsure = time.Duration(float64(step.Unsure) * scale)
-		steps = append(steps, step)
-	}
-	return steps
-}
 
 type period struct{ from, to time.Duration }
 
@@ -120,7 +92,10 @@ func (r *requestLog) addPause(p timeline.Pause) {
 
 func (r *requestLog) addSpell(s placedSpell) {
 	s.From, s.To = s.From+r.elapsed, s.To+r.elapsed
-	r.spells = keepLast(append(r.spells, s), maxSpells)
+	r.spells = append(r.spells, s)
+	if len(r.spells) > maxSpells {
+		r.forgotten, r.spells = max(r.forgotten, r.spells[0].To), r.spells[1:]
+	}
 }
 
 func (r *requestLog) addTurn(at time.Duration, values scenario.Values) {

@@ -16,7 +16,7 @@ func TestPredictionsHaveTheLatestTrafficOnceTheLogIsFull(t *testing.T) {
 	const steps, requests = 100, 2 * maxSteps / 100
 	var r requestLog
 	for i, calls := time.Duration(0), make([]infer.Step, steps); i < requests; i++ {
-		r.add(logged{start: i * time.Second, scaledSteps: scaled(calls, 1)})
+		r.add(logged{start: i * time.Second, scaledSteps: unscaled(calls)})
 	}
 	check.Equal(t, "requests to save", r.clone().answered, requests/2)
 	latest := r.latest().requests

@@ -103,7 +103,7 @@ func (t *Traffic) Model(name string, settings scenario.Values) (*infer.Model, er
 	return log.Model(options)
 }
 
-// coldStartNote is on the start of the traffic that is not saved, or "" if all of it is. It uses r up.
+// coldStartNote is on the start of the traffic that is not saved, or "" if all of it is. It rescales r's requests, so call it on a copy.
 func (r *requestLog) coldStartNote() string {
 	r.calibrate()
 	return r.coldStart(r.costCurve())

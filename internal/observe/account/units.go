@@ -68,7 +68,7 @@ func (p *process) addPause(pause timeline.Pause) {
 func (p *process) addBackground(work timeline.Work) {
 	s, took := p.service, work.Step.Took
 	if s.warm {
-		s.requestLog.add(logged{scaledSteps: scaled([]infer.Step{work.Step}, 1), start: work.At, took: took, task: background, cause: work.Cause, place: int32(p.index)})
+		s.requestLog.add(logged{scaledSteps: unscaled([]infer.Step{work.Step}), start: work.At, took: took, task: background, cause: work.Cause, place: int32(p.index)})
 	}
 	if work.Cause == timeline.Overhead {
 		return
@@ -90,12 +90,12 @@ func (p *process) addUnit(unit timeline.Unit) {
 	s.whole.units++
 	unit.ID = uint64(s.whole.units)
 	known := &s.followed[unit.Task]
-	isLent, scale := unit.Steps == nil, 1.0
+	isLent, steps := unit.Steps == nil, unscaled(unit.Steps)
 	if !isLent {
 		s.whole.unitsFollowed++
 		known.add(unit)
 	} else {
-		scale = known.lendTo(&unit)
+		steps = known.lendTo(&unit)
 	}
 	s.whole.tallies.now().addUnit(&unit, &p.peer.sources)
 	s.whole.tallies.now().ended.add(unit.Outcome, p.peer.live.Module)
@@ -111,8 +111,8 @@ func (p *process) addUnit(unit timeline.Unit) {
 	// The model has the module's limits, and under others it would have to do the work.
 	wasRefused := unit.Status == http.StatusServiceUnavailable && p.peer.live.Module
 	s.requestLog.add(logged{
-		start: unit.Due, took: unit.At - unit.Due, task: unit.Task, place: int32(p.index), serving: int32(s.size()), scaledSteps: scaled(unit.Steps, scale),
-		isLent: isLent, missed: unit.Outcome != engine.Completed, cutShort: unit.CutShort || wasRefused, newConnection: unit.NewConnection,
+		start: unit.Due, took: unit.At - unit.Due, task: unit.Task, place: int32(p.index), serving: int32(s.size()), scaledSteps: steps,
+		isLent: isLent, wasDropped: unit.WasDropped, missed: unit.Outcome != engine.Completed, cutShort: unit.CutShort || wasRefused, newConnection: unit.NewConnection,
 	})
 }
 
@@ -154,9 +154,9 @@ func (e *examples) isMostlyOffLoop() bool {
 }
 
 // lendTo gives a unit that was only timed the work of the example that took most nearly
-// as long. With none, all that is known is that it took that time. It returns how far
-// the example's steps must be scaled down to fit in that time.
-func (e *examples) lendTo(unit *timeline.Unit) (scale float64) {
+// as long. With none, all that is known is that it took that time. The steps that it returns
+// are scaled down, if they would not fit in that time.
+func (e *examples) lendTo(unit *timeline.Unit) scaledSteps {
 	took := unit.At - unit.Began
 	var nearest *timeline.Unit
 	for i := range e.units {
@@ -167,7 +167,7 @@ func (e *examples) lendTo(unit *timeline.Unit) (scale float64) {
 	}
 	if nearest == nil {
 		unit.Steps = []infer.Step{{Activity: infer.Activity{Kind: infer.Wait}, Took: took}}
-		return 1
+		return unscaled(unit.Steps)
 	}
 	unit.Steps, unit.Calls, unit.CPU, unit.Wait = nearest.Steps, nearest.Calls, nearest.CPU, nearest.Wait
 	unit.Held = nearest.Held
@@ -193,5 +193,7 @@ func (e *examples) lendTo(unit *timeline.Unit) (scale float64) {
 		part := behind.Queue.Part()
 		behind.For = time.Duration(float64(behind.For) * float64(waits[part]) / float64(max(nearest.Breakdown.Parts[part], 1)))
 	}
-	return min(1, float64(took)/float64(max(nearest.Breakdown.Parts[engine.PartCPU]+nearest.Breakdown.Parts[engine.PartIO], 1)))
+	needed := nearest.Breakdown.Parts[engine.PartCPU] + nearest.Breakdown.Parts[engine.PartIO]
+	scale := min(1, float32(took)/float32(max(needed, 1)))
+	return scaledSteps{steps: nearest.Steps, onLoop: scale, elsewhere: scale, away: max(0, needed-nearest.CPU)}
 }

@@ -41,12 +41,18 @@ func (m *Model) comparisons(r *replayed) []comparison {
 	if r.hasLag {
 		all = append(all, comparison{"lag at p99", func(l *latencies) stats.Millis { return l.lag.Quantile(0.99) }})
 	}
+	answered := make([]int, len(m.Tasks))
+	for _, row := range r.rows {
+		if !row.missed {
+			answered[row.task]++
+		}
+	}
 	for i, t := range m.Tasks {
-		if !m.watched() || t.background || t.Requests < enoughForP50 || t.Requests == m.Requests {
+		if !m.watched() || t.background || answered[i] < enoughForP50 || t.Requests == m.Requests {
 			continue
 		}
 		all = append(all, comparison{"p50 for " + t.Name, func(l *latencies) stats.Millis { return l.tasks[i].Quantile(0.5) }})
-		if t.Requests >= enoughForP99 {
+		if answered[i] >= enoughForP99 {
 			all = append(all, comparison{"p99 for " + t.Name, func(l *latencies) stats.Millis { return l.tasks[i].Quantile(0.99) }})
 		}
 	}

@@ -77,8 +77,9 @@ func (m *Model) replay(rows []row, cpuScale float64) *latencies {
 	})
 	modelled := m.newLatencies(rows)
 	e := virtual.New(engine.Config{Settings: s.Settings(), Source: traffic, Observer: modelled, SkipCauses: true}, virtual.Machine{Cores: s.Cores(), Quota: s.Machine.Quota})
-	m.replayTurns(e, s)
-	e.RunUntil(fitSpan + maxDuration)
+	until := rows[len(rows)-1].at
+	m.replayTurns(e, s, until)
+	e.RunUntil(until + maxDuration)
 	e.Stop()
 	return modelled
 }
@@ -105,7 +106,7 @@ func (m *Model) fitRows(from time.Duration) []row {
 		}
 		skipped += max(0, r.at-skipped-idleFrom-lull)
 		r.at -= skipped
-		if r.at > fitSpan || len(rows) == fitRequests {
+		if r.at > from+fitSpan || len(rows) == fitRequests {
 			break
 		}
 		idleFrom = max(idleFrom+r.cpu.duration(), r.at+r.took.duration())

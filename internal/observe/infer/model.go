@@ -23,7 +23,7 @@ type Options struct {
 	// Profile says that every request has its Steps, and so nothing is left to infer.
 	// The scenario then has an SLO, and does not only suggest one.
 	Profile *Profile
-	// WarmFrom is the end of a cold start, which the fit has. The scenario and its caveat do not.
+	// WarmFrom is the end of a cold start. The fit includes that, and the scenario and its caveat leave it out.
 	WarmFrom time.Time
 	// Uncertainty is the share by which the measured CPU times may be off.
 	Uncertainty float64
@@ -167,7 +167,7 @@ func (l *Log) Model(options Options) (*Model, error) {
 	m.setFit(whole)
 	m.Notes = append([]string{}, slices.Concat(options.Notes, m.clusterNotes(a.sizes()), m.durationNotes(cut), m.limits(a.timing, len(whole.rows)))...)
 	judged, warmFrom := whole, options.WarmFrom.Sub(m.origin)
-	m.hasColdStart = warmFrom > 0
+	m.hasColdStart = m.watched() && 0 < warmFrom && warmFrom <= span
 	if m.hasColdStart {
 		judged = m.compare(warmFrom, options.Lag)
 	}

@@ -36,10 +36,10 @@ func (m *Model) initial() *scenario.Scenario {
 	return s
 }
 
-// replayTurns runs e, which began with s, up to the last turn, making each as it was made.
-func (m *Model) replayTurns(e *virtual.Engine, s *scenario.Scenario) {
+// replayTurns runs e, which began with s, up to the last turn that can bear on a request due by until, making each as it was made.
+func (m *Model) replayTurns(e *virtual.Engine, s *scenario.Scenario, until time.Duration) {
 	for _, turn := range m.turns {
-		e.RunUntil(min(max(turn.At.Sub(m.origin), e.Now()), fitSpan))
+		e.RunUntil(min(max(turn.At.Sub(m.origin), e.Now()), until+maxDuration))
 		s = s.Clone()
 		s.Take(turn.Values)
 		e.Apply(s.Settings())

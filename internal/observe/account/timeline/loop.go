@@ -29,7 +29,7 @@ type loop struct {
 	present      window
 	unsettled    int // how many of the last windows have yet to be settled
 	totals       *probe.Beat
-	spell        spell
+	spell        spellTotals
 	untoldPauses int
 	owed         [Leftover + 1]time.Duration // background work that is too little to tell of yet
 }

@@ -16,8 +16,8 @@ type Spell struct {
 	AwaitingCore time.Duration
 }
 
-// A spell adds up windows until it is long enough.
-type spell struct {
+// spellTotals add up windows until they are long enough for a Spell.
+type spellTotals struct {
 	period
 	cpu, awake, awaitingCore time.Duration
 	explained                time.Duration // the part of its work that is known
@@ -44,13 +44,13 @@ func (t *Timeline) addToSpell(w *window) {
 			s.explained += piece.work
 		}
 	}
-	if s.length() >= spellLength {
+	if s.length() >= spellLength && !w.isFlushed {
 		t.tellSpell(s)
-		*s = spell{period: period{s.to, s.to}}
+		*s = spellTotals{period: period{s.to, s.to}}
 	}
 }
 
-func (t *Timeline) tellSpell(s *spell) {
+func (t *Timeline) tellSpell(s *spellTotals) {
 	told := Spell{From: s.from, To: s.to}
 	if s.hasUnfollowed {
 		// A blocking call holds the loop with no CPU time.

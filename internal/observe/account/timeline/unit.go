@@ -55,6 +55,8 @@ type Unit struct {
 	NewConnection bool
 	// CutShort says that it never did all its work, since it timed out in a queue or was still open.
 	CutShort bool
+	// WasDropped says that it was followed for only a part of its time.
+	WasDropped bool
 	// Steps are nil if it was not followed. Its CPU time and its breakdown are then unknown too.
 	Steps []infer.Step
 	Calls []Call
@@ -172,6 +174,7 @@ func (t *Timeline) explain(u *unit) Unit {
 			e.Held = max(e.Held, v.driver+v.own)
 		}
 	}
+	e.WasDropped = !u.followed && len(u.slices) > 0
 	u.slices, u.sent, u.leases, u.lists = nil, nil, nil, nil // slices and holds still point to u
 	return e
 }

@@ -18,6 +18,7 @@ type window struct {
 	period
 	slices     []*slice // until it is settled
 	ended      []*unit  // likewise
+	isFlushed  bool     // it ends with no heartbeat, so the next has the thread's totals for both
 	unfollowed bool     // some of its callbacks have no slice
 
 	cpu, awaitingCore, slept time.Duration
@@ -60,6 +61,7 @@ func (t *Timeline) closeWindow(at time.Duration) {
 // Flush accounts for all that is known, without waiting for a heartbeat that may never come.
 func (t *Timeline) Flush() {
 	if l := &t.loop; len(l.present.ended)+len(l.present.slices) > 0 {
+		l.present.isFlushed = true
 		t.closeWindow(t.now)
 	}
 	t.Settle()

@@ -73,7 +73,7 @@ class Budget {
   #kinds = new Map();
   #holders = 0; // the units that are being followed
   #lastHeld = 0;
-  /** @type {number | undefined} Infinity once it has passed */
+  /** @type {number | undefined} when the cold start's cost will be forgiven, or Infinity once it has been */
   #warmFrom;
   /** How long the hooks have taken in all. */
   spent = 0;
