@@ -166,9 +166,12 @@ func (q *inquiry) findRepeatedCalls() {
 	const (
 		many      = 8
 		leastTime = 5 * time.Millisecond
+		// So many queries in a row take that long as soon as the database is on another machine.
+		veryMany = 20
 	)
 	isRepeated := func(c *Call) bool {
-		return c.repeats() >= many && c.each(c.Elapsed) >= leastTime && c.Class != Libuv && c.Class != Timer && !inPieces(c.Name)
+		matters := c.each(c.Elapsed) >= leastTime || c.repeats() >= veryMany && c.Alone >= 0.5 && q.isDatabaseCall(c)
+		return c.repeats() >= many && matters && c.Class != Libuv && c.Class != Timer && !inPieces(c.Name)
 	}
 	for _, calls := range grouped(q.unclaimed(isRepeated), origin) {
 		first := calls[0]
@@ -268,8 +271,9 @@ func (q *inquiry) findSerialCalls() {
 func (q *inquiry) findSlowCalls(crowded map[string]bool) {
 	for _, calls := range grouped(q.unclaimed(q.isSlow), origin) {
 		first := calls[0]
-		isServersFault := crowded[first.Resource] || q.isDatabaseCall(first) && q.standsOut(first, 80*time.Millisecond, 10)
-		if pool := slices.IndexFunc(q.Pools, func(p *Pool) bool { return p.Name == first.Resource }); pool >= 0 && q.isFull(pool) && !isServersFault {
+		pool := slices.IndexFunc(q.Pools, func(p *Pool) bool { return p.Name == first.Resource })
+		isFull := pool >= 0 && q.isFull(pool)
+		if isFull && !crowded[first.Resource] && !q.isToBlameFor(q.Pools[pool], first) {
 			continue
 		}
 		remedy := callRemedyOf(first)
@@ -277,11 +281,27 @@ func (q *inquiry) findSlowCalls(crowded map[string]bool) {
 		f.Headline = fmt.Sprintf("%s waits %v for %s", f.Tasks[0], first.Wait.Mean, first.Name)
 		f.Cause = fmt.Sprintf("%s waits %v for one call, %s%s.%s", subject(f.Tasks), first.Wait.Mean, first.Name, in(f.Function), q.victims(calls))
 		f.Cure = remedy.slower
-		if crowded[first.Resource] {
+		if isFull && q.hasMostOf(q.Pools[pool], calls) { // others wait for little else, whoever they were seen behind
+			queue := engine.ResourceQueue(pool)
+			f.cost += max(0, q.delays(queue)-q.explained[queue])
+			q.explained[queue] = q.delays(queue)
+		}
+		if isFull && crowded[first.Resource] {
 			f.Cure += " Its server is at its limit, so more connections would not help."
 		}
 		f.rewrite = madeQuick(calls)
 	}
+}
+
+// isToBlameFor reports whether a query is so far out of line that a full pool is its doing. That takes less if the pool is of a usual size.
+func (q *inquiry) isToBlameFor(pool *Pool, c *Call) bool {
+	const usualSize = 10
+	return q.isDatabaseCall(c) && (q.standsOut(c, 80*time.Millisecond, 10) || pool.Size >= usualSize && q.standsOut(c, 20*time.Millisecond, 20))
+}
+
+// hasMostOf reports whether some calls keep a pool's slots for longer than all others do.
+func (q *inquiry) hasMostOf(pool *Pool, calls []*Call) bool {
+	return 2*slotTime(calls, pool) > slotTime(q.calls(), pool)
 }
 
 func (q *inquiry) isDatabaseCall(c *Call) bool { return c.Class == SQL || c.Class == MongoDB }

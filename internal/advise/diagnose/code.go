@@ -13,6 +13,7 @@ import (
 	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/measure/stacks"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/source"
 )
 
 // LongHold is the shortest hold on the loop that others notice.
@@ -42,7 +43,9 @@ type charge struct {
 	of     *Task
 	blocks bool    // the task does
 	share  float64 // of its long holds if so, and otherwise of all its time on the loop
-	callee string  // that has most of that, or the remedy's function
+	// carriedOn is the part of that share which a library spent in callbacks of its own.
+	carriedOn float64
+	callee    string // that has most of that, or the remedy's function
 }
 
 // took is the culprit's time on the loop.
@@ -112,6 +115,7 @@ func (q *inquiry) findBlockers() {
 		slices.SortStableFunc(same, func(a, b charge) int { return cmp.Compare(q.costOf(b), q.costOf(a)) })
 		if repeats := q.repeatedCallsOf(same[0]); repeats != nil {
 			repeats.cost += q.costOf(same[0])
+			repeats.fillsLoop = true
 		} else {
 			q.addBlocker(same)
 		}
@@ -156,7 +160,7 @@ func chargesOf(t *Task, blocks bool) (charges []charge) {
 		if share := ratio(times.Total(), total); share >= leading {
 			site, _ := largest(sites, report.Function.Compare)
 			site, _ = writtenIn(site, times, callsNode)
-			charges = append(charges, charge{culprit{remedy: remedy, site: site}, t, blocks, share, byValue(names)[0]})
+			charges = append(charges, charge{culprit: culprit{remedy: remedy, site: site}, of: t, blocks: blocks, share: share, callee: byValue(names)[0]})
 		}
 	}
 	if len(charges) > 0 && 2*rest.Total() < total {
@@ -165,6 +169,8 @@ func chargesOf(t *Task, blocks bool) (charges []charge) {
 	c := charge{of: t, blocks: blocks, share: 1}
 	if site, d := hottest(rest, scaled(total, leading)); d > 0 {
 		c.site, c.share, c.callee = site, ratio(d, total), calleeOf(site, rest)
+		c.carriedOn = ratio(carriedOn(c.callee, rest), total)
+		c.share = min(1, c.share+c.carriedOn)
 		c.culprit = inSource(site, c.callee, rest)
 	} else {
 		c.task, c.callee = t.Name, packagesOf(rest, total)
@@ -231,6 +237,30 @@ func calleeOf(f report.Function, times stacks.Times) string {
 	return ""
 }
 
+// carriedOn is the time in a callee's library with nothing else on the stack. A library that
+// works in pieces, as bcryptjs does, has its caller there only for the first.
+func carriedOn(callee string, times stacks.Times) (total time.Duration) {
+	library, _, isOfLibrary := strings.Cut(callee, "'s ")
+	isIn := func(f *stacks.Frame) bool { return f.Package() == library }
+	isElsewhere := func(f *stacks.Frame) bool { return !isIn(f) && (f.Own || f.Package() != "") }
+	for stack, d := range times {
+		if path := stack.Path(); isOfLibrary && slices.ContainsFunc(path, isIn) && !slices.ContainsFunc(path, isElsewhere) {
+			total += d
+		}
+	}
+	return total
+}
+
+// onLine says where a function calls another, if that is not where it begins.
+func onLine(f report.Function, callee string) string {
+	name := callee[strings.LastIndexAny(callee, " .")+1:]
+	before, _, found := strings.Cut(source.Body(f.File, f.Line), name+"(")
+	if name == "" || !found || !f.InApplication() || !strings.Contains(before, "\n") {
+		return ""
+	}
+	return fmt.Sprintf(" on line %d", f.Line+strings.Count(before, "\n"))
+}
+
 // qualified is a function's name, with its library's if it has one.
 func qualified(f report.Function) string {
 	if library := f.Package(); library != "" {
@@ -279,7 +309,7 @@ func (q *inquiry) addBlocker(charges []charge) {
 	switch {
 	case first.remedy != nil:
 		f.ID, f.Cure = first.remedy.id, naming(first.remedy.cure, first.callee)
-		f.Cause += fmt.Sprintf(", and %s spends %s of that %s.", cmp.Or(nameOf(first.site), "it"), share, naming(first.remedy.doing, first.callee))
+		f.Cause += fmt.Sprintf(", and %s spends %s of that %s%s.", cmp.Or(nameOf(first.site), "it"), share, naming(first.remedy.doing, first.callee), onLine(first.site, first.callee))
 	case isInNativeCalls(task.Code) && !first.site.InApplication():
 		f.Function, f.rewrite = report.Function{}, nil
 		f.Headline = strings.TrimSuffix(f.Headline, in(first.site)) + " in a native call"
@@ -288,11 +318,11 @@ func (q *inquiry) addBlocker(charges []charge) {
 	case first.site.Name != "":
 		f.Cause += fmt.Sprintf(", and %s of that is in %s", share, qualified(first.site))
 		if first.callee != "" {
-			f.Cause += ", mostly calling " + first.callee
+			f.Cause += ", mostly calling " + first.callee + onLine(first.site, first.callee)
 		}
 		f.Cause += "."
 		f.Cure = "Make it cheaper, give it less to do, or keep its result."
-		if first.blocks && first.share >= 0.5 && first.site.InApplication() {
+		if first.blocks && first.share >= 0.5 && first.carriedOn < leading && first.site.InApplication() {
 			f.Cure += " It is one unbroken piece of computing, so it could also run on a worker thread."
 		}
 	case len(task.Code) == 0:
@@ -338,7 +368,7 @@ func (q *inquiry) addChunks(t *Task) {
 func (q *inquiry) findFullLoop() {
 	const full = 0.8
 	isOfLoop := func(f *finding) bool {
-		return slices.Contains([]string{"blocking-task", "loop-saturated", "sync-call", "heap-near-limit", "threads-over-cores", "cpu-quota"}, f.ID)
+		return f.fillsLoop || slices.Contains([]string{"blocking-task", "loop-saturated", "sync-call", "heap-near-limit", "threads-over-cores", "cpu-quota"}, f.ID)
 	}
 	if q.loopUse() < full || slices.ContainsFunc(q.findings, isOfLoop) {
 		return

@@ -28,7 +28,8 @@ const anotherFolder = "dir=.,../cured"
 // A finding is one cause.
 type finding struct {
 	report.Advice
-	cost time.Duration // the waiting of all requests together
+	cost      time.Duration // the waiting of all requests together
+	fillsLoop bool          // though it is about calls
 	// The model can try one of these.
 	rewrite *rewrite
 	turn    *turn

@@ -2,7 +2,9 @@ package diagnose
 
 import (
 	"fmt"
+	"os"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
@@ -58,6 +60,23 @@ func TestEachCauseHasOneEntryWithItsOwnCure(t *testing.T) {
 			t.calls(SQL, "SELECT b", 1, ms)
 			e.fills(t.calls(SQL, "SELECT a", 1, 200*ms))
 		}, "slow-call", "That fills pg"},
+		"a query that is out of line, and fills a pool of the usual size": {func(e *Evidence, t *Task) {
+			victim := &Task{Name: "GET /b", Units: 600, Delays: map[engine.Queue]time.Duration{engine.ResourceQueue(0): time.Minute}}
+			victim.calls(SQL, "SELECT b", 1, ms/4).Resource = "pg"
+			e.Tasks = append(e.Tasks, victim)
+			e.fills(t.calls(SQL, "SELECT a", 1, 30*ms))
+			e.Pools[0].Size = 10
+		}, "slow-call", "EXPLAIN"},
+		"many quick queries": {func(_ *Evidence, t *Task) { t.calls(SQL, "SELECT a", 30, ms/10) }, "n-plus-one", "30 calls"},
+		"many queries that fill the loop": {func(_ *Evidence, t *Task) {
+			t.calls(SQL, "SELECT a", 30, ms)
+			t.Loop = 55 * time.Second
+		}, "n-plus-one", "30 calls"},
+		"a library that works in pieces": {func(_ *Evidence, t *Task) {
+			const file = "/app/node_modules/bcryptjs/index.js"
+			t.blocks(report.Function{Name: "compare", File: file})
+			t.Code[&stacks.Frame{Function: report.Function{Name: "next", File: file}}] = t.Loop
+		}, "blocking-task", "100% of that is in render, mostly calling bcryptjs's compare"},
 		"many queries that fill it": {func(e *Evidence, t *Task) { e.fills(t.calls(SQL, "SELECT a", 40, ms)) }, "n-plus-one", "40 calls of SELECT a"},
 		"a leak that fills it": {func(e *Evidence, t *Task) {
 			e.fills(t.calls(SQL, "SELECT a", 1, ms))
@@ -105,6 +124,29 @@ func TestEachCauseHasOneEntryWithItsOwnCure(t *testing.T) {
 	}
 }
 
+func TestTheSourceSaysWhatAFunctionSpendsItsOwnTimeOn(t *testing.T) {
+	for name, tc := range map[string]struct {
+		own, library, text string
+	}{
+		"a statement of SQLite's": {"const db = require('better-sqlite3')();\n\nfunction render() {\n  return byName.get(1);\n}", "", "EXPLAIN QUERY PLAN"},
+		"a map in a loop":         {"const db = require('better-sqlite3')();\n\nfunction render() {\n  for (const a of b) c.get(a);\n}", "", "Make it cheaper"},
+		"a framework's JSON":      {"\n\nfunction render() {\n  load();\n  send(rows);\n}", "function send(body) {\n  JSON.stringify(body);\n}", "writing JSON on line 5"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			const library = "/node_modules/web/index.js"
+			check.Must(t, os.CopyFS(".", fstest.MapFS{"app.js": {Data: []byte(tc.own)}, "lib" + library: {Data: []byte(tc.library)}}))
+			e, task := service()
+			if tc.library == "" {
+				task.blocks()
+			} else {
+				task.blocks(report.Function{Name: "send", File: "lib" + library, Line: 1})
+			}
+			check.Contains(t, Measured(e)[0].Text, tc.text)
+		})
+	}
+}
+
 func TestAHealthyServiceIsToldSoWithItsHeadroom(t *testing.T) {
 	e, task := service()
 	task.calls(SQL, "SELECT a", 2, 10*ms).Resource = "pg"
@@ -114,6 +156,7 @@ func TestAHealthyServiceIsToldSoWithItsHeadroom(t *testing.T) {
 	check.Equal(t, "advice", advice, []report.Advice{})
 	text, room := Summary(e, advice)
 	check.Contains(t, text, "healthy")
+	check.Contains(t, text, "The servers that it calls may have less room")
 	check.Equal(t, "headroom", room, &report.Headroom{Limit: "the pool pg", Use: 0.1, Factor: 7})
 
 	e.WorkerUse = 0.35

@@ -228,3 +228,10 @@ func ratio[N int | uint64 | time.Duration](part, whole N) float64 {
 }
 
 func scaled(d time.Duration, factor float64) time.Duration { return time.Duration(float64(d) * factor) }
+
+func slotTime(calls []*Call, pool *Pool) (total time.Duration) {
+	for _, c := range calls {
+		total += c.slotTime(pool.Name)
+	}
+	return total
+}

@@ -53,8 +53,20 @@ func summary(e *Evidence, advice []report.Advice) (string, *report.Headroom) {
 	if room.Factor < littleRoom {
 		return fmt.Sprintf("No one cause stands out, but there is little room: %s is %s busy%s.", room.Limit, format.Percent(room.Use), busiest(e, room)), room
 	}
-	return fmt.Sprintf("The service is healthy: no cause of waiting stands out. %s is the nearest limit, at %s busy, which leaves room for about %s times this traffic before queues grow.",
-		format.Capitalised(room.Limit), format.Percent(room.Use), format.Number(room.Factor)), room
+	text := fmt.Sprintf("The service is healthy: no cause of waiting stands out. %s is the nearest limit, at %s busy, which leaves room for about %s times this traffic before queues grow.",
+		format.Capitalised(room.Limit), format.Percent(room.Use), format.Number(room.Factor))
+	return text + unseen(e), room
+}
+
+// unseen says what could still be wrong with a healthy service.
+func unseen(e *Evidence) (text string) {
+	if slices.ContainsFunc(e.calls(), func(c *Call) bool { return slices.Contains([]Class{SQL, MongoDB, Redis, Backend}, c.Class) }) {
+		text += " The servers that it calls may have less room, which only more traffic can show."
+	}
+	if e.Span < time.Minute {
+		text += " A leak can take a minute or more to show."
+	}
+	return text
 }
 
 // busiest names the task that has most of the loop, if that is the limit.
@@ -91,10 +103,7 @@ func headroom(e *Evidence) *report.Headroom {
 	}
 	consider("libuv's pool of threads", e.ofTime(onLibuv/time.Duration(max(e.Threads, 1))))
 	for _, pool := range e.Pools {
-		var used time.Duration
-		for _, c := range e.calls() {
-			used += c.slotTime(pool.Name)
-		}
+		used := slotTime(e.calls(), pool)
 		consider("the pool "+pool.Name, e.ofTime(used/time.Duration(max(pool.Size, 1))))
 	}
 	room.Factor = round(min(max(mostly/room.Use, 1), farthest))

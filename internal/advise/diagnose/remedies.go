@@ -101,8 +101,55 @@ var sourceRemedies = []codeRemedy{
 		"Its time grows with the data, so keep the result, send less, or stream it. A worker would not help, since the data must be copied there."},
 }
 
+// libraryRemedies are for a library's function that has most of the time to itself. Their patterns match its source.
+var libraryRemedies = []codeRemedy{
+	{"blocking-task", regexp.MustCompile(`\bJSON\.parse\(`), "parsing JSON",
+		"Its time grows with the size of the text. Limit that size, have less sent at once, or parse it as a stream."},
+	{"blocking-task", regexp.MustCompile(`\bJSON\.stringify\(`), "writing JSON",
+		"Its time grows with the size of the data. Send less at once, keep the text, or stream it. A worker would not help, since the data must be copied there."},
+}
+
+// libraryRemedyFor is nil if there is none.
+func libraryRemedyFor(times stacks.Times) *codeRemedy {
+	own := map[report.Function]time.Duration{}
+	for stack, d := range times {
+		own[stack.Function] += d
+	}
+	f, d := largest(own, report.Function.Compare)
+	if f.Package() == "" || 3*d < 2*times.Total() {
+		return nil
+	}
+	body := source.Body(f.File, f.Line)
+	if i := slices.IndexFunc(libraryRemedies, func(r codeRemedy) bool { return r.pattern.MatchString(body) }); i >= 0 {
+		return &libraryRemedies[i]
+	}
+	return nil
+}
+
+// sqliteRemedy is for better-sqlite3 and node:sqlite, whose queries are native calls on the loop.
+var sqliteRemedy = codeRemedy{"sync-call", regexp.MustCompile(`\.(all|get|run|iterate)\(`), "in what seems to be a SQLite query",
+	"Run EXPLAIN QUERY PLAN on it: it may lack an index. If it must read that much, make the query on a worker thread."}
+
+var (
+	loadsSQLite = regexp.MustCompile(`['"](better-sqlite3|node:sqlite)['"]|\.prepare\(`).MatchString
+	hasLoop     = regexp.MustCompile(`\b(for|while) ?\(|\.(map|forEach|reduce|filter|sort|find)\(|JSON\.`).MatchString
+)
+
+// isSQLiteQuery reports whether a function runs a statement, and does nothing else that could take long.
+func isSQLiteQuery(f report.Function, callee string) bool {
+	body := source.Body(f.File, f.Line)
+	isNative := callee == "" || callee == nativeCall || sqliteRemedy.pattern.MatchString("."+callee+"(")
+	return isNative && sqliteRemedy.pattern.MatchString(body) && !hasLoop(body) && slices.ContainsFunc(source.Lines(f.File), loadsSQLite)
+}
+
 // inSource is the culprit for a function that spends most of its time in callee, which is "" for its own code.
 func inSource(f report.Function, callee string, times stacks.Times) culprit {
+	if remedy := libraryRemedyFor(times); remedy != nil {
+		return culprit{remedy: remedy, site: f}
+	}
+	if isSQLiteQuery(f, callee) {
+		return culprit{remedy: &sqliteRemedy, site: f}
+	}
 	if callee != "" && callee != nativeCall && !isIntl(callee) {
 		return culprit{site: f}
 	}

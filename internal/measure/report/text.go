@@ -24,7 +24,11 @@ func (m Machine) String() string {
 
 // Title names the run in one line.
 func (r *Report) Title() string {
-	return format.Text(fmt.Sprintf("%s · %s clock · %v · %v", r.Name, r.Clock, r.Machine, r.Duration))
+	how := r.Clock + " clock"
+	if r.Probe != nil {
+		how = "real service"
+	}
+	return format.Text(fmt.Sprintf("%s · %s · %v · %v", r.Name, how, r.Machine, r.Duration))
 }
 
 // Verdict is a few sentences on the whole run.

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
 	"github.com/tuneloop/tuneloop/internal/testenv/check"
@@ -148,4 +149,17 @@ func TestACaveatNamesWaitingForACore(t *testing.T) {
 	}
 	saved, _ := b.saved(t)
 	check.Contains(t, saved.Caveat, "The loop waited for a core 29%")
+}
+
+func TestExamplesCannotMakeTheLoopBusierThanItWas(t *testing.T) {
+	b, p := newServer(Options{})
+	p.Serve("GET /", 15*ms)
+	p.Tell(&probe.Following{})
+	for range 200 {
+		unit := p.beginUnseen("GET /")
+		p.workUnseen(5*ms, 20*ms)
+		p.End(unit, 200)
+	}
+	p.settle()
+	near(t, "its time on the loop", stats.Millis(b.Evidence(Whole).Tasks[0].Loop), 1015*ms)
 }

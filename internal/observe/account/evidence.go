@@ -32,11 +32,12 @@ func (b *Book) Evidence(w Window) *diagnose.Evidence {
 	for task, own := range t.tasks {
 		named.task(slices.Index(names, names[task])).merge(own)
 	}
-	calls := t.calls.byTask(names)
+	calls, overstated := t.calls.byTask(names), t.overstated()
 	for _, task := range slices.Sorted(maps.Keys(named.tasks)) {
 		own := named.tasks[task]
+		loop := own.loop - time.Duration(overstated*float64(own.lentLoop))
 		entry := &diagnose.Task{
-			Name: names[task], Background: task >= firstUnrouted, Units: own.units, Parts: own.parts, Loop: own.loop, Held: own.holds.mean(),
+			Name: names[task], Background: task >= firstUnrouted, Units: own.units, Parts: own.parts, Loop: loop, Held: own.holds.mean(),
 			Chunked: own.chunked, Delays: own.delays, Code: own.code, InHolds: own.inHolds, Blocking: time.Duration(own.holds.sum * float64(time.Second)), Calls: calls[names[task]],
 		}
 		for _, call := range entry.Calls {

@@ -179,7 +179,9 @@ func (p *process) addBeat(beat *probe.Beat) {
 func (p *process) addTimes(last, beat *probe.Beat) {
 	const quiet = 300 * time.Microsecond
 	slept, own := max(0, beat.Idle-last.Idle), max(0, beat.Own-last.Own)
-	p.busy += max(0, beat.At-last.At-slept-own)
+	busy := max(0, beat.At-last.At-slept-own)
+	p.busy += busy
+	p.service.whole.tallies.now().busy += busy
 	p.throttle.awaitingCore += max(0, beat.AwaitingCore-last.AwaitingCore)
 	if unexplained := beat.CPU - last.CPU - own; 0 < unexplained && unexplained < quiet && slept > 0 {
 		// Some such windows have a small request in them too, so it is the cheapest that tell.

@@ -14,6 +14,7 @@ import (
 // A tally adds up what advice is drawn from, for some stretch of time.
 type tally struct {
 	span  time.Duration // in which there was traffic
+	busy  time.Duration // the loops' time, as measured
 	tasks map[int]*taskTally
 	pools map[int]poolTally // by the service's index
 	calls *callTable
@@ -26,6 +27,7 @@ type taskTally struct {
 	units         int
 	parts         [engine.Parts]time.Duration
 	loop, chunked time.Duration
+	lentLoop      time.Duration // the part of loop that is by examples
 	holds         holds
 	delays        map[engine.Queue]time.Duration // of requests, behind this task
 	code, inHolds stacks.Times                   // the second is within long holds
@@ -61,11 +63,16 @@ func (t *tally) task(task int) *taskTally {
 	return t.tasks[task]
 }
 
-func (t *tally) addUnit(unit *timeline.Unit, from *sources) {
+func (t *tally) addUnit(unit *timeline.Unit, isLent bool, from *sources) {
 	own := t.task(unit.Task)
 	own.units++
 	own.loop += unit.CPU
-	own.holds.add(unit.Held)
+	if isLent {
+		own.lentLoop += unit.CPU
+	}
+	for _, hold := range unit.Holds {
+		own.holds.add(hold)
+	}
 	for part, d := range unit.Breakdown.Parts {
 		own.parts[part] += d
 	}
@@ -105,8 +112,19 @@ func (t *tally) addPause(pause timeline.Pause) {
 	}
 }
 
+// overstated is the share of the examples' work that the loops cannot have done. An example is often from a cold start.
+func (t *tally) overstated() float64 {
+	all, lent := t.scavenging+t.collecting, time.Duration(0)
+	for _, own := range t.tasks {
+		all += own.loop
+		lent += own.lentLoop
+	}
+	return min(max(0, float64(all-t.busy)/float64(max(lent, 1))), 1)
+}
+
 func (t *tally) merge(other *tally) {
 	t.span += other.span
+	t.busy += other.busy
 	t.ended = errorCount{t.ended.units + other.ended.units, t.ended.errors + other.ended.errors}
 	t.scavenging, t.collecting = t.scavenging+other.scavenging, t.collecting+other.collecting
 	t.longestPause = max(t.longestPause, other.longestPause)
@@ -121,6 +139,7 @@ func (t *tally) merge(other *tally) {
 
 func (t *taskTally) merge(other *taskTally) {
 	t.units, t.loop, t.chunked = t.units+other.units, t.loop+other.loop, t.chunked+other.chunked
+	t.lentLoop += other.lentLoop
 	t.holds = holds{t.holds.sum + other.holds.sum, t.holds.squares + other.holds.squares}
 	for part, d := range other.parts {
 		t.parts[part] += d

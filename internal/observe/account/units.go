@@ -97,7 +97,7 @@ func (p *process) addUnit(unit timeline.Unit) {
 	} else {
 		steps = known.lendTo(&unit)
 	}
-	s.whole.tallies.now().addUnit(&unit, &p.peer.sources)
+	s.whole.tallies.now().addUnit(&unit, isLent, &p.peer.sources)
 	s.whole.tallies.now().ended.add(unit.Outcome, p.peer.live.Module)
 	p.attempts++
 	s.whole.Ended(unit.Result)
@@ -170,7 +170,7 @@ func (e *examples) lendTo(unit *timeline.Unit) scaledSteps {
 		return unscaled(unit.Steps)
 	}
 	unit.Steps, unit.Calls, unit.CPU, unit.Wait = nearest.Steps, nearest.Calls, nearest.CPU, nearest.Wait
-	unit.Held = nearest.Held
+	unit.Holds = nearest.Holds
 	left := took
 	for part, theirs := range nearest.Breakdown.Parts {
 		if engine.Part(part) != engine.PartLoop {
@@ -191,6 +191,9 @@ func (e *examples) lendTo(unit *timeline.Unit) scaledSteps {
 	for i := range unit.Breakdown.Behind {
 		behind := &unit.Breakdown.Behind[i]
 		part := behind.Queue.Part()
+		if part != engine.PartLoop && waits[part] > 2*nearest.Breakdown.Parts[part] {
+			behind.Task = unknown // the example met another queue than this
+		}
 		behind.For = time.Duration(float64(behind.For) * float64(waits[part]) / float64(max(nearest.Breakdown.Parts[part], 1)))
 	}
 	needed := nearest.Breakdown.Parts[engine.PartCPU] + nearest.Breakdown.Parts[engine.PartIO]

@@ -60,6 +60,7 @@ type Unit struct {
 	// Steps are nil if it was not followed. Its CPU time and its breakdown are then unknown too.
 	Steps []infer.Step
 	Calls []Call
+	Holds []time.Duration // the times for which it kept the loop without a break, if long enough to be lag
 }
 
 func (t *Timeline) begin(f *probe.Began) {
@@ -171,7 +172,9 @@ func (t *Timeline) explain(u *unit) Unit {
 		e.Wait = e.Breakdown.Parts[engine.PartIO]
 		e.CPU = infer.LoopTime(e.Steps) + u.excess
 		for _, v := range visits {
-			e.Held = max(e.Held, v.driver+v.own)
+			if v.driver+v.own >= engine.LagInterval {
+				e.Holds = append(e.Holds, v.driver+v.own)
+			}
 		}
 	}
 	e.WasDropped = !u.followed && len(u.slices) > 0

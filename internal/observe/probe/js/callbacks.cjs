@@ -30,6 +30,7 @@ const context = chooseContext();
 const own = new Source(kinds.other, undefined);
 
 let following = false;
+let followingSince = 0;
 let makingOwn = false; // resources that are made now are the probe's
 
 let awake = false; // a callback or its microtasks are running
@@ -132,7 +133,7 @@ function wake(woken) {
   const lead = at - since - turn.see(at);
   awake = true;
   source = woken;
-  while (woken.awaiting?.[0]?.isOpen === false) woken.awaiting.shift();
+  while (woken.awaiting?.length && !mayAwait(woken.awaiting[0], woken)) woken.awaiting.shift();
   owner = woken.awaiting?.[0] ?? woken.owner;
   asked = woken.asked || (owner?.asked?.get(woken) ?? 0);
   isDriver = woken.kind === kinds.socket;
@@ -151,6 +152,15 @@ function wake(woken) {
   if (owner?.isOpen) tellAnswer(woken, owner, asked);
   context.follow?.(true);
   if (context.get() !== owner) context.enter(owner);
+}
+
+/**
+ * Reports whether a unit may still await a reply on a socket. One that asked before the hooks last came on may have had it unseen.
+ * @param {import('./units.cjs').Unit} unit
+ * @param {Source} socket
+ */
+function mayAwait(unit, socket) {
+  return unit.isOpen && (unit.asked?.get(socket) ?? Infinity) >= followingSince;
 }
 
 /** @param {Source} woken */
@@ -214,7 +224,7 @@ function created(_id, type, _trigger, resource) {
 function entered(resource, mark) {
   const isNested = outer.length > 0;
   ranSinceDrained = true;
-  sites.entered(resource);
+  sites.entered(resource, mark instanceof Source && mark.kind === kinds.socket);
   if (mark instanceof Source && mark.kind === kinds.compute) mark.call ??= callOfZlib(resource);
   if (mark === undefined && !awake) mark = sourceOf(resource, kindOfEarlier(resource));
   if (!(mark instanceof Source)) {
@@ -291,7 +301,7 @@ function hasPromiseHooks() {
 function follow(on) {
   if (on === following) return;
   following = on;
-  since = now();
+  since = followingSince = now();
   ignored = 0;
   facts.write(fact.following, '', on ? 1 : 0);
   if (on) {
@@ -348,7 +358,7 @@ function awaitReply(socket, unit, call) {
   const earlier = socket.owner;
   socket.owner = unit;
   if (!unit?.isOpen) return seen;
-  const isBusy = earlier !== unit && !socket.lease && Number(earlier?.asked?.get(socket)) > socket.woke;
+  const isBusy = earlier !== unit && !socket.lease && Number(earlier?.asked?.get(socket)) > Math.max(socket.woke, followingSince);
   if (call && !call.isUnknown && isBusy && earlier) socket.awaiting ??= [earlier];
   if (!unit.asked || unit.asked.size === maxAsked) unit.asked = new Map();
   unit.asked.set(socket, seen);

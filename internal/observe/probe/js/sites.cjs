@@ -13,7 +13,7 @@ const { cost, guard, onStop } = require('./guard.cjs');
 const { newMark } = require('./marks.cjs');
 
 /** @typedef {{ id: number, isFound: boolean, traces: number }} Place */
-/** @typedef {{ earlier: Origin | undefined, stack?: unknown }} Origin one stack, and those that led to it */
+/** @typedef {{ earlier: Origin | undefined, stack?: unknown, isDoubtful: boolean }} Origin one stack, and those that led to it */
 /** @typedef {import('./units.cjs').Unit} Unit */
 
 const stackDepth = 40;
@@ -23,6 +23,8 @@ const [longestTrace, traceShare, mostSaved] = [8, 0.001, 60];
 const [slow, mostBorrowed] = [50, 100];
 /** So many units of a kind are traced for a place, since not all may make its call. */
 const attempts = 25;
+/** Only from this one on is a doubtful origin better than none. */
+const doubtfulAttempt = 3;
 const maxWanted = 1000;
 const [mostStacks, mostFrames, enoughOwn] = [150, 250, 16];
 /** A frame past either of these is in a bundle, where libraries look like the application. */
@@ -54,7 +56,7 @@ let metScript = () => {};
  */
 function capture(earlier) {
   /** @type {Origin} */
-  const origin = { earlier };
+  const origin = { earlier, isDoubtful: earlier?.isDoubtful ?? false };
   const limit = Error.stackTraceLimit;
   Reflect.set(Error, 'stackTraceLimit', stackDepth);
   Error.captureStackTrace(origin, capture);
@@ -135,6 +137,7 @@ function seek(place, kind) {
  * @param {boolean} isOnStack
  */
 function found(place, origin, isOnStack) {
+  if (origin.isDoubtful && place.traces < doubtfulAttempt) return;
   place.isFound = true;
   unread.push({ place, origin: isOnStack ? capture(origin) : origin });
 }
@@ -161,9 +164,13 @@ function created(resource) {
   return origin;
 }
 
-/** @param {object} resource whose callback begins */
-function entered(resource) {
-  if (trace) current = origins.get(resource);
+/**
+ * @param {object} resource whose callback begins
+ * @param {boolean} [isSocket] so it may send what others have queued, whichever line opened it
+ */
+function entered(resource, isSocket) {
+  if (!trace) return;
+  current = isSocket ? { earlier: origins.get(resource), isDoubtful: true } : origins.get(resource);
 }
 
 /** @param {Origin | undefined} origin that the running code carries on from. The one before is returned. */
