@@ -1,0 +1,37 @@
+'use strict';
+
+const assert = require('node:assert/strict');
+const { after, test } = require('node:test');
+
+const callbacks = require('../js/callbacks.cjs');
+const { Source, kinds } = require('../js/sources.cjs');
+
+after(() => callbacks.follow(false));
+
+/** Has two units write to one socket, with no reply seen, and returns the IDs of those that are taken to be in line on it. */
+function lineAfter(meanwhile) {
+  const socket = new Source(kinds.socket, undefined);
+  const write = (id) => {
+    const unit = { id, isOpen: true };
+    callbacks.adopt(unit);
+    callbacks.sight();
+    callbacks.awaitReply(socket, unit, { name: 'GET shop:80', shape: '' });
+  };
+  callbacks.follow(true);
+  write(1);
+  meanwhile();
+  write(2);
+  return socket.awaiting?.map(({ id }) => id) ?? [];
+}
+
+test('a call is behind one that has had no reply', () => {
+  assert.deepEqual(lineAfter(() => {}), [1, 2]);
+});
+
+test('it is not if the hooks were off meanwhile, since the reply may have come then', () => {
+  const pause = () => {
+    callbacks.follow(false);
+    callbacks.follow(true);
+  };
+  assert.deepEqual(lineAfter(pause), []);
+});
