@@ -247,3 +247,12 @@ func FuzzFacts(f *testing.F) {
 		}
 	})
 }
+
+func TestARouteIsReportedWithHowLongItHoldsTheLoop(t *testing.T) {
+	b, p := newServer(Options{})
+	p.Serve("GET /", 40*ms)
+	p.Idle(100 * ms)
+	p.Answer("GET /", 200, 45*ms)
+	p.settle()
+	near(t, "its hold", b.Report().Tasks["GET /"].Held, 40*ms)
+}

@@ -170,7 +170,7 @@ func (e *examples) lendTo(unit *timeline.Unit) scaledSteps {
 		return unscaled(unit.Steps)
 	}
 	unit.Steps, unit.Calls, unit.CPU, unit.Wait = nearest.Steps, nearest.Calls, nearest.CPU, nearest.Wait
-	unit.Holds = nearest.Holds
+	unit.Held, unit.Holds = nearest.Held, nearest.Holds
 	left := took
 	for part, theirs := range nearest.Breakdown.Parts {
 		if engine.Part(part) != engine.PartLoop {

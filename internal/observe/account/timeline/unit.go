@@ -172,8 +172,10 @@ func (t *Timeline) explain(u *unit) Unit {
 		e.Wait = e.Breakdown.Parts[engine.PartIO]
 		e.CPU = infer.LoopTime(e.Steps) + u.excess
 		for _, v := range visits {
-			if v.driver+v.own >= engine.LagInterval {
-				e.Holds = append(e.Holds, v.driver+v.own)
+			held := v.driver + v.own
+			e.Held = max(e.Held, held)
+			if held >= engine.LagInterval {
+				e.Holds = append(e.Holds, held)
 			}
 		}
 	}
