@@ -293,10 +293,10 @@ func (q *inquiry) findSlowCalls(crowded map[string]bool) {
 	}
 }
 
-// isToBlameFor reports whether a query is so far out of line that a full pool is its doing. That takes less if the pool is of a usual size.
+// isToBlameFor reports whether a query is so slow that a full pool is its doing. That takes less if the pool is of a usual size.
 func (q *inquiry) isToBlameFor(pool *Pool, c *Call) bool {
 	const usualSize = 10
-	return q.isDatabaseCall(c) && (q.standsOut(c, 80*time.Millisecond, 10) || pool.Size >= usualSize && q.standsOut(c, 20*time.Millisecond, 20))
+	return q.isDatabaseCall(c) && q.standsOut(c, 80*time.Millisecond, 10) || pool.Size >= usualSize && q.isOutOfLine(c)
 }
 
 // hasMostOf reports whether some calls keep a pool's slots for longer than all others do.
@@ -315,7 +315,12 @@ func (q *inquiry) isSlow(c *Call) bool {
 	case c.Count < fewestCalls: // the first finds every cache cold
 		return usual >= 5*slow
 	}
-	return usual >= slow || q.isDatabaseCall(c) && q.standsOut(c, 20*time.Millisecond, 20)
+	return usual >= slow || q.isOutOfLine(c)
+}
+
+// isOutOfLine reports whether a call is a query that is slow beside the service's others.
+func (q *inquiry) isOutOfLine(c *Call) bool {
+	return q.isDatabaseCall(c) && q.standsOut(c, 20*time.Millisecond, 20)
 }
 
 // standsOut reports whether a call usually takes at least so long, and so many times as long as the quickest of its class.

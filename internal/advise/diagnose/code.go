@@ -168,9 +168,9 @@ func chargesOf(t *Task, blocks bool) (charges []charge) {
 	}
 	c := charge{of: t, blocks: blocks, share: 1}
 	if site, d := hottest(rest, scaled(total, leading)); d > 0 {
-		c.site, c.share, c.callee = site, ratio(d, total), calleeOf(site, rest)
-		c.carriedOn = ratio(carriedOn(c.callee, rest), total)
-		c.share = min(1, c.share+c.carriedOn)
+		callee, library := calleeOf(site, rest)
+		c.callee, c.carriedOn = callee, ratio(carriedOn(library, rest), total)
+		c.share = min(1, ratio(d, total)+c.carriedOn)
 		c.culprit = inSource(site, c.callee, rest)
 	} else {
 		c.task, c.callee = t.Name, packagesOf(rest, total)
@@ -213,9 +213,9 @@ func hottest(times stacks.Times, least time.Duration) (best report.Function, too
 	return best, took
 }
 
-// calleeOf names what a function spends most of its time in, or is "" if that is its own code.
-func calleeOf(f report.Function, times stacks.Times) string {
-	callees := map[string]time.Duration{}
+// calleeOf names what a function spends most of its time in, or is "" if that is its own code. It also gives that one's library, or "".
+func calleeOf(f report.Function, times stacks.Times) (name, library string) {
+	callees, libraries := map[string]time.Duration{}, map[string]string{}
 	var total time.Duration
 	for stack, d := range times {
 		path := stack.Path()
@@ -228,23 +228,27 @@ func calleeOf(f report.Function, times stacks.Times) string {
 			return frame.Function != f && (frame.Name == nativeCall || !strings.HasPrefix(frame.Name, "("))
 		}
 		if i := slices.IndexFunc(path[at:], named); i >= 0 {
-			callees[qualified(path[at+i].Function)] += d
+			callee := qualified(path[at+i].Function)
+			callees[callee] += d
+			libraries[callee] = path[at+i].Package()
 		}
 	}
 	if name, d := largest(callees, cmp.Compare); 2*d >= total {
-		return name
+		return name, libraries[name]
 	}
-	return ""
+	return "", ""
 }
 
-// carriedOn is the time in a callee's library with nothing else on the stack. A library that
+// carriedOn is the time in a library with nothing else on the stack. A library that
 // works in pieces, as bcryptjs does, has its caller there only for the first.
-func carriedOn(callee string, times stacks.Times) (total time.Duration) {
-	library, _, isOfLibrary := strings.Cut(callee, "'s ")
+func carriedOn(library string, times stacks.Times) (total time.Duration) {
+	if library == "" {
+		return 0
+	}
 	isIn := func(f *stacks.Frame) bool { return f.Package() == library }
 	isElsewhere := func(f *stacks.Frame) bool { return !isIn(f) && (f.Own || f.Package() != "") }
 	for stack, d := range times {
-		if path := stack.Path(); isOfLibrary && slices.ContainsFunc(path, isIn) && !slices.ContainsFunc(path, isElsewhere) {
+		if path := stack.Path(); slices.ContainsFunc(path, isIn) && !slices.ContainsFunc(path, isElsewhere) {
 			total += d
 		}
 	}

@@ -41,7 +41,9 @@ func (r *requestLog) calibrate() {
 		}
 	}
 	for _, loop := range loops {
-		loop.shareOut()
+		if len(loop.claims) > 0 {
+			loop.shareOut()
+		}
 	}
 }
 
