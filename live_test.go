@@ -55,7 +55,8 @@ func TestTheRunningShopIsCuredFromTheKeyboard(t *testing.T) {
 	set("pg size", "20")
 	s.halves("history", "p99", before, histories())
 
-	reports := func() string { return s.load(port, "{ health: 3, report: 1 }", "40 1") }
+	// The reports come much faster than any machine makes them, so most health checks wait behind several.
+	reports := func() string { return s.load(port, "{ health: 1, report: 1 }", "200 0.2") }
 	before = reports()
 	term.await(`chunk size +20000 `)
 	term.press("[[[[[[[[")

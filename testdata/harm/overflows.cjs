@@ -2,8 +2,11 @@
 const fs = require('node:fs');
 const http = require('node:http');
 
+// An overflow within an executor would reject its promise, and Node itself then sometimes prints an error.
+const pending = new Promise(() => {});
+
 function withPromises() {
-  new Promise(() => {});
+  pending.then(() => {});
   withPromises();
 }
 
