@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/internal/measure/report"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/simulate/runner"
 	"github.com/tuneloop/tuneloop/internal/testenv"
@@ -38,10 +39,11 @@ func onEachNode(t *testing.T, program string, test func(*testing.T, measurement)
 
 // agrees checks a route's latency against what the client printed. That also has the client's own waits for a core.
 func (m measurement) agrees(path string) {
-	var client map[string]struct{ P99 float64 }
+	var client map[string]struct{ Mean, P99 float64 }
 	check.Must(m.t, json.Unmarshal([]byte(m.says(`client (.*)`)), &client))
-	if got, want := m.Tasks["GET "+path].Latency.P99.Float(), client[path].P99; got < 0.7*want || got > 1.1*want {
-		m.t.Errorf("the p99 of %s is %v ms, and its client's %v", path, got, want)
+	isNear := func(got stats.Millis, want float64) bool { return 0.7*want <= got.Float() && got.Float() <= 1.1*want }
+	if got, want := m.Tasks["GET "+path].Latency, client[path]; !isNear(got.Mean, want.Mean) || !isNear(got.P99, want.P99) {
+		m.t.Errorf("%s has a mean of %v and a p99 of %v, and its client %+v", path, got.Mean, got.P99, want)
 	}
 }
 
@@ -132,5 +134,15 @@ func TestAStreamedBodyIsSavedInPieces(t *testing.T) {
 		if whole := model.Tasks["POST /upload"].CPU; model.Lag.P99 > whole/3 {
 			t.Errorf("an upload takes %v of the model's loop, whose lag p99 is %v", whole, model.Lag.P99)
 		}
+	})
+}
+
+// The oldest Node follows no callback, as any does once the probe's budget is spent.
+func TestAWaitInTheSocketCountsThoughTheBlockWasNotFollowed(t *testing.T) {
+	testenv.EachNode(t, func(t *testing.T, env []string) {
+		t.Parallel()
+		s := startWith(t, Options{}, env, "node measuring/block-after-a-reply.cjs")
+		s.ends(0)
+		measurement{s, s.Report(), env}.agrees("/health")
 	})
 }

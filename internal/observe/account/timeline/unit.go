@@ -95,6 +95,8 @@ func (t *Timeline) arrival(f *probe.Began) time.Duration {
 		if at, known := t.arrivals(f.Port, f.Earliest, f.At); known && (f.NewConnection || by-from > kernel.Grain) {
 			if f.NewConnection { // it may have queued for many turns to be accepted
 				from = 0
+			} else if w := t.windowAt(from); w != nil && w.unfollowed { // the last turn may have been seen that late
+				from = max(from-engine.LagInterval, f.Earliest, 0)
 			}
 			return min(max(at, from), by)
 		}

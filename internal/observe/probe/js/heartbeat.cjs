@@ -9,11 +9,9 @@ const { now } = require('./clock.cjs');
 const { fact, facts } = require('./facts.cjs');
 const { cost, guard, onStop } = require('./guard.cjs');
 const { Idle, ThreadTimes } = require('./idle.cjs');
-const { idleTime, turn } = require('./turns.cjs');
+const { idleTime, timerSlack, turn } = require('./turns.cjs');
 
 const grid = 10; // engine.LagInterval
-/** A timer may be this late with nothing in its way, since libuv counts in whole milliseconds. */
-const slack = 2;
 
 class Heartbeat {
   #board;
@@ -48,6 +46,7 @@ class Heartbeat {
   }
 
   #sleep() {
+    turn.due = this.#board.due;
     this.#timer = callbacks.ownResource(this.#setTimer).unref();
   }
 
@@ -56,7 +55,7 @@ class Heartbeat {
   #wake = guard(() => {
     const at = now();
     const { due } = this.#board;
-    turn.see(Math.min(at, Math.max(due, turn.by))); // if it is late, its turn began no later than that
+    turn.see(at);
     if (at >= due) {
       this.beat(at);
       this.#onBeat(at, at - due);
@@ -75,7 +74,7 @@ class Heartbeat {
     const due = Math.min(this.#board.due, at);
     const { cpu } = this.#thread;
     const reading = this.#read(at);
-    this.idle.update(reading, at - due - slack);
+    this.idle.update(reading, at - due - timerSlack);
     const own = this.#spent + this.#budget.spent;
     facts.write(fact.beat, '', at, due, reading.counted + this.idle.lost, this.#thread.cpu, this.#thread.waited, own, cost.each);
     this.#board.due = at - ((at - due) % grid) + grid;

@@ -10,6 +10,7 @@ const { hook } = require('./guard.cjs');
 const { newMark } = require('./marks.cjs');
 const sites = require('./sites.cjs');
 const { sourceOfSocket } = require('./sources.cjs');
+const { turn } = require('./turns.cjs');
 
 const maxQueues = 32; // scenario.MaxResources; calls through any more are those of no queue
 
@@ -133,7 +134,9 @@ function end(lease) {
   grant(lease, undefined, undefined);
   if (lease.state === 'over') return;
   lease.state = 'over';
-  facts.write(fact.released, '', now(), lease.id);
+  const at = now();
+  turn.see(at); // what the application does with the reply may hold the loop
+  facts.write(fact.released, '', at, lease.id);
   if (lease.socket?.lease === lease) lease.socket.lease = undefined;
   if (lease.socket) lease.owner?.asked?.delete(lease.socket);
   lease.owner = lease.origin = undefined;

@@ -68,7 +68,7 @@ async function client(port, mix, { seconds = 5, newConnections, giveUpMs, upload
 
   const figures = ({ route, took, sent }) => {
     const at = (share) => Math.round(10 * took.sort((a, b) => a - b)[Math.ceil(share * took.length) - 1]) / 10;
-    return [route, { sent: sent.length, missed: sent.length - took.length, p50: at(0.5), p99: at(0.99) }];
+    return [route, { sent: sent.length, missed: sent.length - took.length, mean: took.reduce((sum, ms) => sum + ms / took.length, 0), p50: at(0.5), p99: at(0.99) }];
   };
   process.stderr.write(`client ${JSON.stringify(Object.fromEntries(routes.map(figures)))}\n`, () => process.exit());
 }
