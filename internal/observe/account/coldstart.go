@@ -34,7 +34,7 @@ func (r *requestLog) costCurve() (c costCurve) {
 	costs := make([]float64, len(requests))
 	var usual, counts [firstUnrouted]float64
 	for i, req := range requests {
-		costs[i] = math.Log(float64(req.work() + time.Microsecond))
+		costs[i] = math.Log(float64(req.hold() + time.Microsecond))
 		if i >= len(requests)/2 {
 			usual[req.task] += costs[i]
 			counts[req.task]++

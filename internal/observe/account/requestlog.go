@@ -56,6 +56,8 @@ type logged struct {
 
 func (r logged) isBackground() bool { return r.task == background }
 
+func (r logged) period() period { return period{r.start, r.start + r.took} }
+
 type period struct{ from, to time.Duration }
 
 func (r *requestLog) add(req logged) {

@@ -11,6 +11,7 @@ type scaledSteps struct {
 	steps             []infer.Step
 	onLoop, elsewhere float32
 	away              time.Duration // how long the steps that are not on the loop take in a row, unscaled
+	displaced         time.Duration // how long the servers of its calls had the loop's core
 }
 
 func unscaled(steps []infer.Step) scaledSteps {
@@ -22,17 +23,43 @@ func (s scaledSteps) work() time.Duration {
 	return time.Duration(float64(infer.LoopTime(s.steps)) * float64(s.onLoop))
 }
 
-// setWork scales the steps on the loop to some work, and shortens the others as far as all must be to fit in a time.
+// hold is how long they held the loop, with or without its core.
+func (s scaledSteps) hold() time.Duration { return s.work() + s.displaced }
+
+// replies is how many times they read one.
+func (s scaledSteps) replies() (count int) {
+	for _, step := range s.steps {
+		if step.Kind == infer.Driver {
+			count++
+		}
+	}
+	return count
+}
+
+// setWork scales the steps on the loop to some work, as far as all must fit in a time.
 func (s *scaledSteps) setWork(work, within time.Duration) {
 	work = min(work, within)
 	s.onLoop = float32(work) / float32(max(infer.LoopTime(s.steps), 1))
+	s.shortenWaits(within - work)
+}
+
+// setDisplaced lengthens the replies by a time in all, as far as all must fit in another.
+func (s *scaledSteps) setDisplaced(displaced, within time.Duration) {
+	left := max(0, within-s.work())
+	s.displaced = min(displaced, left)
+	s.shortenWaits(left - s.displaced)
+}
+
+// shortenWaits has the steps that are not on the loop take no more than a time.
+func (s *scaledSteps) shortenWaits(most time.Duration) {
 	if s.away > 0 {
-		s.elsewhere = min(s.elsewhere, float32(within-work)/float32(s.away))
+		s.elsewhere = min(s.elsewhere, float32(most)/float32(s.away))
 	}
 }
 
 // appendTo appends the steps, as long as they took.
 func (s scaledSteps) appendTo(steps []infer.Step) []infer.Step {
+	displacedEach := s.displaced / time.Duration(max(s.replies(), 1))
 	for _, step := range s.steps {
 		scale := float64(s.elsewhere)
 		if step.OnLoop() {
@@ -40,6 +67,9 @@ func (s scaledSteps) appendTo(steps []infer.Step) []infer.Step {
 		}
 		step.Took = time.Duration(float64(step.Took) * scale)
 		step.Unsure = time.Duration(float64(step.Unsure) * scale)
+		if step.Kind == infer.Driver {
+			step.Took += displacedEach
+		}
 		steps = append(steps, step)
 	}
 	return steps

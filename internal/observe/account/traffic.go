@@ -9,6 +9,7 @@ import (
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/format"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
@@ -72,6 +73,8 @@ func (t *Traffic) Model(name string, settings scenario.Values) (*infer.Model, er
 		options.Notes = append(options.Notes, format.Count(missed, "request")+" failed, or lost their clients, for reasons that the model lacks. It replays their work as completed.")
 	}
 	r.calibrate()
+	r.chargeNeighbours(t.profile.Machine)
+	options.Notes = append(options.Notes, r.neighboursNote()...)
 	r.completeCutShort()
 	curve, warm := r.costCurve(), r.traffic()
 	options.Uncertainty = curve.uncertainty()
@@ -104,8 +107,9 @@ func (t *Traffic) Model(name string, settings scenario.Values) (*infer.Model, er
 }
 
 // coldStartNote is on the start of the traffic that is not saved, or "" if all of it is. It rescales r's requests, so call it on a copy.
-func (r *requestLog) coldStartNote() string {
+func (r *requestLog) coldStartNote(machine report.Machine) string {
 	r.calibrate()
+	r.chargeNeighbours(machine)
 	return r.coldStart(r.costCurve())
 }
 
@@ -153,7 +157,7 @@ func (r *requestLog) sharedCosts(in period) (overhead time.Duration, gc engine.G
 		if req.start < in.from || req.start > in.to {
 			continue
 		}
-		work += req.work()
+		work += req.hold()
 		if req.cause == timeline.Overhead {
 			overhead += req.took
 		} else if !req.isBackground() {

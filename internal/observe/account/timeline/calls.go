@@ -198,6 +198,9 @@ func (t *Timeline) newCall(r *request, v *visit, left time.Duration) *call {
 	}
 	came = period{min(max(came.from, c.began), v.from), min(max(came.to, c.began), v.from)}
 	c.Took, c.Unsure = came.to-c.began, max(0, came.length())
+	if v.kind == probe.Socket { // a server on this machine may have been waiting for the loop's core
+		c.Unsure = min(c.Took, c.Unsure+t.contested(period{c.began, came.from}))
+	}
 	return c
 }
 

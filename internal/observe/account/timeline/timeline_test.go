@@ -204,3 +204,16 @@ func TestAListsChunksAreOneStepHoweverTheyYield(t *testing.T) {
 		check.Equal(t, "steps", s.end(1, 200).Steps, []infer.Step{step(infer.Own, "", 2*ms), chunks, step(infer.Own, "", 4*ms)})
 	}
 }
+
+func TestAServerMayHaveWaitedForTheCoreThatTheLoopTookTurnsOn(t *testing.T) {
+	for awaited, unsure := range map[time.Duration]time.Duration{0: 0, 2 * ms: 5 * ms} {
+		s := newScript(t, &probe.Beat{})
+		s.request(1, 1, 0, 1)
+		s.tell(&probe.Beat{At: ms, CPU: ms})
+		s.request(2, 2, 2, 7)
+		s.tell(&probe.Beat{At: 10 * ms, CPU: 6*ms - awaited, AwaitingCore: awaited})
+		s.callback(1, 10, 11, probe.Socket, 1)
+		wait := s.end(1, 200).Steps[1]
+		check.Equal(t, "the wait, and how much of it is in doubt", [2]time.Duration{wait.Took, wait.Unsure}, [2]time.Duration{9 * ms, unsure})
+	}
+}

@@ -164,15 +164,30 @@ func (t *Timeline) windowAt(at time.Duration) *window {
 }
 
 // AwaitingCore is how long the loop waited for a core, or was frozen by a quota, between two instants.
-func (t *Timeline) AwaitingCore(from, to time.Duration) (waited time.Duration) {
+func (t *Timeline) AwaitingCore(from, to time.Duration) time.Duration {
+	return t.totalIn(period{from, to}, func(w *window) time.Duration { return w.awaitingCore })
+}
+
+// contested is how long, in a period, the loop and another thread took turns on one core.
+func (t *Timeline) contested(p period) time.Duration {
+	return t.totalIn(p, func(w *window) time.Duration {
+		if w.awaitingCore < leastAwaited {
+			return 0
+		}
+		return w.cpu + w.awaitingCore
+	})
+}
+
+// totalIn adds up an amount of each window, as far as that falls in a period.
+func (t *Timeline) totalIn(p period, amount func(*window) time.Duration) (total time.Duration) {
 	all := t.loop.windows
-	for _, w := range all[sort.Search(len(all), func(i int) bool { return all[i].to > from }):] {
-		if w.from >= to {
+	for _, w := range all[sort.Search(len(all), func(i int) bool { return all[i].to > p.from }):] {
+		if w.from >= p.to {
 			break
 		}
-		if overlap := w.overlap(period{from, to}); overlap > 0 {
-			waited += time.Duration(float64(w.awaitingCore) * float64(overlap) / float64(w.length()))
+		if overlap := w.overlap(p); overlap > 0 {
+			total += time.Duration(float64(amount(w)) * float64(overlap) / float64(w.length()))
 		}
 	}
-	return waited
+	return total
 }
