@@ -58,17 +58,16 @@ func TestTimeThatADatabaseTookFromTheLoopIsSavedWithItsReplies(t *testing.T) {
 func TestTimeThatTheServicesOwnThreadsTookFromTheLoopIsLeftToTheModel(t *testing.T) {
 	for threads, want := range map[int]time.Duration{1: 2 * ms, 2: 0} {
 		b, p := newServer(Options{})
-		var hashing []probe.UnitID
+		hashing := map[probe.UnitID]time.Duration{}
 		for range threads {
-			hashing = append(hashing, p.Begin("GET /hash", p.Now))
-			p.Hold(hashing[len(hashing)-1], ms)
+			unit := p.Begin("GET /hash", p.Now)
+			p.Hold(unit, ms)
+			hashing[unit] = p.Now
 		}
-		asked := p.Now
 		for range 100 {
 			p.serveBesideANeighbour(2*ms, probe.Socket)
 		}
-		p.peer.timeline.SetLibuv(threads)
-		for _, unit := range hashing {
+		for unit, asked := range hashing {
 			p.Tell(&probe.Woke{At: p.Now, Ready: probe.Ready{From: p.Now, By: p.Now}, Source: 100 + int64(unit), Kind: probe.Compute, Owner: unit})
 			p.Now += ms / 10
 			p.Tell(&probe.Ran{Until: p.Now, Owner: unit, Asked: asked})
