@@ -12,8 +12,10 @@ const (
 	stretches = 20
 	// fewestInStretch keeps a few requests from deciding anything.
 	fewestInStretch = 10
-	// leastColdness is the least that a stretch must cost beyond the later ones to be cold.
+	// leastColdness is the least that the first stretch must cost beyond the later ones, for there to have been a cold start.
 	leastColdness = 0.12
+	// mostCorrected is the most that a stretch may cost beyond them, and still be saved.
+	mostCorrected = 0.3
 	// A machine's speed varies by about the first from run to run. The second is for want of any evidence.
 	leastUncertainty, blindUncertainty = 0.05, 0.2
 )
@@ -34,7 +36,7 @@ func (r *requestLog) costCurve() (c costCurve) {
 	costs := make([]float64, len(requests))
 	var usual, counts [firstUnrouted]float64
 	for i, req := range requests {
-		costs[i] = math.Log(float64(req.hold() + time.Microsecond))
+		costs[i] = math.Log(float64(req.work() + time.Microsecond))
 		if i >= len(requests)/2 {
 			usual[req.task] += costs[i]
 			counts[req.task]++
@@ -64,15 +66,43 @@ func (c costCurve) coldStretches() (cold int) {
 	if c.excess == nil {
 		return 0
 	}
-	limit := max(leastColdness, 2*deviation(c.excess[stretches/2:]))
-	if c.excess[0] <= limit {
+	if c.excess[0] <= max(leastColdness, 2*deviation(c.excess[stretches/2:])) {
 		return 0
 	}
-	// One stretch may be cheap by chance, so it takes two.
-	for cold = 1; cold < stretches/2 && (c.excess[cold]+c.excess[cold+1])/2 > limit; {
+	trend := c.trend()
+	for cold = 1; cold < stretches/2 && trend[cold] > mostCorrected; {
 		cold++
 	}
 	return cold
+}
+
+// trend is the nearest curve to the excess that never rises. One stretch may be cheap or dear by chance.
+func (c costCurve) trend() []float64 {
+	var trend []float64
+	for rest := c.excess; len(rest) > 0; {
+		length := 1
+		for n := 2; n <= len(rest); n++ {
+			if mean(rest[:n]) >= mean(rest[:length]) {
+				length = n
+			}
+		}
+		trend = append(trend, slices.Repeat([]float64{mean(rest[:length])}, length)...)
+		rest = rest[length:]
+	}
+	return trend
+}
+
+// warmUp takes out of the earlier requests what they cost beyond the later ones. A process takes long to warm
+// up wholly, and to leave all that time out would lose much of the traffic, with any bursts in it.
+func (r *requestLog) warmUp(c costCurve) {
+	trend := c.trend()
+	for i := range r.requests {
+		req := &r.requests[i]
+		next, _ := slices.BinarySearch(c.starts, req.start+1)
+		if 0 < next && next <= stretches/2 && !req.isBackground() {
+			req.scaleHold(math.Exp(-max(0, trend[next-1])))
+		}
+	}
 }
 
 // warmFrom is when the cold start was over, and how many times as much its requests cost.

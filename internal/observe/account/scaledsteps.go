@@ -50,6 +50,11 @@ func (s *scaledSteps) setDisplaced(displaced, within time.Duration) {
 	s.shortenWaits(left - s.displaced)
 }
 
+func (s *scaledSteps) scaleHold(by float64) {
+	s.onLoop *= float32(by)
+	s.displaced = time.Duration(by * float64(s.displaced))
+}
+
 // shortenWaits has the steps that are not on the loop take no more than a time.
 func (s *scaledSteps) shortenWaits(most time.Duration) {
 	if s.away > 0 {

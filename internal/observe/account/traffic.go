@@ -79,6 +79,7 @@ func (t *Traffic) Model(name string, settings scenario.Values) (*infer.Model, er
 	curve, warm := r.costCurve(), r.traffic()
 	options.Uncertainty = curve.uncertainty()
 	if note := r.coldStart(curve); note != "" {
+		r.warmUp(curve)
 		warm.from, _, _ = curve.warmFrom()
 		options.WarmFrom, options.Notes = epoch.Add(warm.from), append(options.Notes, note)
 	}

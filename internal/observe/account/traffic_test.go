@@ -1,10 +1,12 @@
 package account
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
 	"github.com/tuneloop/tuneloop/internal/testenv/check"
@@ -48,6 +50,17 @@ func TestAColdStartIsNotSaved(t *testing.T) {
 			check.Equal(t, "the report says so", strings.Contains(b.Report().Text(), "cold start"), c.saved < 400)
 		})
 	}
+}
+
+func TestRequestsOfAProcessThatIsNearlyWarmAreSavedAsWarm(t *testing.T) {
+	b, p := newServer(Options{})
+	for _, work := range slices.Concat(slices.Repeat([]time.Duration{20 * ms}, 40), slices.Repeat([]time.Duration{12 * ms}, 120), slices.Repeat([]time.Duration{10 * ms}, 240)) {
+		p.Serve("GET /", work)
+		p.Idle(50 * ms)
+	}
+	saved, trace := b.saved(t)
+	check.Equal(t, "saved requests", strings.Count(trace, "GET"), 360)
+	near(t, "their work", stats.Millis(saved.Task("GET /").CPU), 10*ms)
 }
 
 func TestPeriodicWorkIsNotInTheTrace(t *testing.T) {
