@@ -59,6 +59,7 @@ func TestEachClientsCallHasItsNameItsLineAndItsQueue(t *testing.T) {
 		"pg":              {"SELECT pg_am", "pg", true, true},
 		"knex":            {"SELECT pg_am", "knex", true, true},
 		"postgresJs":      {"SELECT pg_am", `queue_\w+`, false, true},
+		"postgresJs3":     {"SELECT pg_am", `queue_\w+`, false, true},
 		"mysql2":          {"SELECT user", "mysql", true, true},
 		"mariadb":         {"SELECT user", "mariadb", true, true},
 		"mariadbAsModule": {"SELECT user", "mariadb", true, true},
@@ -113,6 +114,19 @@ func TestEachClientsCallHasItsNameItsLineAndItsQueue(t *testing.T) {
 				s.isCuredBy(queue)
 			}
 		})
+	}
+}
+
+func TestQueriesThatAreSentInOneWriteAreEachCounted(t *testing.T) {
+	testenv.NeedStores(t)
+	s := startOnNewest(t, "clients.mjs postgresJsBatch")
+	for range 30 {
+		s.get("/call")
+	}
+	s.counts(30)
+	rep := s.Report()
+	if call := rep.Tasks["GET /call"].Calls[0]; call.Name != "SELECT pg_am" || call.PerRequest < 9 || call.PerRequest > 11 || call.Wait.P50.Duration() > 15*ms {
+		t.Errorf("want ten calls of 5 ms:\n%s", rep.Text())
 	}
 }
 

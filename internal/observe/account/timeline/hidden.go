@@ -22,6 +22,8 @@ type hiddenQueue struct {
 	// exit is the call that gives a slot back, if that is not the one which it is taken for.
 	exit *Place
 	full []time.Duration // within the calls of some requests that had waited
+	// connections has when each was last used, if calls queue on those. They are then the queue's slots.
+	connections map[int64]time.Duration
 }
 
 // queueKey says which calls take a slot of one hidden queue: those to one peer, or else those of one name.
@@ -59,7 +61,9 @@ func (t *Timeline) findHiddenQueues(r *request, calls []*call) []*call {
 			continue
 		}
 		if wait.behind != nil && wait.queueKey() != "" { // on a connection, as with postgres.js
-			t.hiddenQueueOf(wait).noteFull(wait.middle())
+			if q := t.hiddenQueueOf(wait); q != nil && q.connections == nil {
+				q.connections = map[int64]time.Duration{}
+			}
 		}
 		if !r.isBehindAnother(wait, calls) {
 			continue
@@ -81,7 +85,7 @@ func (t *Timeline) findHiddenQueues(r *request, calls []*call) []*call {
 		} else if exit > entry {
 			q.exit = later[exit].sent.place
 		}
-		q.noteFull(later[entry].middle())
+		q.full = keepAbout(append(q.full, later[entry].middle()), fullInstants)
 		later[entry].askedForSlot, later[entry].gotSlot = wait.from, wait.to
 		wait.first.call = nil
 		calls = slices.Delete(calls, i, i+1)
@@ -97,6 +101,8 @@ const (
 	discovery = 500 * time.Millisecond
 	// promptly is how soon a request that gets a slot is taken to use it.
 	promptly = 20 * time.Millisecond
+	// connectionMemory is how long a connection that is not seen in use is taken to be open.
+	connectionMemory = 10 * time.Second
 )
 
 func (t *Timeline) sharedPlace(name string) *Place {
@@ -115,12 +121,6 @@ func (t *Timeline) hiddenQueueOf(c *call) *hiddenQueue {
 		}
 	}
 	return t.hidden[key]
-}
-
-func (q *hiddenQueue) noteFull(at time.Duration) {
-	if q != nil {
-		q.full = keepAbout(append(q.full, at), fullInstants)
-	}
 }
 
 // leaseHiddenSlots gives the request a lease for each of its calls that go through a hidden queue.
@@ -144,13 +144,15 @@ func (t *Timeline) leaseHiddenSlots(r *request, calls []*call) []*call {
 		}
 		c.queued, heldUntil = max(c.queued, l.from-l.asked), l.to
 		r.leases = append(r.leases, l)
+		if q.connections != nil && len(q.connections) < maxSlots {
+			q.connections[c.sent.source] = c.to
+		}
 		t.countHidden(q, l)
 	}
 	return calls
 }
 
-// countHidden adds a lease that has ended to its queue's totals, and takes the queue's size
-// to be the most that had slots when it was full.
+// countHidden adds a lease that has ended to its queue's totals. If it had to wait, the queue's size is worked out again.
 func (t *Timeline) countHidden(q *hiddenQueue, l *lease) {
 	pool, id := t.pools.all[q.pool], engine.ResourceQueue(q.pool)
 	pool.Used += l.length().Seconds()
@@ -160,7 +162,17 @@ func (t *Timeline) countHidden(q *hiddenQueue, l *lease) {
 	if l.from == l.asked {
 		return
 	}
-	holds := t.holds[id]
+	if q.connections != nil {
+		maps.DeleteFunc(q.connections, func(_ int64, used time.Duration) bool { return l.from-used > connectionMemory })
+		pool.Size = max(len(q.connections), 1)
+	} else {
+		pool.Size = q.mostWhenFull(t.holds[id])
+	}
+	pool.Offered = float64(pool.Size) * t.pools.countedAt.Seconds()
+}
+
+// mostWhenFull is about the most that had slots while others waited.
+func (q *hiddenQueue) mostWhenFull(holds []*hold) int {
 	counts := make([]int, len(q.full))
 	for _, h := range holds[max(0, len(holds)-maxHolds/4):] {
 		for i, at := range q.full {
@@ -171,8 +183,7 @@ func (t *Timeline) countHidden(q *hiddenQueue, l *lease) {
 	}
 	// The calls of requests that have yet to end, or were not followed, are missing from any count.
 	slices.Sort(counts)
-	pool.Size = max(counts[len(counts)*9/10], 1)
-	pool.Offered = float64(pool.Size) * t.pools.countedAt.Seconds()
+	return max(counts[len(counts)*9/10], 1)
 }
 
 // HiddenQueues names the resource of the calls to each peer, or of each name, that have been seen to queue.

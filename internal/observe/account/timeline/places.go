@@ -155,7 +155,7 @@ type Call struct {
 	Behind         *Place // the call of another unit's that it was queued behind on its connection, or nil
 }
 
-// described lists the calls that have names. One that was answered with a later one on its connection waited as long.
+// described lists the calls that have names.
 func (t *Timeline) described(r *request, calls []*call) (all []Call) {
 	index := map[*sent]int{}
 	for _, c := range calls {
@@ -175,19 +175,47 @@ func (t *Timeline) described(r *request, calls []*call) (all []Call) {
 		}
 		index[c.sent], all = len(all), append(all, described)
 	}
-	later := map[int64]*sent{}
-	for _, s := range slices.Backward(r.sent) {
-		switch next := later[s.source]; {
-		case s.call != nil:
-			later[s.source] = s
-		case next != nil && next.call.first.kind == probe.Socket:
-			together := all[index[next]]
-			together.Place, together.From = s.place, s.at
-			all = append(all, together)
-		}
+	for _, batch := range r.batches() {
+		last := index[batch[len(batch)-1]]
+		all = append(all, all[last].splitAmong(batch)...)
+		all[last] = all[len(all)-1]
+		all = all[:len(all)-1]
 	}
 	slices.SortStableFunc(all, func(a, b Call) int { return cmp.Compare(a.From, b.From) })
 	return all
+}
+
+// batches are the calls that were answered together on one connection. Only the last of each has a reply of its own.
+func (r *request) batches() (batches [][]*sent) {
+	unanswered := map[int64][]*sent{}
+	for _, s := range r.sent {
+		batch := append(unanswered[s.source], s)
+		unanswered[s.source] = batch
+		if s.call == nil {
+			continue
+		}
+		delete(unanswered, s.source)
+		if len(batch) > 1 && s.call.first.kind == probe.Socket {
+			batches = append(batches, batch)
+		}
+	}
+	return batches
+}
+
+// splitAmong makes a call of each in a batch. A database runs those in turn, and nothing tells which took
+// longer, so they share the wait evenly. Pipelined ones each waited for all of it.
+func (c Call) splitAmong(batch []*sent) []Call {
+	calls := slices.Repeat([]Call{c}, len(batch))
+	for i, s := range batch {
+		if s.call == nil {
+			calls[i].Place, calls[i].From = s.place, s.at
+		}
+		if !s.place.Pipelined {
+			calls[i].Waited = c.Waited / time.Duration(len(batch))
+			calls[i].Queued += time.Duration(i) * calls[i].Waited
+		}
+	}
+	return calls
 }
 
 // isBesideLease reports whether a lease was busy with a call of its own for most of this one.

@@ -12,8 +12,8 @@ const { around } = require('./wrap.cjs');
 
 /**
  * @typedef {object} Protocol
- * @property {(chunk: Buffer | string, statements: Map<string | number, import('./calls.cjs').Call>) => import('./calls.cjs').Call | undefined} read
- *   finds the call that a write makes, if any. It is given the connection's prepared statements.
+ * @property {(chunk: Buffer | string, statements: Map<string | number, import('./calls.cjs').Call>) => import('./calls.cjs').Call[]} read
+ *   finds the calls that a write makes. It is given the connection's prepared statements.
  * @property {(chunk: Buffer | string) => boolean} [prepares] says that a write must be read though nobody is followed
  */
 
@@ -34,17 +34,17 @@ const longestGreeting = 1000;
  * @param {import('./sources.cjs').Source} source
  * @param {Buffer | string} chunk
  */
-function callIn(source, chunk) {
+function callsIn(source, chunk) {
   source.statements ??= new Map();
   if (source.statements.size > maxPrepared) source.statements.clear();
   if (source.protocol) return source.protocol.read(chunk, source.statements);
   for (const protocol of protocols) {
-    const call = protocol.read(chunk, source.statements);
-    if (!call && source.statements.size === 0) continue;
+    const made = protocol.read(chunk, source.statements);
+    if (made.length === 0 && source.statements.size === 0) continue;
     source.protocol = protocol;
-    return call;
+    return made;
   }
-  return undefined;
+  return [];
 }
 
 /**
@@ -74,16 +74,16 @@ const followedWrite = hook((socket, chunk) => {
   if (!source.isNamed) source.socket = socket;
   if (source.isToldOf) return;
   const isFirstOfSocket = !source.protocol;
-  const call = isReadable(chunk) ? callIn(source, chunk) : undefined;
-  if (call) calls.send(source, call, call.isLoose ? socket.bytesWritten === 0 : isFirstOfSocket && socket.bytesWritten < longestGreeting);
-  else if (!source.protocol && !callbacks.isAnswering(source)) calls.send(source, unknownCall(socket), false);
+  const made = isReadable(chunk) ? callsIn(source, chunk) : [];
+  for (const call of made) calls.send(source, call, call.isLoose ? socket.bytesWritten === 0 : isFirstOfSocket && socket.bytesWritten < longestGreeting);
+  if (!source.protocol && !callbacks.isAnswering(source)) calls.send(source, unknownCall(socket), false);
 });
 
 const unfollowedWrite = guard((socket, chunk) => {
   awaitsWrite = undefined;
   if (!isReadable(chunk) || !protocols.some(({ prepares }) => prepares?.(chunk))) return;
   const source = sourceOfSocket(socket);
-  if (source) callIn(source, chunk);
+  if (source) callsIn(source, chunk);
 });
 
 function start() {

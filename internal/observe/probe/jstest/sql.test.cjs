@@ -30,7 +30,7 @@ test('lists of any length are one statement', () => {
 
 test("a query's attributes are not read as its text", () => {
   const packet = Buffer.from('\x0c\0\0\0\x03\x01\x01secretabc', 'latin1');
-  assert.equal(mysql.read(packet, new Map()).name, 'SQL');
+  assert.equal(mysql.read(packet, new Map())[0].name, 'SQL');
 });
 
 test('no literal survives, however it is quoted, and wherever the text is cut', () => {

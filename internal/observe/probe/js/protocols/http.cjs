@@ -9,6 +9,6 @@ const start = /^([A-Z]{3,10}) ([^\s?]+)\S* HTTP\/1\.1\r\n(?:[^\r]+\r\n)*?[Hh]ost
 module.exports = {
   read(chunk) {
     const [, method, path, host] = (typeof chunk === 'string' && start.exec(chunk)) || [];
-    return method ? { name: `${method} ${host}`, protocol: 'http', shape: String(kindOfPath(path)), isLoose: true } : undefined;
+    return method ? [{ name: `${method} ${host}`, protocol: 'http', shape: String(kindOfPath(path)), isLoose: true }] : [];
   },
 };

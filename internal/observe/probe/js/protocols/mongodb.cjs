@@ -30,13 +30,14 @@ function fieldsOf(chunk, start) {
 /** @type {import('../sockets.cjs').Protocol} */
 module.exports = {
   read(chunk) {
-    if (typeof chunk === 'string' || chunk.length <= documentStart || chunk.readUInt32LE(12) !== opMessage || chunk[documentStart - 1] !== 0) return undefined;
+    if (typeof chunk === 'string' || chunk.length <= documentStart || chunk.readUInt32LE(12) !== opMessage || chunk[documentStart - 1] !== 0) return [];
     const fields = fieldsOf(chunk, documentStart);
     const [command = 'command'] = fields.keys();
     const target = fields.get(command === 'getMore' ? 'collection' : command);
     const collection = target?.type === string ? chunk.toString('utf8', target.at + 4, target.at + 3 + chunk.readUInt32LE(target.at)) : '';
     const filter = fields.get('filter');
     const operation = command === 'find' && fields.has('singleBatch') ? 'findOne' : command;
-    return { name: `${operation} ${collection}`.trim(), protocol: 'mongodb', shape: filter?.type === document ? [...fieldsOf(chunk, filter.at).keys()].join() : '' };
+    const shape = filter?.type === document ? [...fieldsOf(chunk, filter.at).keys()].join() : '';
+    return [{ name: `${operation} ${collection}`.trim(), protocol: 'mongodb', shape }];
   },
 };

@@ -26,16 +26,17 @@ module.exports = {
   prepares: (chunk) => commandOf(chunk) === prepare || commandOf(chunk) === execute,
   read(chunk, statements) {
     const command = commandOf(chunk);
-    if (typeof chunk === 'string') return undefined;
-    if (command === query) return statementOf(chunk);
+    if (typeof chunk === 'string') return [];
+    if (command === query) return [statementOf(chunk)];
     if (command === prepare) {
       const call = statementOf(chunk);
       statements.set(latest, call);
-      return chunk.length > 4 + chunk.readUIntLE(0, 3) ? call : undefined; // mariadb runs it in the same write
+      return chunk.length > 4 + chunk.readUIntLE(0, 3) ? [call] : []; // mariadb runs it in the same write
     }
-    if (command !== execute || chunk.length < body + 4) return undefined;
+    if (command !== execute || chunk.length < body + 4) return [];
     const id = chunk.readInt32LE(body);
-    if (!statements.has(id)) statements.set(id, statements.get(latest) ?? describeSql('', 'mysql'));
-    return statements.get(id);
+    const call = statements.get(id) ?? statements.get(latest) ?? describeSql('', 'mysql');
+    statements.set(id, call);
+    return [call];
   },
 };

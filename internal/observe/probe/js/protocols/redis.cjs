@@ -9,9 +9,9 @@ const describeCommand = (command) => ({ name: `redis ${command.toUpperCase()}`, 
 
 /** @type {import('../sockets.cjs').Protocol['read']} */
 function read(chunk) {
-  if (chunk[0] !== '*' && chunk[0] !== asterisk) return undefined;
+  if (chunk[0] !== '*' && chunk[0] !== asterisk) return [];
   const command = start.exec(typeof chunk === 'string' ? chunk : chunk.toString('latin1', 0, 50))?.[1];
-  return command ? describeCommand(command) : undefined;
+  return command ? [describeCommand(command)] : [];
 }
 
 module.exports = { describeCommand, read };

@@ -24,6 +24,12 @@ async function mongodb(library) {
   return async () => await parcels.findOne({ code: 'secret', $where: 'sleep(50) || true' }); // mongodb mongodb7
 }
 
+async function postgresJs(library, times) {
+  const sql = (await load(library)).default({ ...postgres, max: 2 });
+  const query = async () => await sql`select pg_sleep(${0.05 / times}), ${'secret'} from pg_am limit 1`; // postgresJs postgresJs3
+  return () => Promise.all(Array.from({ length: times }, query));
+}
+
 async function undici(library) {
   const pool = new (require(library).Pool)(await origin(), { connections: 2 });
   return async () => await (await pool.request({ method: 'GET', path: '/secret' })).body.text(); // undici undici7
@@ -51,10 +57,9 @@ const clients = {
     const knex = require('knex')({ client: 'pg', connection: postgres, pool: { min: 0, max: 2 } });
     return async () => await knex('pg_am').select(knex.raw('pg_sleep(0.05)')).whereNot('amname', 'secret').limit(1); // knex
   },
-  async postgresJs() {
-    const sql = (await load('postgres')).default({ ...postgres, max: 2 });
-    return async () => await sql`select pg_sleep(0.05), ${'secret'} from pg_am limit 1`; // postgresJs
-  },
+  postgresJs: () => postgresJs('postgres', 1),
+  postgresJs3: () => postgresJs('postgres3', 1),
+  postgresJsBatch: () => postgresJs('postgres', 10),
   mysql2() {
     const pool = require('mysql2/promise').createPool(maria);
     return async () => await pool.execute('select sleep(0.05), "secret", ? from mysql.user limit 1', ['secret']); // mysql2
