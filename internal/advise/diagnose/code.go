@@ -106,7 +106,7 @@ func (q *inquiry) findBlockers() {
 			continue
 		}
 		for _, c := range chargesOf(t, blocks) {
-			if blocks || isHeavy || c.remedy != nil && q.ofTime(c.took()) >= noticeable {
+			if blocks || isHeavy || q.isWorthItsRemedy(c) {
 				charges[c.culprit] = append(charges[c.culprit], c)
 			}
 		}
@@ -120,6 +120,21 @@ func (q *inquiry) findBlockers() {
 			q.addBlocker(same)
 		}
 	}
+}
+
+// isWorthItsRemedy reports whether some code takes a noticeable share of all time. A task's own samples
+// may be few, and from a cold start, so all the samples must bear that out.
+func (q *inquiry) isWorthItsRemedy(c charge) bool {
+	if c.remedy == nil || q.ofTime(c.took()) < noticeable {
+		return false
+	}
+	var sampled time.Duration
+	for stack, d := range q.Code {
+		if remedy, _ := remedyFor(stack); remedy == c.remedy {
+			sampled += d
+		}
+	}
+	return q.ofTime(sampled) >= noticeable
 }
 
 // repeatedCallsOf is the finding on a task's many calls, if those are what its libraries are busy with.
@@ -303,7 +318,7 @@ func (q *inquiry) addBlocker(charges []charge) {
 		f.cost, f.Tasks = f.cost+q.costOf(c), append(f.Tasks, c.of.Name)
 	}
 	f.Cause = fmt.Sprintf("%s holds the loop for %s at a time", subject(f.Tasks), format.Duration(task.Held))
-	f.Headline = fmt.Sprintf("%s holds the loop for %s%s", task.Name, format.Duration(task.Held), in(first.site))
+	f.Headline = fmt.Sprintf("%s holds the loop for %s%s", subject(f.Tasks[:1]), format.Duration(task.Held), in(first.site))
 	if !first.blocks {
 		f.Headline = fmt.Sprintf("%s keeps the loop %s busy%s", task.Name, format.Percent(q.ofTime(task.Loop)), in(first.site))
 		f.ID, f.Value, f.Threshold, f.Unit = "loop-saturated", round(q.loopUse()), busyLoop, "share"

@@ -149,10 +149,14 @@ func byValue(values map[string]time.Duration) []string {
 
 // subject names the first of some tasks, as in "GET /a, like 2 other routes,".
 func subject(tasks []string) string {
-	if len(tasks) == 1 {
-		return tasks[0]
+	first := tasks[0]
+	if first == UnknownRoute {
+		first = "Code whose route is not known"
 	}
-	return tasks[0] + ", like " + format.Count(len(tasks)-1, "other route") + ","
+	if len(tasks) == 1 {
+		return first
+	}
+	return first + ", like " + format.Count(len(tasks)-1, "other route") + ","
 }
 
 // nameOf is "" for a function that has none.

@@ -27,6 +27,8 @@ type Evidence struct {
 	// These are shares of the time: for which the workers were busy, and the cores that it may use.
 	WorkerUse, CoreUse float64
 	Tasks              []*Task
+	// Code is all the samples. A task has only those from while it was followed.
+	Code stacks.Times
 	// Unattributed is the waiting in each queue behind work that was not followed.
 	Unattributed map[engine.Queue]time.Duration
 	Pools        []*Pool // in the order of their engine.Queue
@@ -39,6 +41,9 @@ type Stuck struct {
 	report.Hotspot // nameless if no sample shows it
 	For            time.Duration
 }
+
+// UnknownRoute is the name of the task of work that was not followed.
+const UnknownRoute = "route not known"
 
 // A Task is one route, or other kind of work.
 type Task struct {
@@ -199,9 +204,19 @@ func (e *Evidence) delays(q engine.Queue) time.Duration {
 }
 
 // delaysOf is the waiting in a queue that a task causes. What was not followed is taken to be like what was.
+// On the loop it is behind long holds, if there are any, and grows with the square of their length.
 func (e *Evidence) delaysOf(t *Task, q engine.Queue) time.Duration {
+	var squares float64
+	for _, other := range e.Tasks {
+		squares += other.squaredHolds()
+	}
+	if q == engine.QueueLoop && squares > 0 {
+		return t.Delays[q] + scaled(e.Unattributed[q], t.squaredHolds()/squares)
+	}
 	return scaled(e.delays(q), ratio(t.Delays[q], e.delays(q)-e.Unattributed[q]))
 }
+
+func (t *Task) squaredHolds() float64 { return t.Blocking.Seconds() * t.Held.Seconds() }
 
 // ofTime is so much time as a share of that of all the loops.
 func (e *Evidence) ofTime(d time.Duration) float64 {

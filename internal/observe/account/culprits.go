@@ -10,6 +10,7 @@ import (
 	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/measure/stacks"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
+	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
 	"github.com/tuneloop/tuneloop/internal/observe/routes"
 )
@@ -30,6 +31,7 @@ const (
 type findings struct {
 	whole         siteTimes
 	longest, last []namedStall
+	owners        holdOwners
 	file          cpuProfile // of the process in the first place
 }
 
@@ -49,12 +51,13 @@ func withNames(stalls []namedStall, names []string) (named []report.Stall) {
 
 // culprits is what a process needs to add to those.
 type culprits struct {
-	latest  time.Duration   // the last sample
-	until   time.Duration   // there are no more samples to come from before this
-	recent  []sample        // those that a stall may yet need
-	glimpse []sample        // of the block that the loop is in
-	waiting []period        // the stalls that wait for their samples
-	last    *diagnose.Stuck // the block that it ended in, or nil
+	latest  time.Duration          // the last sample
+	until   time.Duration          // there are no more samples to come from before this
+	recent  []sample               // those that a stall may yet need
+	glimpse []sample               // of the block that the loop is in
+	waiting []period               // the stalls that wait for their samples
+	unowned []timeline.UnownedHold // likewise
+	last    *diagnose.Stuck        // the block that it ended in, or nil
 }
 
 type sample struct {
@@ -65,7 +68,7 @@ type sample struct {
 }
 
 func newFindings() *findings {
-	return &findings{whole: siteTimes{}}
+	return &findings{whole: siteTimes{}, owners: holdOwners{}}
 }
 
 // addSamples takes in any profile that a message has, and names the stalls that it can.
@@ -119,23 +122,33 @@ func (p *process) samplesOf(profile *probe.Profile, since time.Duration) (sample
 }
 
 func (p *process) count(samples []sample) {
-	f := p.service.findings
 	for _, s := range samples {
 		if s.function.Name == outside || !p.counts(s.at) {
 			continue
 		}
 		addTime(p.service.graphs.tasks, s.task, s.stack, s.within(s.length))
+		p.service.whole.tallies.now().code[s.stack] += s.within(s.length)
 		// Samples from while callbacks were not followed would make a route of all the others.
-		if s.task != unknown || !p.peer.hello.CanFollow {
-			f.whole.add(s.codeSite, s.within(s.length))
-			p.service.graphs.hottest.add(codeSite{task: s.task, function: cmp.Or(s.caller, s.function)}, s.within(s.length))
-			if !ownerless(s.function) {
-				isStall := p.peer.timeline.HoldAt(s.at, diagnose.LongHold) >= diagnose.LongHold
-				p.service.whole.tallies.now().task(s.task).addSample(s.stack, s.within(s.length), isStall)
-			}
+		if s.task == unknown && p.peer.hello.CanFollow {
+			continue
 		}
+		isInHold := p.peer.timeline.HoldAt(s.at, diagnose.LongHold) >= diagnose.LongHold
+		if isInHold && s.task != unknown {
+			p.service.findings.owners.learn(s)
+		}
+		p.blame(s, isInHold)
 	}
 	p.culprits.recent = keepLast(append(p.culprits.recent, samples...), maxRecent)
+}
+
+// blame counts a sample against its task.
+func (p *process) blame(s sample, isInHold bool) {
+	took := s.within(s.length)
+	p.service.findings.whole.add(s.codeSite, took)
+	p.service.graphs.hottest.add(codeSite{task: s.task, function: cmp.Or(s.caller, s.function)}, took)
+	if !ownerless(s.function) {
+		p.service.whole.tallies.now().task(s.task).addSample(s.stack, took, isInHold)
+	}
 }
 
 // within is the time for which the sample's function ran, of up to so much before it.
@@ -146,6 +159,7 @@ func (s sample) within(most time.Duration) time.Duration {
 // nameStalls tells of the stalls that had ended by then.
 func (p *process) nameStalls(by time.Duration) {
 	c := &p.culprits
+	p.adoptHolds(max(c.until, by-sliceOverdue)) // a hold that is no stall does not end a slice early
 	for ; len(c.waiting) > 0 && c.waiting[0].to <= by; c.waiting = c.waiting[1:] {
 		if p.counts(c.waiting[0].from) {
 			p.nameStall(c.waiting[0])
@@ -154,6 +168,9 @@ func (p *process) nameStalls(by time.Duration) {
 	needed := p.sampled
 	if len(c.waiting) > 0 {
 		needed = c.waiting[0].from
+	}
+	if len(c.unowned) > 0 {
+		needed = min(needed, c.unowned[0].From)
 	}
 	c.recent = c.recent[firstAfter(c.recent, needed):]
 }
@@ -170,9 +187,6 @@ func (p *process) nameStall(stall period) {
 	if named.Name == "" || named.Name == awaitingCore { // no function is to blame, but some task may have had the loop
 		named.task, _ = line.At(stall.from + lag/2)
 		named.Task = ownerName(names, named.task)
-	}
-	if named.task == unknown {
-		s.whole.tallies.now().addHold(unknown, lag)
 	}
 	if lag > s.tasks.scenario.Loop.LagThreshold {
 		s.meter.Event(engine.Event{At: stall.to, Kind: engine.EventLagAlert, Process: p.eventID(), Took: lag, Cause: causeOf(named.Stall)})

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/internal/advise/diagnose"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
+	"github.com/tuneloop/tuneloop/internal/measure/stacks"
 	"github.com/tuneloop/tuneloop/internal/observe/routes"
 )
 
@@ -17,7 +19,7 @@ func (b *Book) Evidence(w Window) *diagnose.Evidence {
 	e := &diagnose.Evidence{
 		Command: b.options.Command, Span: t.span, Processes: max(s.size(), s.requestLog.processes()), Machine: p.peer.machine,
 		Workers: p.peer.timeline.Workers(), Threads: p.peer.timeline.Libuv(), Throttled: p.frozen > (p.now-p.began)/50,
-		Heap: s.heapEvidence(names), Errors: t.ended.errors, Died: p.peer.died,
+		Heap: s.heapEvidence(names), Errors: t.ended.errors, Died: p.peer.died, Code: t.code,
 	}
 	e.Heap.Scavenging, e.Heap.Collecting, e.Heap.LongestPause = t.scavenging, t.collecting, t.longestPause
 
@@ -44,14 +46,35 @@ func (b *Book) Evidence(w Window) *diagnose.Evidence {
 			call.Task = entry
 		}
 		// Where callbacks can be followed, what was not is more of the same routes' work.
-		if task != unknown || !p.peer.hello.CanFollow {
-			e.Tasks = append(e.Tasks, entry)
-		} else {
-			e.Unattributed = own.delays
+		if task == unknown && p.peer.hello.CanFollow {
+			e.Unattributed, entry.Delays = own.delays, nil
+			if !keepUnexplainedHolds(entry, named) {
+				continue
+			}
 		}
+		e.Tasks = append(e.Tasks, entry)
 	}
 	e.Pools = s.poolEvidence(t, names)
 	return e
+}
+
+// keepUnexplainedHolds leaves the work of no known task only its holds in functions where no other's
+// have been seen, since their examples stand for the rest. It reports whether there are any.
+func keepUnexplainedHolds(unowned *diagnose.Task, all *tally) bool {
+	explained := map[report.Function]bool{}
+	for task, own := range all.tasks {
+		for stack := range own.inHolds {
+			if task != unknown {
+				explained[stack.Site()] = true
+			}
+		}
+	}
+	before := unowned.InHolds.Total()
+	maps.DeleteFunc(unowned.InHolds, func(stack *stacks.Frame, _ time.Duration) bool { return explained[stack.Site()] })
+	kept := float64(unowned.InHolds.Total()) / float64(max(before, 1))
+	unowned.Blocking = time.Duration(kept * float64(unowned.Blocking))
+	unowned.Loop, unowned.Code = unowned.Blocking, unowned.InHolds
+	return kept > 0.5
 }
 
 // uses are the shares of the whole run for which the workers were busy, and the cores that the service may use.

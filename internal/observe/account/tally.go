@@ -18,6 +18,7 @@ type tally struct {
 	tasks map[int]*taskTally
 	pools map[int]poolTally // by the service's index
 	calls *callTable
+	code  stacks.Times // all the samples, whether or not their callbacks were followed
 	ended errorCount
 
 	scavenging, collecting, longestPause time.Duration
@@ -53,7 +54,7 @@ func (h *holds) mean() time.Duration {
 }
 
 func newTally() *tally {
-	return &tally{tasks: map[int]*taskTally{}, pools: map[int]poolTally{}, calls: newCallTable()}
+	return &tally{tasks: map[int]*taskTally{}, pools: map[int]poolTally{}, calls: newCallTable(), code: stacks.Times{}}
 }
 
 func (t *tally) task(task int) *taskTally {
@@ -135,6 +136,9 @@ func (t *tally) merge(other *tally) {
 		t.pools[resource] = poolTally{t.pools[resource].asked + theirs.asked, t.pools[resource].refused + theirs.refused}
 	}
 	t.calls.merge(other.calls)
+	for stack, d := range other.code {
+		t.code[stack] += d
+	}
 }
 
 func (t *taskTally) merge(other *taskTally) {

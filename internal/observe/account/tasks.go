@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tuneloop/tuneloop/internal/advise/diagnose"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
@@ -111,7 +112,7 @@ func newTaskTable() *taskTable {
 		t.scenario.Tasks = append(t.scenario.Tasks, scenario.NewTask(""))
 	}
 	t.scenario.Tasks[other].Name = routes.Other
-	t.scenario.Tasks[unknown].Name = "route not known"
+	t.scenario.Tasks[unknown].Name = diagnose.UnknownRoute
 	t.scenario.Tasks[background].Name = infer.Background
 	t.scenario.Tasks[background].Background = true
 	return t

@@ -35,6 +35,7 @@ type Arrivals struct {
 
 	mu     sync.Mutex
 	waits  map[int][]wait // by the client's port
+	looks  []time.Duration
 	pruned time.Duration
 }
 
@@ -60,8 +61,12 @@ func (a *Arrivals) note(found []unread, now time.Duration) {
 			a.waits[socket.port] = append(waits, wait{arrived, now, now})
 		}
 	}
+	if len(a.waits) > 0 && now > 0 { // so the kernel does answer
+		a.looks = append(a.looks, now)
+	}
 	if now-a.pruned > memory {
 		a.pruned = now
+		a.looks = slices.DeleteFunc(a.looks, func(at time.Duration) bool { return now-at > memory })
 		for port, waits := range a.waits {
 			a.waits[port] = slices.DeleteFunc(waits, func(w wait) bool { return now-w.lastSeen > memory })
 		}
@@ -70,6 +75,7 @@ func (a *Arrivals) note(found []unread, now time.Duration) {
 }
 
 // At is when a client's port sent the request that was read at one instant, and not before another.
+// If that is not known, it is when the request was last seen not to have come, or 0.
 func (a *Arrivals) At(port int, after, read time.Duration) (at time.Duration, known bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -77,6 +83,9 @@ func (a *Arrivals) At(port int, after, read time.Duration) (at time.Duration, kn
 		if w.firstSeen <= read && w.lastSeen > after && read-w.lastSeen < longestGap {
 			return w.arrived, true
 		}
+	}
+	if next, _ := slices.BinarySearch(a.looks, read-2*Grain); next > 0 && port != 0 {
+		return a.looks[next-1], false
 	}
 	return 0, false
 }

@@ -19,15 +19,17 @@ func TestAnArrivalIsThatOfTheRequestWhichWasRead(t *testing.T) {
 	for name, c := range map[string]struct {
 		port              int
 		after, read, want time.Duration
+		known             bool
 	}{
-		"the first":             {4000, 0, 130 * ms, 90 * ms},
-		"the next":              {4000, 140 * ms, 310 * ms, 295 * ms},
-		"one that did not wait": {4000, 140 * ms, 200 * ms, 0},
-		"a later connection's":  {4000, 0, 2 * time.Second, 0},
-		"another port's":        {4001, 0, 130 * ms, 0},
+		"the first":             {4000, 0, 130 * ms, 90 * ms, true},
+		"the next":              {4000, 140 * ms, 310 * ms, 295 * ms, true},
+		"one that did not wait": {4000, 140 * ms, 200 * ms, 120 * ms, false},
+		"a later connection's":  {4000, 0, 2 * time.Second, 300 * ms, false},
+		"another port's":        {4001, 0, 130 * ms, 120 * ms, false},
+		"one with no port":      {0, 0, 130 * ms, 0, false},
 	} {
 		got, known := a.At(c.port, c.after, c.read)
-		check.Equal(t, name, []any{got, known}, []any{c.want, c.want > 0})
+		check.Equal(t, name, []any{got, known}, []any{c.want, c.known})
 	}
 	a.note(nil, time.Minute)
 	check.Equal(t, "the ports that are remembered", len(a.waits), 0)

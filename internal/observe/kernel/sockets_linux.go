@@ -41,7 +41,7 @@ type sockets struct {
 	pid  int // of a process whose network they are in, or 0 for this one's
 }
 
-// unread lists a server's sockets that have something to read, accepted or not, as they are now.
+// unread lists a server's sockets that have something to read, accepted or not, as they are now. That is 0 if it is in doubt.
 func (s *sockets) unread(port int) (found []unread, now time.Duration) {
 	now = monotonic()
 	if s.conn == nil {
@@ -65,7 +65,7 @@ func (s *sockets) unread(port int) (found []unread, now time.Duration) {
 	}
 	// Had this thread lost its core meanwhile, the ages would count from an unknown instant.
 	if took := monotonic() - now; took > 2*Grain {
-		return nil, now
+		return nil, 0
 	}
 	return found, now
 }

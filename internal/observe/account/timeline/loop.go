@@ -24,6 +24,7 @@ type loop struct {
 	running   probe.UnitID  // whose that seems to be
 	since     time.Duration // when its slice began
 	following bool
+	lastSign  time.Duration // when it last told of something
 
 	windows      []*window // the past ones
 	present      window

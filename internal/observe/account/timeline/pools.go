@@ -36,6 +36,30 @@ type pool struct {
 	timeout time.Duration
 	// The longest that a slot has been kept, and kept after its unit's end.
 	longestHold, longestOverstay time.Duration
+	// queueing are the latest times in which some call found every slot taken. The last ends at engine.Never while one does.
+	queueing []period
+}
+
+// noteQueue is called when a lease has been asked for, granted or lost.
+func (p *pool) noteQueue(at time.Duration) {
+	last := len(p.queueing) - 1
+	switch wasQueueing, isQueueing := last >= 0 && p.queueing[last].to == engine.Never, p.Len() > 0 && p.Running+p.Len() > p.Size; {
+	case isQueueing && !wasQueueing:
+		p.queueing = keepAbout(append(p.queueing, period{at, engine.Never}), maxHolds)
+	case wasQueueing && !isQueueing:
+		p.queueing[last].to = at
+	}
+}
+
+// queuedIn is how much of a period is in those times.
+func (p *pool) queuedIn(in period) (total time.Duration) {
+	for _, queueing := range slices.Backward(p.queueing) {
+		if queueing.to <= in.from {
+			break
+		}
+		total += queueing.overlap(in)
+	}
+	return total
 }
 
 // A lease is one use of a pool's connection. Its hold begins when it got that, and
@@ -124,6 +148,7 @@ func (p *pools) forgetLeases(now time.Duration) {
 	clear(p.leases)
 	for _, pool := range p.all {
 		pool.Running, pool.Waiting[engine.Normal] = 0, 0
+		pool.noteQueue(now)
 	}
 }
 
@@ -142,6 +167,8 @@ func (t *Timeline) ask(f *probe.Asked) {
 	p.leases[f.Lease] = l
 	l.wasFull = p.all[l.pool].Running+p.all[l.pool].Len() >= p.all[l.pool].Size
 	p.all[l.pool].Waiting[engine.Normal]++
+	p.all[l.pool].noteQueue(f.At)
+	t.noteSign(f.At)
 }
 
 func (t *Timeline) grant(f *probe.Granted) {
@@ -165,12 +192,14 @@ func (t *Timeline) grant(f *probe.Granted) {
 			pool.TimedOut++
 		}
 		p.end(f.Lease)
+		pool.noteQueue(f.At)
 		return
 	}
 	if len(p.pooled) == maxSources {
 		clear(p.pooled)
 	}
 	pool.Running++
+	pool.noteQueue(f.At)
 	p.pooled[l.socket] = true
 	t.hold(engine.ResourceQueue(l.pool), &l.hold)
 }
@@ -183,6 +212,7 @@ func (t *Timeline) release(f *probe.Released) {
 	}
 	p.count(f.At)
 	p.all[l.pool].Running--
+	t.noteSign(f.At)
 	l.to = max(l.from, f.At)
 	p.all[l.pool].noteReturn(l)
 	p.end(f.Lease)

@@ -38,6 +38,7 @@ type Tasks interface {
 }
 
 // Arrivals tells when a client's port sent what was read between two instants, if the kernel was asked in time.
+// Otherwise it tells an instant at which nothing had yet been sent, which may be long before.
 type Arrivals func(port int, after, by time.Duration) (at time.Duration, known bool)
 
 // A Timeline is the recent past of one process. It is not safe for concurrent use.
@@ -65,7 +66,8 @@ type Timeline struct {
 	hidden    map[string]*hiddenQueue
 	threads   threads
 
-	update Update
+	update  Update
+	unowned []UnownedHold // until they are taken
 }
 
 // Update is what a timeline has learnt from some facts.

@@ -61,6 +61,8 @@ type Unit struct {
 	Steps []infer.Step
 	Calls []Call
 	Holds []time.Duration // the times for which it kept the loop without a break, if long enough to be lag
+
+	Meanwhile Meanwhile // if it was not followed
 }
 
 func (t *Timeline) begin(f *probe.Began) {
@@ -72,6 +74,7 @@ func (t *Timeline) begin(f *probe.Began) {
 		followed: f.Followed, newConnection: f.NewConnection,
 	}
 	t.open[f.Unit] = t.latest
+	t.noteSign(f.At)
 	t.now = max(t.now, f.At)
 	t.firstUnit = cmp.Or(t.firstUnit, f.At)
 	if !f.Followed {
@@ -91,14 +94,18 @@ func (t *Timeline) arrival(f *probe.Began) time.Duration {
 		return min(f.Earliest, f.At)
 	}
 	from := min(max(f.Ready.From, f.Earliest, 0), by)
-	if t.arrivals != nil && from < by {
-		if at, known := t.arrivals(f.Port, f.Earliest, f.At); known && (f.NewConnection || by-from > kernel.Grain) {
-			if f.NewConnection { // it may have queued for many turns to be accepted
-				from = 0
-			} else if w := t.windowAt(from); w != nil && w.unfollowed { // the last turn may have been seen that late
-				from = max(from-engine.LagInterval, f.Earliest, 0)
-			}
+	// Where callbacks were not followed, the turn before may have begun long before it was seen.
+	w := t.windowAt(from)
+	mayBeEarlier := f.NewConnection && from < by || w != nil && w.unfollowed // a new one may have queued for many turns to be accepted
+	if t.arrivals != nil && (mayBeEarlier || by-from > kernel.Grain) {
+		at, known := t.arrivals(f.Port, f.Earliest, f.At)
+		switch {
+		case known && mayBeEarlier:
+			return min(max(at, f.Earliest, 0), by)
+		case known:
 			return min(max(at, from), by)
+		case !f.NewConnection:
+			from = min(max(at, from), by)
 		}
 	}
 	_, share := math.Modf(float64(f.Unit) * math.Phi)
@@ -134,6 +141,7 @@ func (t *Timeline) end(f *probe.Ended) {
 	}
 	u.ended, u.status = max(f.At, u.began), f.Status
 	t.now = max(t.now, u.ended)
+	t.noteSign(u.ended)
 	// With nothing else in between, its start and its end show all that it did.
 	if !t.loop.following && f.InOneTurn && t.latest == u && u.began >= t.loop.since {
 		t.addSlice(&slice{period: period{u.began, u.ended}, callback: &callback{kind: probe.Incoming}, owner: u})
@@ -180,6 +188,8 @@ func (t *Timeline) explain(u *unit) Unit {
 				e.Holds = append(e.Holds, held)
 			}
 		}
+	} else {
+		e.Meanwhile = t.meanwhile(e.Due, period{u.began, u.ended})
 	}
 	e.WasDropped = !u.followed && len(u.slices) > 0
 	u.slices, u.sent, u.leases, u.lists = nil, nil, nil, nil // slices and holds still point to u

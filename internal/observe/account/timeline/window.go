@@ -20,10 +20,14 @@ type window struct {
 	ended      []*unit  // likewise
 	isFlushed  bool     // it ends with no heartbeat, so the next has the thread's totals for both
 	unfollowed bool     // some of its callbacks have no slice
+	silence    period   // the longest in which the loop told of nothing
+	unowned    period   // the part of that which is an UnownedHold
 
 	cpu, awaitingCore, slept time.Duration
 	own, hookCost            time.Duration // the probe's
 }
+
+func (w *window) awake() time.Duration { return max(0, w.length()-w.slept) }
 
 // running is the share of its busy time in which the loop had a core.
 func (w *window) running() float64 {
@@ -40,6 +44,7 @@ func (t *Timeline) beat(f *probe.Beat) {
 	}
 	l.totals, l.present.hookCost = f, f.HookCost
 	t.latest = nil
+	t.noteSign(f.At)
 	t.closeWindow(f.At)
 	// Node tells of a collection only in the next turn.
 	for l.unsettled > 1 {
@@ -85,6 +90,7 @@ func (t *Timeline) settleNext() {
 		t.settleSlice(s, w.hookCost)
 	}
 	t.addToSpell(w)
+	t.findUnownedHold(w)
 	t.tellPauses(w.to)
 	for _, u := range w.ended {
 		u.task, u.counted = t.tasks.Count(u.route, u.status), true
@@ -180,14 +186,18 @@ func (t *Timeline) contested(p period) time.Duration {
 
 // totalIn adds up an amount of each window, as far as that falls in a period.
 func (t *Timeline) totalIn(p period, amount func(*window) time.Duration) (total time.Duration) {
-	all := t.loop.windows
-	for _, w := range all[sort.Search(len(all), func(i int) bool { return all[i].to > p.from }):] {
-		if w.from >= p.to {
-			break
-		}
+	for _, w := range t.windowsIn(p) {
 		if overlap := w.overlap(p); overlap > 0 {
 			total += time.Duration(float64(amount(w)) * float64(overlap) / float64(w.length()))
 		}
 	}
 	return total
+}
+
+// windowsIn are the past ones that overlap a period.
+func (t *Timeline) windowsIn(p period) []*window {
+	all := t.loop.windows
+	first := sort.Search(len(all), func(i int) bool { return all[i].to > p.from })
+	end := sort.Search(len(all), func(i int) bool { return all[i].from >= p.to })
+	return all[first:max(first, end)]
 }

@@ -55,7 +55,7 @@ class Heartbeat {
   #wake = guard(() => {
     const at = now();
     const { due } = this.#board;
-    turn.see(at);
+    turn.seeLate(at);
     if (at >= due) {
       this.beat(at);
       this.#onBeat(at, at - due);

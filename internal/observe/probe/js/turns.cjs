@@ -17,6 +17,8 @@ class Turn {
   /** The events of this turn happened between these two instants. */
   from = 0;
   by = 0;
+  /** When this turn is taken to have begun. */
+  began = 0;
   /** When the heartbeat is next due. */
   due = Infinity;
   #idle = 0; // how long libuv has counted the loop as asleep, in all
@@ -24,10 +26,7 @@ class Turn {
   #seen = 0;
 
   /**
-   * Takes note that code is running. It returns how long libuv says that the loop has slept since the last time.
-   *
-   * A turn may first be seen long after it began, as when a request ends after a block. But had the turn before
-   * lasted until the heartbeat was due, that would have run. Only a loop that was kept asleep can begin any later.
+   * Takes note that a callback is beginning. It returns how long libuv says that the loop has slept since the last.
    * @param {number} at
    */
   see(at) {
@@ -37,12 +36,24 @@ class Turn {
     if (count === this.#count) return 0;
     const idle = idleTime();
     const slept = idle - this.#idle;
-    const latest = Math.max(seen, Math.min(at, this.due + timerSlack));
     this.#count = count;
     this.#idle = idle;
-    this.from = slept > 0 || this.by === 0 ? latest : this.by;
-    this.by = Math.min(at, Math.max(latest, seen + slept));
+    // If the heartbeat is late, the sleep was that of an earlier turn, in which something unseen then held the loop.
+    const woke = at > this.due + timerSlack ? Math.min(at, seen + slept) : at;
+    this.from = slept > 0 || this.by === 0 ? woke : this.began;
+    this.by = this.began = at;
     return slept;
+  }
+
+  /**
+   * Takes note of code that may come long after its turn began, as a request's end does after a block. Had
+   * the turn before lasted until the heartbeat was due, that would most likely have run.
+   * @param {number} at
+   */
+  seeLate(at) {
+    const seen = this.#seen;
+    const slept = this.see(at);
+    if (this.by === at) this.began = Math.min(at, Math.max(this.due + timerSlack, seen + slept));
   }
 }
 

@@ -145,9 +145,9 @@ function specify(unit, operation) {
 function end(unit, status) {
   const at = now();
   callbacks.conclude(unit, at);
-  turn.see(at);
+  turn.seeLate(at);
   const inOneTurn = unit.turn === turn.by;
-  budget.learn(unit.kind, at - Math.max(unit.began, turn.by));
+  budget.learn(unit.kind, at - Math.max(unit.began, turn.began));
   sites.learn(unit.kind, at - unit.began);
   if (unit.connection?.destroyed) abandon(unit, at);
   close(unit, at, status, inOneTurn);

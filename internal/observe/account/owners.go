@@ -1,0 +1,94 @@
+package account
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tuneloop/tuneloop/internal/measure/report"
+	"github.com/tuneloop/tuneloop/internal/measure/stacks"
+	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
+	"github.com/tuneloop/tuneloop/internal/observe/infer"
+)
+
+// holdOwners say whose long holds have begun in each of the application's functions: a task, or unknown if several tasks' have.
+type holdOwners map[report.Function]int
+
+// entryOf is the outermost of the application's own functions, or else nothing.
+func entryOf(stack *stacks.Frame) (entry report.Function) {
+	for frame := range stack.Outward() {
+		if frame.Own {
+			entry = frame.Function
+		}
+	}
+	return entry
+}
+
+// learn takes a sample of a long hold that was followed.
+func (o holdOwners) learn(s sample) {
+	entry := entryOf(s.stack)
+	if task, isKnown := o[entry]; isKnown && task != s.task {
+		o[entry] = unknown
+	} else if entry.Name != "" && len(o) < maxSites {
+		o[entry] = s.task
+	}
+}
+
+// of is the task that most of a hold's samples are of, or unknown. A timer's own callback is seldom a request's.
+func (o holdOwners) of(samples []sample) int {
+	counts := map[int]int{}
+	for _, s := range samples {
+		task, isKnown := o[entryOf(s.stack)]
+		if !isKnown && isInTimer(s.stack) {
+			task, isKnown = background, true
+		}
+		if isKnown {
+			counts[task]++
+		}
+		if 2*counts[task] > len(samples) {
+			return task
+		}
+	}
+	return unknown
+}
+
+// isInTimer is false of the promises that a timer has settled, which may be anyone's.
+func isInTimer(stack *stacks.Frame) bool {
+	path := stack.Path()
+	has := func(name string) bool {
+		return slices.ContainsFunc(path, func(f *stacks.Frame) bool { return f.Name == name })
+	}
+	return has("listOnTimeout") && !has("runNextTicks")
+}
+
+// adoptHolds finds owners for the unowned holds that had ended by then.
+func (p *process) adoptHolds(by time.Duration) {
+	c := &p.culprits
+	c.unowned = append(c.unowned, p.peer.timeline.TakeUnowned()...)
+	for ; len(c.unowned) > 0 && c.unowned[0].To <= by; c.unowned = c.unowned[1:] {
+		if p.counts(c.unowned[0].From) {
+			p.adopt(c.unowned[0])
+		}
+	}
+}
+
+// adopt gives a hold's samples to its owner. A route's requests have already been given such holds from their examples.
+func (p *process) adopt(hold timeline.UnownedHold) {
+	s, recent := p.service, p.culprits.recent
+	samples := recent[firstAfter(recent, hold.From):firstAfter(recent, hold.To)]
+	owner := s.findings.owners.of(samples)
+	switch owner {
+	case background:
+		p.addBackground(timeline.Work{At: hold.From, Step: infer.Step{Took: hold.Work}})
+	case unknown:
+		s.whole.tallies.now().addHold(unknown, hold.Work)
+	}
+	for i := range samples {
+		if samples[i].task != unknown || ownerless(samples[i].function) {
+			continue
+		}
+		samples[i].task = owner
+		if p.peer.hello.CanFollow || owner != unknown { // or it has been counted already
+			p.blame(samples[i], true)
+		}
+	}
+}
