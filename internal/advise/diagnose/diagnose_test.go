@@ -175,3 +175,16 @@ func TestACauseThatHasGoneIsNotDescribed(t *testing.T) {
 	since.Units = 1
 	check.Equal(t, "entries while it has had too few requests to tell", len(StillTrue(Measured(all), all, latest)), 1)
 }
+
+func TestAFewSamplesOfATaskAreNoCauseUnlessAllTheSamplesAgree(t *testing.T) {
+	for sampled, causes := range map[time.Duration]int{40 * ms: 0, 6 * time.Second: 1} {
+		e, task := service()
+		task.blocks(report.Function{Name: "readFileSync", File: "node:fs"})
+		task.Held, task.Blocking, task.Loop = 0, 0, 6*time.Second
+		e.Code = stacks.Times{}
+		for stack := range task.Code {
+			task.Code[stack], e.Code[stack] = 40*ms, sampled
+		}
+		check.Equal(t, fmt.Sprint("causes with ", sampled, " of samples"), len(Measured(e)), causes)
+	}
+}

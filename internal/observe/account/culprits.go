@@ -65,6 +65,7 @@ type sample struct {
 	stack      *stacks.Frame
 	at, length time.Duration
 	running    float64 // the share of that for which the loop had a core
+	isAdopted  bool    // it is of an unowned hold
 }
 
 func newFindings() *findings {
@@ -87,6 +88,7 @@ func (p *process) addSamples(profile *probe.Profile) {
 		p.peer.timeline.Settle()
 		var samples []sample
 		samples, c.latest = p.samplesOf(profile, c.latest)
+		p.adoptHolds(profile.Until.Duration(), samples)
 		p.count(samples)
 		if p.index == 0 && s.options.KeepProfile && s.warm {
 			s.findings.file.add(profile, s.options.Warmup)
@@ -126,29 +128,25 @@ func (p *process) count(samples []sample) {
 		if s.function.Name == outside || !p.counts(s.at) {
 			continue
 		}
-		addTime(p.service.graphs.tasks, s.task, s.stack, s.within(s.length))
-		p.service.whole.tallies.now().code[s.stack] += s.within(s.length)
+		took, tally := s.within(s.length), p.service.whole.tallies.now()
+		addTime(p.service.graphs.tasks, s.task, s.stack, took)
+		tally.code[s.stack] += took
 		// Samples from while callbacks were not followed would make a route of all the others.
-		if s.task == unknown && p.peer.hello.CanFollow {
+		if s.task == unknown && !s.isAdopted && p.peer.hello.CanFollow {
+			continue
+		}
+		p.service.findings.whole.add(s.codeSite, took)
+		p.service.graphs.hottest.add(codeSite{task: s.task, function: cmp.Or(s.caller, s.function)}, took)
+		if ownerless(s.function) {
 			continue
 		}
 		isInHold := p.peer.timeline.HoldAt(s.at, diagnose.LongHold) >= diagnose.LongHold
 		if isInHold && s.task != unknown {
 			p.service.findings.owners.learn(s)
 		}
-		p.blame(s, isInHold)
+		tally.task(s.task).addSample(s.stack, took, isInHold || s.isAdopted)
 	}
 	p.culprits.recent = keepLast(append(p.culprits.recent, samples...), maxRecent)
-}
-
-// blame counts a sample against its task.
-func (p *process) blame(s sample, isInHold bool) {
-	took := s.within(s.length)
-	p.service.findings.whole.add(s.codeSite, took)
-	p.service.graphs.hottest.add(codeSite{task: s.task, function: cmp.Or(s.caller, s.function)}, took)
-	if !ownerless(s.function) {
-		p.service.whole.tallies.now().task(s.task).addSample(s.stack, took, isInHold)
-	}
 }
 
 // within is the time for which the sample's function ran, of up to so much before it.
@@ -159,7 +157,7 @@ func (s sample) within(most time.Duration) time.Duration {
 // nameStalls tells of the stalls that had ended by then.
 func (p *process) nameStalls(by time.Duration) {
 	c := &p.culprits
-	p.adoptHolds(max(c.until, by-sliceOverdue)) // a hold that is no stall does not end a slice early
+	p.adoptHolds(by-sliceOverdue, nil) // a hold that is no stall does not end a slice early
 	for ; len(c.waiting) > 0 && c.waiting[0].to <= by; c.waiting = c.waiting[1:] {
 		if p.counts(c.waiting[0].from) {
 			p.nameStall(c.waiting[0])
@@ -168,9 +166,6 @@ func (p *process) nameStalls(by time.Duration) {
 	needed := p.sampled
 	if len(c.waiting) > 0 {
 		needed = c.waiting[0].from
-	}
-	if len(c.unowned) > 0 {
-		needed = min(needed, c.unowned[0].From)
 	}
 	c.recent = c.recent[firstAfter(c.recent, needed):]
 }

@@ -60,35 +60,29 @@ func isInTimer(stack *stacks.Frame) bool {
 	return has("listOnTimeout") && !has("runNextTicks")
 }
 
-// adoptHolds finds owners for the unowned holds that had ended by then.
-func (p *process) adoptHolds(by time.Duration) {
+// adoptHolds finds owners for the unowned holds that had ended by then, and gives them their samples.
+func (p *process) adoptHolds(by time.Duration, samples []sample) {
 	c := &p.culprits
 	c.unowned = append(c.unowned, p.peer.timeline.TakeUnowned()...)
 	for ; len(c.unowned) > 0 && c.unowned[0].To <= by; c.unowned = c.unowned[1:] {
-		if p.counts(c.unowned[0].From) {
-			p.adopt(c.unowned[0])
+		if hold := c.unowned[0]; p.counts(hold.From) {
+			p.adopt(hold, samples[firstAfter(samples, hold.From):firstAfter(samples, hold.To)])
 		}
 	}
 }
 
-// adopt gives a hold's samples to its owner. A route's requests have already been given such holds from their examples.
-func (p *process) adopt(hold timeline.UnownedHold) {
-	s, recent := p.service, p.culprits.recent
-	samples := recent[firstAfter(recent, hold.From):firstAfter(recent, hold.To)]
-	owner := s.findings.owners.of(samples)
+// adopt adds no work to a route, since its requests have been given such holds from their examples.
+func (p *process) adopt(hold timeline.UnownedHold, samples []sample) {
+	owner := p.service.findings.owners.of(samples)
 	switch owner {
 	case background:
 		p.addBackground(timeline.Work{At: hold.From, Step: infer.Step{Took: hold.Work}})
 	case unknown:
-		s.whole.tallies.now().addHold(unknown, hold.Work)
+		p.service.whole.tallies.now().addHold(unknown, hold.Work)
 	}
 	for i := range samples {
-		if samples[i].task != unknown || ownerless(samples[i].function) {
-			continue
-		}
-		samples[i].task = owner
-		if p.peer.hello.CanFollow || owner != unknown { // or it has been counted already
-			p.blame(samples[i], true)
+		if samples[i].task == unknown {
+			samples[i].task, samples[i].isAdopted = owner, true
 		}
 	}
 }
