@@ -47,14 +47,15 @@ const UnknownRoute = "route not known"
 
 // A Task is one route, or other kind of work.
 type Task struct {
-	Name       string
-	Background bool // nobody waits for it
-	Units      int
-	Parts      [engine.Parts]time.Duration // of its latency
-	Loop       time.Duration               // for which it had the loop
-	Blocking   time.Duration               // the part of that in holds of LongHold or more
-	Held       time.Duration               // the usual one of those, weighted by time as lag is, or 0
-	Chunked    time.Duration               // the part of Loop that went on lists in the exported module
+	Name        string
+	Background  bool // nobody waits for it
+	Units       int
+	Parts       [engine.Parts]time.Duration // of its latency
+	Loop        time.Duration               // for which it had the loop
+	Blocking    time.Duration               // the part of that in holds of LongHold or more
+	Held        time.Duration               // the usual one of those, weighted by time as lag is, or 0
+	Chunked     time.Duration               // the part of Loop that went on lists in the exported module
+	Unexplained time.Duration               // the long waits for I/O of those that were only timed, which no example shows
 	// Delays are how long requests waited in each queue while this task had what they wanted.
 	Delays map[engine.Queue]time.Duration
 	Calls  []*Call
@@ -204,19 +205,23 @@ func (e *Evidence) delays(q engine.Queue) time.Duration {
 }
 
 // delaysOf is the waiting in a queue that a task causes. What was not followed is taken to be like what was.
-// On the loop it is behind long holds, if there are any, and grows with the square of their length.
 func (e *Evidence) delaysOf(t *Task, q engine.Queue) time.Duration {
-	var squares float64
+	if q != engine.QueueLoop {
+		return scaled(e.delays(q), ratio(t.Delays[q], e.delays(q)-e.Unattributed[q]))
+	}
+	var unseen, work time.Duration
 	for _, other := range e.Tasks {
-		squares += other.squaredHolds()
+		unseen += e.unseenBehindHolds(other)
+		work += other.Loop
 	}
-	if q == engine.QueueLoop && squares > 0 {
-		return t.Delays[q] + scaled(e.Unattributed[q], t.squaredHolds()/squares)
-	}
-	return scaled(e.delays(q), ratio(t.Delays[q], e.delays(q)-e.Unattributed[q]))
+	behindHolds := min(unseen, e.Unattributed[q])
+	return t.Delays[q] + scaled(behindHolds, ratio(e.unseenBehindHolds(t), unseen)) + scaled(e.Unattributed[q]-behindHolds, ratio(t.Loop, work))
 }
 
-func (t *Task) squaredHolds() float64 { return t.Blocking.Seconds() * t.Held.Seconds() }
+// unseenBehindHolds is how much more waiting a task's long holds must have caused than was seen. A request that comes during one waits for half of it.
+func (e *Evidence) unseenBehindHolds(t *Task) time.Duration {
+	return max(0, scaled(t.Held/2, e.ofTime(t.Blocking)*float64(e.Requests()))-t.Delays[engine.QueueLoop])
+}
 
 // ofTime is so much time as a share of that of all the loops.
 func (e *Evidence) ofTime(d time.Duration) float64 {

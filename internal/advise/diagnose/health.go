@@ -34,7 +34,9 @@ func Summary(e *Evidence, advice []report.Advice) (string, *report.Headroom) {
 }
 
 func summary(e *Evidence, advice []report.Advice) (string, *report.Headroom) {
+	const oftenUnexplained = 0.25 // of a task's latency
 	requests := e.Requests()
+	unexplained := slices.IndexFunc(e.Tasks, func(t *Task) bool { return ratio(t.Unexplained, t.latency()) >= oftenUnexplained })
 	switch {
 	case len(advice) == 1:
 		return "One cause stands out.", nil
@@ -42,6 +44,8 @@ func summary(e *Evidence, advice []report.Advice) (string, *report.Headroom) {
 		return fmt.Sprintf("%d causes stand out, the costliest first.", len(advice)), nil
 	case ratio(e.Errors, requests) > oftenFails:
 		return fmt.Sprintf("No cause of waiting stands out, but %s of requests fail. The command's output may say why.", format.Percent(ratio(e.Errors, requests))), nil
+	case unexplained >= 0:
+		return fmt.Sprintf("No cause stands out, but some of %s's requests waited far longer than any that was followed. --profile would show for what.", e.Tasks[unexplained].Name), nil
 	case e.Heap.MayLeak:
 		return "No cause of waiting stands out, but the live heap has been growing. Watch for longer to tell a leak from a cache that fills.", nil
 	case requests == 0:

@@ -15,8 +15,12 @@ const mostFactor = 3.0
 func (r *requestLog) calibrate() {
 	loops := r.sharings(func(s timeline.Spell) time.Duration { return s.Unfollowed })
 	for i := range r.requests {
-		if req := &r.requests[i]; req.isLent && loops[req.place] != nil {
+		switch req := &r.requests[i]; {
+		case loops[req.place] == nil:
+		case req.isLent:
 			loops[req.place].addClaim(claimToWork(req))
+		case req.inSpell:
+			loops[req.place].deduct(req.period())
 		}
 	}
 	for _, loop := range loops {

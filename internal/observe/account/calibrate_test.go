@@ -91,7 +91,7 @@ func TestARequestThatWaitsIsNotGivenTheWorkOfOthers(t *testing.T) {
 				p.End(unit, 200)
 				p.Idle(50 * ms)
 			}
-			if task := modelled(t, b, "GET /"); task.CPU.Duration() > c.most {
+			if task := modelled(t, b); task.CPU.Duration() > c.most {
 				t.Errorf("its 1 ms of work is saved as %v", task.CPU)
 			}
 		})
@@ -111,7 +111,7 @@ func TestARequestThatWasFollowedForAWhileKeepsThatWork(t *testing.T) {
 		p.End(unit, 200)
 		p.Idle(50 * ms)
 	}
-	near(t, "its work", modelled(t, b, "GET /").CPU, 20*ms)
+	near(t, "its work", modelled(t, b).CPU, 20*ms)
 }
 
 func TestMoreWorkLeavesLessWaiting(t *testing.T) {
@@ -124,18 +124,19 @@ func TestMoreWorkLeavesLessWaiting(t *testing.T) {
 		p.End(unit, 200)
 		p.Idle(50 * ms)
 	}
-	task := modelled(t, b, "GET /")
+	task := modelled(t, b)
 	near(t, "its work and its wait", task.CPU+task.Wait, 60*ms)
 	if task.CPU.Duration() < 45*ms {
 		t.Errorf("its 50 ms of work are saved as %v", task.CPU)
 	}
 }
 
-func modelled(t *testing.T, b *Book, route string) infer.Task {
+// modelled is the task of GET /.
+func modelled(t *testing.T, b *Book) infer.Task {
 	t.Helper()
 	model, err := b.Traffic().Model("node", b.Values())
 	check.Must(t, err)
-	return model.Tasks[slices.IndexFunc(model.Tasks, func(task infer.Task) bool { return task.Name == route })]
+	return model.Tasks[slices.IndexFunc(model.Tasks, func(task infer.Task) bool { return task.Name == "GET /" })]
 }
 
 func TestACaveatNamesWaitingForACore(t *testing.T) {

@@ -119,7 +119,13 @@ func (c costCurve) uncertainty() float64 {
 	if c.excess == nil {
 		return blindUncertainty
 	}
-	return math.Round(100*min(max(deviation(c.excess[c.coldStretches():]), leastUncertainty), 0.5)) / 100
+	saved, cold := slices.Clone(c.excess), c.coldStretches()
+	if cold > 0 {
+		for i, corrected := range c.trend()[:stretches/2] {
+			saved[i] -= max(0, corrected)
+		}
+	}
+	return math.Round(100*min(max(deviation(saved[cold:]), leastUncertainty), 0.5)) / 100
 }
 
 func mean(values []float64) (mean float64) {

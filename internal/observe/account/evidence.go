@@ -40,7 +40,7 @@ func (b *Book) Evidence(w Window) *diagnose.Evidence {
 		loop := own.loop - time.Duration(overstated*float64(own.lentLoop))
 		entry := &diagnose.Task{
 			Name: names[task], Background: task >= firstUnrouted, Units: own.units, Parts: own.parts, Loop: loop, Held: own.holds.mean(),
-			Chunked: own.chunked, Delays: own.delays, Code: own.code, InHolds: own.inHolds, Blocking: time.Duration(own.holds.sum * float64(time.Second)), Calls: calls[names[task]],
+			Unexplained: own.unexplained, Chunked: own.chunked, Delays: own.delays, Code: own.code, InHolds: own.inHolds, Blocking: time.Duration(own.holds.sum * float64(time.Second)), Calls: calls[names[task]],
 		}
 		for _, call := range entry.Calls {
 			call.Task = entry
@@ -71,10 +71,13 @@ func keepUnexplainedHolds(unowned *diagnose.Task, all *tally) bool {
 	}
 	before := unowned.InHolds.Total()
 	maps.DeleteFunc(unowned.InHolds, func(stack *stacks.Frame, _ time.Duration) bool { return explained[stack.Site()] })
-	kept := float64(unowned.InHolds.Total()) / float64(max(before, 1))
+	kept := 1.0
+	if before > 0 {
+		kept = float64(unowned.InHolds.Total()) / float64(before)
+	}
 	unowned.Blocking = time.Duration(kept * float64(unowned.Blocking))
 	unowned.Loop, unowned.Code = unowned.Blocking, unowned.InHolds
-	return kept > 0.5
+	return unowned.Blocking > 0
 }
 
 // uses are the shares of the whole run for which the workers were busy, and the cores that the service may use.

@@ -45,7 +45,7 @@ func TestTimeThatADatabaseTookFromTheLoopIsSavedWithItsReplies(t *testing.T) {
 			}
 			model, err := b.Traffic().Model("node", b.Values())
 			check.Must(t, err)
-			task := modelled(t, b, "GET /")
+			task := modelled(t, b)
 			own := task.Stages[0].CPU.Duration()
 			if added := task.CPU.Duration() - own - ms/10; (added-c.added).Abs() > ms/5 || (own-6*ms).Abs() > ms/2 {
 				t.Errorf("it has %v of its own work and %v more, want 6ms and %v", own, added, c.added)
@@ -74,7 +74,7 @@ func TestTimeThatTheServicesOwnThreadsTookFromTheLoopIsLeftToTheModel(t *testing
 			p.End(unit, 200)
 		}
 		p.settle()
-		if added := modelled(t, b, "GET /").CPU.Duration() - 6100*time.Microsecond; (added - want).Abs() > ms/5 {
+		if added := modelled(t, b).CPU.Duration() - 6100*time.Microsecond; (added - want).Abs() > ms/5 {
 			t.Errorf("beside %d busy threads on two cores, %v is added to a request's work, want %v", threads, added, want)
 		}
 	}

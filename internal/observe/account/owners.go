@@ -10,26 +10,30 @@ import (
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
 )
 
-// holdOwners say whose long holds have begun in each of the application's functions: a task, or unknown if several tasks' have.
-type holdOwners map[report.Function]int
+// holdOwners say whose long holds have been in each piece of code: a task, or unknown if several tasks' have.
+type holdOwners map[ownCode]int
 
-// entryOf is the outermost of the application's own functions, or else nothing.
-func entryOf(stack *stacks.Frame) (entry report.Function) {
+// ownCode is the outermost and the innermost of the application's functions in a stack. Routes
+// that share a middleware differ in the second, and those that share a helper in the first.
+type ownCode struct{ entry, site report.Function }
+
+func ownCodeOf(stack *stacks.Frame) ownCode {
+	code := ownCode{site: stack.Site()}
 	for frame := range stack.Outward() {
 		if frame.Own {
-			entry = frame.Function
+			code.entry = frame.Function
 		}
 	}
-	return entry
+	return code
 }
 
 // learn takes a sample of a long hold that was followed.
 func (o holdOwners) learn(s sample) {
-	entry := entryOf(s.stack)
-	if task, isKnown := o[entry]; isKnown && task != s.task {
-		o[entry] = unknown
-	} else if entry.Name != "" && len(o) < maxSites {
-		o[entry] = s.task
+	code := ownCodeOf(s.stack)
+	if task, isKnown := o[code]; isKnown && task != s.task {
+		o[code] = unknown
+	} else if code.entry.Name != "" && len(o) < maxSites {
+		o[code] = s.task
 	}
 }
 
@@ -37,7 +41,7 @@ func (o holdOwners) learn(s sample) {
 func (o holdOwners) of(samples []sample) int {
 	counts := map[int]int{}
 	for _, s := range samples {
-		task, isKnown := o[entryOf(s.stack)]
+		task, isKnown := o[ownCodeOf(s.stack)]
 		if !isKnown && isInTimer(s.stack) {
 			task, isKnown = background, true
 		}
@@ -76,7 +80,7 @@ func (p *process) adopt(hold timeline.UnownedHold, samples []sample) {
 	owner := p.service.findings.owners.of(samples)
 	switch owner {
 	case background:
-		p.addBackground(timeline.Work{At: hold.From, Step: infer.Step{Took: hold.Work}})
+		p.addBackground(timeline.Work{At: hold.From, Step: infer.Step{Took: hold.Work}, InSpell: true})
 	case unknown:
 		p.service.whole.tallies.now().addHold(unknown, hold.Work)
 	}

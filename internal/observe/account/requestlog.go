@@ -47,6 +47,7 @@ type logged struct {
 	task           int
 	place, serving int32          // its process's index, and how many were serving
 	cause          timeline.Cause // of background work
+	inSpell        bool           // likewise
 
 	missed, newConnection bool
 	isLent                bool // its steps are those of another

@@ -56,6 +56,15 @@ func (s *sharing) addBin(to, amount time.Duration) {
 	}
 }
 
+// deduct takes out a period that is known to be no request's.
+func (s *sharing) deduct(p period) {
+	afterFirst, _ := slices.BinarySearch(s.edges, p.from+1)
+	for bin := max(afterFirst-1, 0); bin < len(s.measured) && s.edges[bin] < p.to; bin++ {
+		overlap := min(p.to, s.edges[bin+1]) - max(p.from, s.edges[bin])
+		s.measured[bin] = max(0, s.measured[bin]-float64(overlap))
+	}
+}
+
 // addClaim leaves out one that is not wholly within the bins.
 func (s *sharing) addClaim(c claim) {
 	afterFirst, _ := slices.BinarySearch(s.edges, c.from+1)

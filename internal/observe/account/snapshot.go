@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
 )
 
 // longestSilence is the most time between two messages from a process that is running.
@@ -59,8 +60,8 @@ func (s *service) resource(name string) int {
 	return s.totals.IndexOf(name)
 }
 
-// renumber turns the queues that a result names from the process's into the service's.
-func (p *process) renumber(r *engine.Result) {
+// renumber turns the queues that a unit names from the process's into the service's.
+func (p *process) renumber(r *timeline.Unit) {
 	shared := func(q *engine.Queue) {
 		if i, ok := q.Resource(); ok {
 			*q = engine.ResourceQueue(itemOf(p.resources, i))
@@ -69,6 +70,9 @@ func (p *process) renumber(r *engine.Result) {
 	shared(&r.Miss.Queue)
 	for i := range r.Breakdown.Behind {
 		shared(&r.Breakdown.Behind[i].Queue)
+	}
+	for i := range r.Meanwhile.Full {
+		shared(&r.Meanwhile.Full[i].Queue)
 	}
 	for i := 0; r.Trail != nil && i < len(r.Trail.Steps); i++ {
 		shared(&r.Trail.Steps[i].Queue)

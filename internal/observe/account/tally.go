@@ -29,6 +29,7 @@ type taskTally struct {
 	parts         [engine.Parts]time.Duration
 	loop, chunked time.Duration
 	lentLoop      time.Duration // the part of loop that is by examples
+	unexplained   time.Duration // as in a loan
 	holds         holds
 	delays        map[engine.Queue]time.Duration // of requests, behind this task
 	code, inHolds stacks.Times                   // the second is within long holds
@@ -144,6 +145,7 @@ func (t *tally) merge(other *tally) {
 func (t *taskTally) merge(other *taskTally) {
 	t.units, t.loop, t.chunked = t.units+other.units, t.loop+other.loop, t.chunked+other.chunked
 	t.lentLoop += other.lentLoop
+	t.unexplained += other.unexplained
 	t.holds = holds{t.holds.sum + other.holds.sum, t.holds.squares + other.holds.squares}
 	for part, d := range other.parts {
 		t.parts[part] += d

@@ -16,11 +16,7 @@ func (p *process) addUpdate(update timeline.Update) {
 	for _, pool := range p.peer.timeline.Pools()[len(p.resources):] {
 		p.resources = append(p.resources, s.resource(pool.Name))
 	}
-	for _, wait := range update.SlotWaits {
-		s.whole.SlotWait(p.resources[wait.Resource], wait.At, wait.Waited)
-		s.meter.SlotWait(p.resources[wait.Resource], wait.At, wait.Waited)
-		s.whole.tallies.now().addSlotWait(p.resources[wait.Resource], wait.WasFull)
-	}
+	p.addSlotWaits(update.SlotWaits)
 	for _, pause := range update.Pauses {
 		if pause.Live > 0 {
 			p.addLiveHeap(pause.At, pause.Live)
@@ -46,6 +42,15 @@ func (p *process) addUpdate(update timeline.Update) {
 	}
 }
 
+func (p *process) addSlotWaits(waits []timeline.SlotWait) {
+	s := p.service
+	for _, wait := range waits {
+		s.whole.SlotWait(p.resources[wait.Resource], wait.At, wait.Waited)
+		s.meter.SlotWait(p.resources[wait.Resource], wait.At, wait.Waited)
+		s.whole.tallies.now().addSlotWait(p.resources[wait.Resource], wait.WasFull)
+	}
+}
+
 // counts reports whether what began at an instant belongs in the present figures.
 func (p *process) counts(at time.Duration) bool {
 	return at >= p.began && (!p.service.warm || at >= p.service.options.Warmup)
@@ -68,7 +73,7 @@ func (p *process) addPause(pause timeline.Pause) {
 func (p *process) addBackground(work timeline.Work) {
 	s, took := p.service, work.Step.Took
 	if s.warm {
-		s.requestLog.add(logged{scaledSteps: unscaled([]infer.Step{work.Step}), start: work.At, took: took, task: background, cause: work.Cause, place: int32(p.index)})
+		s.requestLog.add(logged{scaledSteps: unscaled([]infer.Step{work.Step}), start: work.At, took: took, task: background, cause: work.Cause, inSpell: work.InSpell, place: int32(p.index)})
 	}
 	if work.Cause == timeline.Overhead {
 		return
@@ -86,7 +91,7 @@ func (p *process) addBackground(work timeline.Work) {
 
 func (p *process) addUnit(unit timeline.Unit) {
 	s := p.service
-	p.renumber(&unit.Result)
+	p.renumber(&unit)
 	s.whole.units++
 	unit.ID = uint64(s.whole.units)
 	known := &s.followed[unit.Task]
@@ -95,7 +100,9 @@ func (p *process) addUnit(unit timeline.Unit) {
 		s.whole.unitsFollowed++
 		known.add(unit)
 	} else {
-		steps = known.lendTo(&unit)
+		lent := p.lend(known, &unit)
+		steps = lent.scaledSteps
+		s.whole.tallies.now().task(unit.Task).unexplained += lent.unexplained
 	}
 	s.whole.tallies.now().addUnit(&unit, isLent, &p.peer.sources)
 	s.whole.tallies.now().ended.add(unit.Outcome, p.peer.live.Module)

@@ -13,9 +13,10 @@ const lump = 2 * time.Millisecond
 
 // Work is a stretch of work that no unit was waiting for.
 type Work struct {
-	At    time.Duration
-	Step  infer.Step
-	Cause Cause
+	At      time.Duration
+	Step    infer.Step
+	Cause   Cause
+	InSpell bool // it was not followed, so a Spell has it too
 }
 
 // A Cause says whether work grows with the traffic.
@@ -40,7 +41,7 @@ func (t *Timeline) addBackground(s *slice) {
 	owed := &t.loop.owed[cause]
 	*owed += s.work
 	if *owed >= lump {
-		t.update.Background = append(t.update.Background, Work{max(0, min(s.from, s.to-*owed)), infer.Step{Took: *owed}, cause})
+		t.update.Background = append(t.update.Background, Work{At: max(0, min(s.from, s.to-*owed)), Step: infer.Step{Took: *owed}, Cause: cause})
 		*owed = 0
 	}
 }

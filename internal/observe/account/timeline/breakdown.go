@@ -164,9 +164,5 @@ func (l *ledger) blame(q engine.Queue, of int, d time.Duration) {
 	}
 	task := int32(of)
 	l.trail.blame(task, d)
-	if i := slices.IndexFunc(l.behind, func(b engine.Behind) bool { return b.Queue == q && b.Task == task }); i >= 0 {
-		l.behind[i].For += d
-	} else {
-		l.behind = append(l.behind, engine.Behind{Queue: q, Task: task, For: d})
-	}
+	l.behind = AddBehind(l.behind, engine.Behind{Queue: q, Task: task, For: d})
 }

@@ -6,13 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
 )
-
-// fullInstants is how many times at which a hidden queue was full its size is taken from.
-const fullInstants = 32
 
 // A hiddenQueue is one that the probe has no adapter for, as in a bundle or a closure. It shows
 // when a request with nothing under way is woken by the end of another's call, and goes on
@@ -21,9 +17,17 @@ type hiddenQueue struct {
 	pool int
 	// exit is the call that gives a slot back, if that is not the one which it is taken for.
 	exit *Place
-	full []time.Duration // within the calls of some requests that had waited
+	full []fullInstant
 	// connections has when each was last used, if calls queue on those. They are then the queue's slots.
 	connections map[int64]time.Duration
+}
+
+func (q *hiddenQueue) successor(shift time.Duration) *hiddenQueue {
+	next := &hiddenQueue{pool: q.pool, exit: q.exit, connections: maps.Clone(q.connections)}
+	for source := range next.connections {
+		next.connections[source] -= shift
+	}
+	return next
 }
 
 // queueKey says which calls take a slot of one hidden queue: those to one peer, or else those of one name.
@@ -34,15 +38,13 @@ func (c *call) queueKey() string {
 	return cmp.Or(c.Target, c.Call)
 }
 
-func (c *call) middle() time.Duration { return (c.began + c.to) / 2 }
-
 func alike(a, b *Place) bool {
 	return a != nil && b != nil && a.Name == b.Name && a.Variant == b.Variant
 }
 
 // isBehindAnother reports whether a wait was for no call of the request's own, and ended in another's callback.
 func (r *request) isBehindAnother(c *call, calls []*call) bool {
-	if v := c.first; v.asked > 0 || !v.isOfAnother(r.unit) || c.sent != nil {
+	if v := c.first; v.asked > 0 || !v.isOfAnother(r.unit) && !v.mayBeOfUnit || c.sent != nil {
 		return false
 	}
 	return !slices.ContainsFunc(calls, func(other *call) bool { return other != c && other.from <= c.from && other.to > c.from })
@@ -68,30 +70,59 @@ func (t *Timeline) findHiddenQueues(r *request, calls []*call) []*call {
 		if !r.isBehindAnother(wait, calls) {
 			continue
 		}
-		theirs, later := wait.first.answers, calls[i+1:]
-		exit := slices.IndexFunc(later, func(c *call) bool { return c.sent != nil && c.sent.place.Name == theirs.Name })
+		later := calls[i+1:]
 		entry := slices.IndexFunc(later, func(c *call) bool { return c.sent != nil && c.Call != connect })
-		if exit < 0 || entry < 0 || later[0].from > wait.first.to+promptly || later[entry].queueKey() == "" {
-			wait.Activity = infer.Activity{Kind: infer.Wait, Call: "shared " + theirs.Name}
-			wait.sent = &sent{place: t.sharedPlace(wait.Call), call: wait}
-			continue
+		if entry >= 0 && (later[0].from > wait.first.to+promptly || later[entry].queueKey() == "") {
+			entry = -1
 		}
-		q := t.hiddenQueueOf(later[entry])
+		q := t.queueBehind(wait, later, entry)
 		if q == nil {
 			continue
 		}
-		if exact := slices.IndexFunc(later, func(c *call) bool { return c.sent != nil && alike(c.sent.place, theirs) }); exact > entry {
-			q.exit = theirs
-		} else if exit > entry {
-			q.exit = later[exit].sent.place
-		}
-		q.full = keepAbout(append(q.full, later[entry].middle()), fullInstants)
+		t.noteFull(q, (wait.from+wait.to)/2)
 		later[entry].askedForSlot, later[entry].gotSlot = wait.from, wait.to
 		wait.first.call = nil
 		calls = slices.Delete(calls, i, i+1)
 		i--
 	}
 	return calls
+}
+
+// queueBehind is the queue that a wait behind another request was for, or nil. entry is the
+// one of the later calls that may have had the slot, or -1.
+func (t *Timeline) queueBehind(wait *call, later []*call, entry int) *hiddenQueue {
+	if wait.first.mayBeOfUnit { // the other was not followed, so only the peer of its call is known
+		if entry < 0 {
+			return nil
+		}
+		next := later[entry]
+		if next.first.kind == wait.first.kind && next.Target == wait.Target {
+			return t.hiddenQueueOf(next)
+		}
+		if q := t.hidden[next.queueKey()]; q != nil {
+			return q
+		}
+	}
+	theirs := wait.first.answers
+	if theirs == nil {
+		return nil
+	}
+	exit := slices.IndexFunc(later, func(c *call) bool { return c.sent != nil && c.sent.place.Name == theirs.Name })
+	if exit < 0 || entry < 0 {
+		wait.Activity = infer.Activity{Kind: infer.Wait, Call: "shared " + theirs.Name}
+		wait.sent = &sent{place: t.sharedPlace(wait.Call), call: wait}
+		return nil
+	}
+	q := t.hiddenQueueOf(later[entry])
+	if q == nil {
+		return nil
+	}
+	if exact := slices.IndexFunc(later, func(c *call) bool { return c.sent != nil && alike(c.sent.place, theirs) }); exact > entry {
+		q.exit = theirs
+	} else if exit > entry {
+		q.exit = later[exit].sent.place
+	}
+	return q
 }
 
 const (
@@ -127,7 +158,8 @@ func (t *Timeline) hiddenQueueOf(c *call) *hiddenQueue {
 func (t *Timeline) leaseHiddenSlots(r *request, calls []*call) []*call {
 	var heldUntil time.Duration
 	for i, c := range calls {
-		q := t.hidden[c.queueKey()]
+		key := c.queueKey()
+		q := t.hidden[key]
 		if q == nil || c.sent == nil || c.Call == connect || c.lease != nil && c.askedForSlot == 0 || q.exit != nil && c.from < heldUntil {
 			continue
 		}
@@ -147,43 +179,13 @@ func (t *Timeline) leaseHiddenSlots(r *request, calls []*call) []*call {
 		if q.connections != nil && len(q.connections) < maxSlots {
 			q.connections[c.sent.source] = c.to
 		}
-		t.countHidden(q, l)
-	}
-	return calls
-}
-
-// countHidden adds a lease that has ended to its queue's totals. If it had to wait, the queue's size is worked out again.
-func (t *Timeline) countHidden(q *hiddenQueue, l *lease) {
-	pool, id := t.pools.all[q.pool], engine.ResourceQueue(q.pool)
-	pool.Used += l.length().Seconds()
-	pool.Area += (l.from - l.asked).Seconds()
-	t.update.SlotWaits = append(t.update.SlotWaits, SlotWait{q.pool, l.from, l.from - l.asked, l.from > l.asked})
-	t.hold(id, &l.hold)
-	if l.from == l.asked {
-		return
-	}
-	if q.connections != nil {
-		maps.DeleteFunc(q.connections, func(_ int64, used time.Duration) bool { return l.from-used > connectionMemory })
-		pool.Size = max(len(q.connections), 1)
-	} else {
-		pool.Size = q.mostWhenFull(t.holds[id])
-	}
-	pool.Offered = float64(pool.Size) * t.pools.countedAt.Seconds()
-}
-
-// mostWhenFull is about the most that had slots while others waited.
-func (q *hiddenQueue) mostWhenFull(holds []*hold) int {
-	counts := make([]int, len(q.full))
-	for _, h := range holds[max(0, len(holds)-maxHolds/4):] {
-		for i, at := range q.full {
-			if h.from <= at && at < h.to {
-				counts[i]++
-			}
+		r.hidden = append(r.hidden, hiddenLease{key, l.period, l.from - l.asked})
+		t.update.SlotWaits = append(t.update.SlotWaits, t.countHidden(q, &l.hold, l.from-l.asked))
+		if l.from > l.asked {
+			t.resize(q, l.from)
 		}
 	}
-	// The calls of requests that have yet to end, or were not followed, are missing from any count.
-	slices.Sort(counts)
-	return max(counts[len(counts)*9/10], 1)
+	return calls
 }
 
 // HiddenQueues names the resource of the calls to each peer, or of each name, that have been seen to queue.

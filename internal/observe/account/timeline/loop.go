@@ -37,12 +37,13 @@ type loop struct {
 
 // A callback is one from the loop, with the microtasks that follow it.
 type callback struct {
-	kind    probe.Kind
-	source  int64
-	owner   *unit         // whose it was as it began, or nil
-	answers *Place        // the last call that its owner has had an answer to, or nil
-	ready   period        // when what woke it happened
-	takenUp time.Duration // when a thread began the call that it answers, or 0
+	kind        probe.Kind
+	source      int64
+	owner       *unit         // whose it was as it began, or nil
+	answers     *Place        // the last call that its owner has had an answer to, or nil
+	mayBeOfUnit bool          // it has no owner, and some units were not being followed
+	ready       period        // when what woke it happened
+	takenUp     time.Duration // when a thread began the call that it answers, or 0
 }
 
 // A slice is a part of one callback that had one owner.
@@ -80,6 +81,7 @@ func (t *Timeline) woke(f *probe.Woke) {
 	if f.Owner != probe.Nobody {
 		l.callback.owner, l.callback.answers = t.open[f.Owner], t.places.answered[f.Source]
 	}
+	l.callback.mayBeOfUnit = l.callback.owner == nil && f.Kind != probe.Incoming && t.hasUnfollowed()
 	if u := l.callback.owner; u != nil {
 		u.answered = cmp.Or(u.lastSentOn(f.Source), u.answered)
 		l.callback.answers = u.answered

@@ -189,11 +189,11 @@ func (t *Timeline) described(r *request, calls []*call) (all []Call) {
 func (r *request) batches() (batches [][]*sent) {
 	unanswered := map[int64][]*sent{}
 	for _, s := range r.sent {
-		batch := append(unanswered[s.source], s)
-		unanswered[s.source] = batch
+		unanswered[s.source] = append(unanswered[s.source], s)
 		if s.call == nil {
 			continue
 		}
+		batch := unanswered[s.source]
 		delete(unanswered, s.source)
 		if len(batch) > 1 && s.call.first.kind == probe.Socket {
 			batches = append(batches, batch)
@@ -212,7 +212,9 @@ func (c Call) splitAmong(batch []*sent) []Call {
 		}
 		if !s.place.Pipelined {
 			calls[i].Waited = c.Waited / time.Duration(len(batch))
-			calls[i].Queued += time.Duration(i) * calls[i].Waited
+		}
+		if i > 0 { // the batch queued once
+			calls[i].Queued, calls[i].Behind = 0, nil
 		}
 	}
 	return calls

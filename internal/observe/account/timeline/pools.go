@@ -127,6 +127,7 @@ func (p *pools) successor(shift time.Duration) pools {
 	for _, old := range p.all {
 		fresh := &pool{ResourceState: engine.ResourceState{Name: old.Name, Size: old.Size}, timeout: old.timeout}
 		fresh.Running, fresh.Waiting = old.Running, old.Waiting
+		fresh.noteQueue(0)
 		next.all = append(next.all, fresh)
 	}
 	for id, l := range p.leases {
@@ -218,7 +219,7 @@ func (t *Timeline) release(f *probe.Released) {
 	p.end(f.Lease)
 	if l.background && l.from >= 0 {
 		query := infer.Step{Activity: infer.Activity{Kind: infer.Query, Target: p.all[l.pool].Name}, Took: l.length()}
-		t.update.Background = append(t.update.Background, Work{l.from, query, Unprompted})
+		t.update.Background = append(t.update.Background, Work{At: l.from, Step: query, Cause: Unprompted})
 	}
 }
 

@@ -91,6 +91,7 @@ type hold struct {
 	period     // to is engine.Never until it ends
 	owner      *unit
 	background bool // it is known to be no unit's
+	isAssumed  bool // its unit was only timed
 }
 
 // New returns an empty timeline. arrivals may be nil.
@@ -113,7 +114,10 @@ func (t *Timeline) Successor(tasks Tasks, arrivals Arrivals, shift time.Duration
 	next.loop.following, next.loop.totals = t.loop.following, t.loop.totals
 	next.peers.bySource, next.peers.all = t.peers.bySource, t.peers.all
 	next.threads.libuv = t.threads.libuv
-	next.places, next.hidden = t.places, t.hidden
+	next.places = t.places
+	for key, q := range t.hidden {
+		next.hidden[key] = q.successor(shift)
+	}
 	next.pools = t.pools.successor(shift)
 	for id, u := range t.open {
 		next.open[id] = &unit{route: u.route, arrived: u.arrived - shift, began: u.began - shift}
@@ -186,6 +190,7 @@ func (t *Timeline) Open() (n int) {
 func (t *Timeline) Lose() {
 	clear(t.open)
 	t.unfollowed.open = 0
+	t.loop.present.hasGap = true
 	t.pools.forgetLeases(t.now)
 }
 

@@ -178,7 +178,7 @@ func TestPausesAreTakenOutOfWork(t *testing.T) {
 	u := s.end(1, 200)
 	check.Equal(t, "steps", u.Steps, []infer.Step{{Took: 6 * ms, Yields: true}, {Took: 2 * ms}})
 	check.Equal(t, "parts", u.Breakdown.Parts, parts{engine.PartCPU: 8 * ms, engine.PartGC: 5 * ms, engine.PartLoop: 4 * ms})
-	check.Equal(t, "background", s.update.Background, []Work{{10 * ms, infer.Step{Took: 4 * ms}, Unprompted}})
+	check.Equal(t, "background", s.update.Background, []Work{{At: 10 * ms, Step: infer.Step{Took: 4 * ms}, Cause: Unprompted}})
 }
 
 func TestAScavengeStaysInTheParsingOfAReply(t *testing.T) {

@@ -63,6 +63,7 @@ type Unit struct {
 	Holds []time.Duration // the times for which it kept the loop without a break, if long enough to be lag
 
 	Meanwhile Meanwhile // if it was not followed
+	hidden    []hiddenLease
 }
 
 func (t *Timeline) begin(f *probe.Began) {
@@ -175,10 +176,11 @@ func (t *Timeline) explain(u *unit) Unit {
 		}
 	}
 	if visits := t.visitsOf(u); u.followed && len(visits) > 0 {
-		r := &request{u, visits}
+		r := &request{unit: u, visits: visits}
 		calls := t.calls(r)
 		e.Steps, e.Calls = t.steps(r, calls), t.described(r, calls)
 		e.Breakdown, e.Trail = t.breakdown(r, calls, period{e.Due, e.At})
+		e.hidden = r.hidden
 		e.Wait = e.Breakdown.Parts[engine.PartIO]
 		e.CPU = infer.LoopTime(e.Steps) + u.excess
 		for _, v := range visits {
@@ -189,7 +191,7 @@ func (t *Timeline) explain(u *unit) Unit {
 			}
 		}
 	} else {
-		e.Meanwhile = t.meanwhile(e.Due, period{u.began, u.ended})
+		e.Meanwhile = t.meanwhile(u)
 	}
 	e.WasDropped = !u.followed && len(u.slices) > 0
 	u.slices, u.sent, u.leases, u.lists = nil, nil, nil, nil // slices and holds still point to u
@@ -207,6 +209,7 @@ func (u *unit) outcome() engine.Outcome {
 type request struct {
 	*unit
 	visits []visit
+	hidden []hiddenLease
 }
 
 // A visit is a unit's part of one callback.

@@ -20,6 +20,7 @@ type window struct {
 	ended      []*unit  // likewise
 	isFlushed  bool     // it ends with no heartbeat, so the next has the thread's totals for both
 	unfollowed bool     // some of its callbacks have no slice
+	hasGap     bool     // some of its facts were lost
 	silence    period   // the longest in which the loop told of nothing
 	unowned    period   // the part of that which is an UnownedHold
 
@@ -90,7 +91,7 @@ func (t *Timeline) settleNext() {
 		t.settleSlice(s, w.hookCost)
 	}
 	t.addToSpell(w)
-	t.findUnownedHold(w)
+	t.findUnownedHolds(w)
 	t.tellPauses(w.to)
 	for _, u := range w.ended {
 		u.task, u.counted = t.tasks.Count(u.route, u.status), true

@@ -135,7 +135,7 @@ function end(lease) {
   if (lease.state === 'over') return;
   lease.state = 'over';
   const at = now();
-  turn.see(at); // what the application does with the reply may hold the loop
+  turn.seeLate(at); // a block may come before this, as in a transaction, or after it
   facts.write(fact.released, '', at, lease.id);
   if (lease.socket?.lease === lease) lease.socket.lease = undefined;
   if (lease.socket) lease.owner?.asked?.delete(lease.socket);

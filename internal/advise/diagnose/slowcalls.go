@@ -1,0 +1,104 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
+)
+
+// findSlowCalls looks for calls that take long by themselves. If such calls fill a pool whose
+// server is not known to be short of anything, it is the pool that is too small.
+func (q *inquiry) findSlowCalls(crowded map[string]bool) {
+	for _, calls := range grouped(q.unclaimed(q.isSlow), origin) {
+		first := calls[0]
+		pool := q.fullPoolOf(first)
+		if pool < 0 || crowded[first.Resource] || q.isToBlameFor(q.Pools[pool], first) {
+			q.addSlowCalls(calls, first.Wait.Mean.Duration(), "", crowded)
+		}
+	}
+	for _, calls := range grouped(q.unclaimed(q.isSlowAtTimes), origin) {
+		wait := calls[0].Wait
+		q.addSlowCalls(calls, wait.P99.Duration(), fmt.Sprintf(" That is at its p99, and it usually takes %v.", wait.P50), crowded)
+	}
+}
+
+// fullPoolOf is -1 unless a call goes through a pool that is full.
+func (q *inquiry) fullPoolOf(c *Call) int {
+	if pool := slices.IndexFunc(q.Pools, func(p *Pool) bool { return p.Name == c.Resource }); pool >= 0 && q.isFull(pool) {
+		return pool
+	}
+	return -1
+}
+
+// addSlowCalls takes a sentence on how often they wait so long, or "" if they usually do.
+func (q *inquiry) addSlowCalls(calls []*Call, wait time.Duration, howOften string, crowded map[string]bool) {
+	first, remedy, waits := calls[0], callRemedyOf(calls[0]), "waits"
+	if howOften != "" {
+		waits = "sometimes waits"
+	}
+	f := q.claim(about("slow-call", wait, remedy.slow), calls, (*Call).own)
+	f.Headline = fmt.Sprintf("%s %s %v for %s", f.Tasks[0], waits, stats.Millis(wait), first.Name)
+	f.Cause = fmt.Sprintf("%s %s %v for one call, %s%s.%s%s", subject(f.Tasks), waits, stats.Millis(wait), first.Name, in(f.Function), howOften, q.victims(calls))
+	f.Cure, f.rewrite = remedy.slower, madeQuick(calls)
+	pool := q.fullPoolOf(first)
+	if pool >= 0 && q.hasMostOf(q.Pools[pool], calls) { // others wait for little else, whoever they were seen behind
+		queue := engine.ResourceQueue(pool)
+		f.cost += max(0, q.delays(queue)-q.explained[queue])
+		q.explained[queue] = q.delays(queue)
+	}
+	if pool >= 0 && crowded[first.Resource] {
+		f.Cure += " Its server is at its limit, so more connections would not help."
+	}
+}
+
+// isToBlameFor reports whether a query is so slow that a full pool is its doing. That takes less if the pool is of a usual size.
+func (q *inquiry) isToBlameFor(pool *Pool, c *Call) bool {
+	const usualSize = 10
+	return q.isDatabaseCall(c) && q.standsOut(c, 80*time.Millisecond, 10) || pool.Size >= usualSize && q.isOutOfLine(c)
+}
+
+// hasMostOf reports whether some calls keep a pool's slots for longer than all others do.
+func (q *inquiry) hasMostOf(pool *Pool, calls []*Call) bool {
+	return 2*slotTime(calls, pool) > slotTime(q.calls(), pool)
+}
+
+func (q *inquiry) isDatabaseCall(c *Call) bool { return c.Class == SQL || c.Class == MongoDB }
+
+// isSlow reports whether a call usually is.
+func (q *inquiry) isSlow(c *Call) bool {
+	slow, usual := callRemedyOf(c).slow, min(c.Wait.P50, c.Wait.Mean).Duration()
+	switch {
+	case slow == 0:
+		return false
+	case c.Count < fewestCalls: // the first finds every cache cold
+		return usual >= 5*slow
+	}
+	return usual >= slow || q.isOutOfLine(c)
+}
+
+// isSlowAtTimes reports whether several of a call's waits are very long, and make up much of its time. The
+// load of other calls would do that too, so a database must have no other finding.
+func (q *inquiry) isSlowAtTimes(c *Call) bool {
+	const leastTail, leastSkew = 250 * time.Millisecond, 1.5
+	slow, usual := callRemedyOf(c).slow, c.Wait.P50.Duration()
+	hasTail := slow > 0 && c.Wait.P99.Duration() >= max(slow, leastTail) && c.Wait.Mean.Duration() >= scaled(usual, leastSkew)
+	areSeveral := c.waited()-usual*time.Duration(c.Count) > (fewestCalls-1)*c.Wait.Max.Duration()
+	isClaimed := func(other *Call) bool { return other.Class == c.Class && q.claimed[other] != nil }
+	return hasTail && areSeveral && usual < slow && (c.Class == Backend || !slices.ContainsFunc(q.calls(), isClaimed))
+}
+
+// isOutOfLine reports whether a call is a query that is slow beside the service's others.
+func (q *inquiry) isOutOfLine(c *Call) bool {
+	return q.isDatabaseCall(c) && q.standsOut(c, 20*time.Millisecond, 20)
+}
+
+// standsOut reports whether a call usually takes at least so long, and so many times as long as the quickest of its class.
+func (q *inquiry) standsOut(c *Call, least time.Duration, times float64) bool {
+	isQuicker := func(other *Call) bool {
+		return other.Class == c.Class && other.Count >= fewestCalls && times*float64(other.Wait.P50) <= float64(c.Wait.P50)
+	}
+	return c.Wait.P50.Duration() >= least && slices.ContainsFunc(q.calls(), isQuicker)
+}

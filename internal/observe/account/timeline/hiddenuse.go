@@ -1,0 +1,95 @@
+package timeline
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+)
+
+// fullInstants is how many times at which a hidden queue was full its size is taken from.
+const fullInstants = 32
+
+// A fullInstant is one at which a request was waiting, with how many are so far known to have had slots.
+type fullInstant struct {
+	at            time.Duration
+	seen, assumed int
+}
+
+func (f *fullInstant) count(h *hold) {
+	switch {
+	case f.at < h.from || f.at >= h.to:
+	case h.isAssumed:
+		f.assumed++
+	default:
+		f.seen++
+	}
+}
+
+func (t *Timeline) noteFull(q *hiddenQueue, at time.Duration) {
+	full := fullInstant{at: at}
+	for _, h := range t.holds[engine.ResourceQueue(q.pool)] {
+		full.count(h)
+	}
+	q.full = keepAbout(append(q.full, full), fullInstants)
+}
+
+// A hiddenLease is a followed unit's use of a hidden queue.
+type hiddenLease struct {
+	key    string
+	held   period
+	waited time.Duration
+}
+
+// HasHiddenLeases reports whether it is known to have gone through a queue that was inferred.
+func (u *Unit) HasHiddenLeases() bool { return len(u.hidden) > 0 }
+
+// AssumeLeases has a unit that was only timed use hidden queues as an example did, since the probe tells nothing of those.
+// It gave its slots back as long before its end, and waited so many times as long for them.
+func (t *Timeline) AssumeLeases(u, example *Unit, queueing float64) (waits []SlotWait) {
+	shift := u.At - example.At
+	for _, l := range example.hidden {
+		if q := t.hidden[l.key]; q != nil {
+			held := &hold{period: period{l.held.from + shift, l.held.to + shift}, owner: &unit{task: u.Task, counted: true}, isAssumed: true}
+			waits = append(waits, t.countHidden(q, held, time.Duration(queueing*float64(l.waited))))
+		}
+	}
+	return waits
+}
+
+// countHidden adds a lease that has ended to its queue's totals.
+func (t *Timeline) countHidden(q *hiddenQueue, held *hold, waited time.Duration) SlotWait {
+	pool := t.pools.all[q.pool]
+	pool.Used += held.length().Seconds()
+	pool.Area += waited.Seconds()
+	t.hold(engine.ResourceQueue(q.pool), held)
+	for i := range q.full {
+		q.full[i].count(held)
+	}
+	return SlotWait{q.pool, held.from, waited, waited > 0}
+}
+
+// resize works out a queue's size again, after a wait that ended at an instant.
+func (t *Timeline) resize(q *hiddenQueue, at time.Duration) {
+	pool := t.pools.all[q.pool]
+	if q.connections != nil {
+		maps.DeleteFunc(q.connections, func(_ int64, used time.Duration) bool { return at-used > connectionMemory })
+		pool.Size = max(len(q.connections), 1)
+	} else {
+		pool.Size = q.size()
+	}
+	pool.Offered = float64(pool.Size) * t.pools.countedAt.Seconds()
+}
+
+// size is about how many had slots while others waited. Holds that were seen can only be too few, since
+// some have yet to end. With those that were assumed, they are as often too many.
+func (q *hiddenQueue) size() int {
+	var seen, all []int
+	for _, full := range q.full {
+		seen, all = append(seen, full.seen), append(all, full.seen+full.assumed)
+	}
+	slices.Sort(seen)
+	slices.Sort(all)
+	return max(seen[len(seen)*9/10], all[len(all)/2], 1)
+}

@@ -1,0 +1,74 @@
+package timeline
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+)
+
+// Meanwhile is what is known of the time of a unit that was not followed.
+type Meanwhile struct {
+	Before, During Hindrance     // until it began, and from then on
+	Awake          time.Duration // the loop, from when it began
+	Full           []FullPool
+}
+
+// A Hindrance is what is known to have kept the loop from a unit in some period.
+type Hindrance struct {
+	AwaitingCore, Paused time.Duration
+	Behind               []engine.Behind // the long slices of other tasks
+	Unowned              time.Duration   // holds that may have been anyone's, its own included
+}
+
+// A FullPool is one for whose slots some call was waiting.
+type FullPool struct {
+	Name  string
+	Queue engine.Queue
+	For   time.Duration
+}
+
+func (t *Timeline) meanwhile(u *unit) Meanwhile {
+	during := period{u.began, u.ended}
+	m := Meanwhile{
+		Before: t.hindrance(u, period{min(u.arrived, u.began), u.began}), During: t.hindrance(u, during),
+		Awake: t.totalIn(during, (*window).awake),
+	}
+	for i, pool := range t.pools.all {
+		if queued := pool.queuedIn(during); queued > 0 {
+			m.Full = append(m.Full, FullPool{pool.Name, engine.ResourceQueue(i), queued})
+		}
+	}
+	return m
+}
+
+func (t *Timeline) hindrance(u *unit, p period) (h Hindrance) {
+	if p.length() == 0 {
+		return h
+	}
+	h.AwaitingCore, h.Paused = t.AwaitingCore(p.from, p.to), t.pausedIn(p)
+	for _, w := range t.windowsIn(p) {
+		h.Unowned += w.unowned.overlap(p)
+	}
+	for _, s := range t.slicesIn(p) {
+		switch held := s.share(s.work, p); {
+		case s.isUnownedHold():
+			h.Unowned += held
+		case s.work >= lump && !s.unknown && s.owner != u:
+			h.Behind = AddBehind(h.Behind, engine.Behind{Queue: engine.QueueLoop, Task: int32(t.taskOf(s.owner, true)), For: held})
+		}
+	}
+	return h
+}
+
+// AddBehind keeps one entry for each task in each queue.
+func AddBehind(all []engine.Behind, more engine.Behind) []engine.Behind {
+	if more.For <= 0 {
+		return all
+	}
+	if i := slices.IndexFunc(all, func(b engine.Behind) bool { return b.Queue == more.Queue && b.Task == more.Task }); i >= 0 {
+		all[i].For += more.For
+		return all
+	}
+	return append(all, more)
+}
