@@ -89,6 +89,8 @@ func (q *inquiry) findStuckLoop() {
 	}
 }
 
+func (q *inquiry) blocks(t *Task) bool { return t.Held >= stall || q.ofTime(t.Blocking) >= oftenHeld }
+
 // findBlockers gives each culprit one finding, whichever tasks come to it.
 func (q *inquiry) findBlockers() {
 	charges := map[culprit][]charge{}
@@ -99,7 +101,7 @@ func (q *inquiry) findBlockers() {
 		if slices.ContainsFunc(q.findings, isStuck) {
 			continue
 		}
-		blocks := t.Held >= stall || q.ofTime(t.Blocking) >= oftenHeld
+		blocks := q.blocks(t)
 		isHeavy := q.loopUse() >= busyLoop && q.ofTime(t.Loop) >= heavyTask*q.loopUse()
 		if blocks && 2*t.Chunked > t.Loop {
 			q.addChunks(t)

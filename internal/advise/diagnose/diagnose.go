@@ -30,6 +30,7 @@ type finding struct {
 	report.Advice
 	cost      time.Duration // the waiting of all requests together
 	fillsLoop bool          // though it is about calls
+	isOfTail  bool          // only some of its task's requests have it
 	// The model can try one of these.
 	rewrite *rewrite
 	turn    *turn

@@ -67,6 +67,15 @@ func TestEachCauseHasOneEntryWithItsOwnCure(t *testing.T) {
 			e.fills(t.calls(SQL, "SELECT a", 1, 30*ms))
 			e.Pools[0].Size = 10
 		}, "slow-call", "EXPLAIN"},
+		"a backend that is slow at times": {func(_ *Evidence, t *Task) {
+			wait := &t.calls(Backend, "GET prices:80", 1, 70*ms).Wait
+			wait.P50, wait.P99, wait.Max = stats.Millis(20*ms), stats.Millis(time.Second), stats.Millis(time.Second)
+		}, "slow-call", "sometimes waits 1 s"},
+		"a block, and the rush for a pool after it": {func(e *Evidence, t *Task) {
+			t.blocks()
+			t.Held = 150 * ms
+			e.fills(t.calls(SQL, "SELECT a", 1, ms/5))
+		}, "blocking-task", "in render"},
 		"many quick queries": {func(_ *Evidence, t *Task) { t.calls(SQL, "SELECT a", 30, ms/10) }, "n-plus-one", "30 calls"},
 		"many queries that fill the loop": {func(_ *Evidence, t *Task) {
 			t.calls(SQL, "SELECT a", 30, ms)

@@ -53,6 +53,14 @@ func (q *inquiry) isFull(index int) bool {
 	return pool.Refused >= fewestCalls && ratio(pool.Refused, pool.Asked) >= oftenFull && q.meanWait(index) >= longWait
 }
 
+// isFilledByStalls reports whether a pool has little to do, but for the rush of requests after each long hold on the loop.
+func (q *inquiry) isFilledByStalls(index int) bool {
+	const little = 0.1
+	pool := q.Pools[index]
+	isLonger := func(t *Task) bool { return q.blocks(t) && t.Held > q.meanWait(index) }
+	return q.ofTime(slotTime(q.calls(), pool))/float64(max(pool.Size, 1)) < little && slices.ContainsFunc(q.Tasks, isLonger)
+}
+
 // meanWait is that of those who found a pool full.
 func (q *inquiry) meanWait(index int) time.Duration {
 	return q.delays(engine.ResourceQueue(index)) / time.Duration(max(q.Pools[index].Refused, 1))
@@ -86,7 +94,7 @@ func (q *inquiry) waiters(waited func(*Task) time.Duration) []string {
 func (q *inquiry) findFullPools() {
 	for i, pool := range q.Pools {
 		cost := q.unexplained(engine.ResourceQueue(i))
-		if !q.isFull(i) || cost == 0 {
+		if !q.isFull(i) || cost == 0 || q.isFilledByStalls(i) {
 			continue
 		}
 		f := q.add(&finding{Advice: about("connections-exhausted", q.meanWait(i), longWait), cost: cost})

@@ -203,7 +203,11 @@ func (t *trials) predict(f *finding, phrase string, after *stats.Figures) {
 			fitsAll = false
 		case f.ID == "sync-call" && slices.Contains(f.Tasks, name): // its own requests would still wait for that work
 		case f.turn == nil && slices.Index(f.Tasks, name) == 0:
-			own = append(own, report.Gain{Task: name, Figure: "p50", Before: was.Latency.P50, After: now.Latency.P50})
+			gain := report.Gain{Task: name, Figure: "p50", Before: was.Latency.P50, After: now.Latency.P50}
+			if f.isOfTail {
+				gain = report.Gain{Task: name, Figure: "p99", Before: was.Latency.P99, After: now.Latency.P99}
+			}
+			own = append(own, gain)
 		default:
 			others = append(others, report.Gain{Task: name, Figure: "p99", Before: was.Latency.P99, After: now.Latency.P99})
 		}

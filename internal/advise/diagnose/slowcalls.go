@@ -42,7 +42,7 @@ func (q *inquiry) addSlowCalls(calls []*Call, wait time.Duration, howOften strin
 	f := q.claim(about("slow-call", wait, remedy.slow), calls, (*Call).own)
 	f.Headline = fmt.Sprintf("%s %s %v for %s", f.Tasks[0], waits, stats.Millis(wait), first.Name)
 	f.Cause = fmt.Sprintf("%s %s %v for one call, %s%s.%s%s", subject(f.Tasks), waits, stats.Millis(wait), first.Name, in(f.Function), howOften, q.victims(calls))
-	f.Cure, f.rewrite = remedy.slower, madeQuick(calls)
+	f.Cure, f.rewrite, f.isOfTail = remedy.slower, madeQuick(calls), howOften != ""
 	pool := q.fullPoolOf(first)
 	if pool >= 0 && q.hasMostOf(q.Pools[pool], calls) { // others wait for little else, whoever they were seen behind
 		queue := engine.ResourceQueue(pool)

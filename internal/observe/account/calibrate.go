@@ -1,8 +1,11 @@
 package account
 
 import (
+	"slices"
+	"sort"
 	"time"
 
+	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
 )
 
@@ -14,11 +17,12 @@ const mostFactor = 3.0
 // so that is shared among those that were open: first by route, and then by request.
 func (r *requestLog) calibrate() {
 	loops := r.sharings(func(s timeline.Spell) time.Duration { return s.Unfollowed })
+	held := r.holders()
 	for i := range r.requests {
 		switch req := &r.requests[i]; {
 		case loops[req.place] == nil:
 		case req.isLent:
-			loops[req.place].addClaim(claimToWork(req))
+			loops[req.place].addClaim(claimToWork(req, held[i]))
 		case req.inSpell:
 			loops[req.place].deduct(req.period())
 		}
@@ -32,8 +36,38 @@ func (r *requestLog) calibrate() {
 	}
 }
 
-func claimToWork(req *logged) claim {
+// An adoptedHold is one that its samples showed to be a route's.
+type adoptedHold struct {
+	timeline.UnownedHold
+	task  int
+	place int32
+}
+
+// holders gives each such hold to the first of its route's requests to end after it. It returns their work by the request's index.
+func (r *requestLog) holders() map[int]time.Duration {
+	const farthest = 500 // requests are only nearly in the order of their ends
+	held := map[int]time.Duration{}
+	for _, hold := range r.adopted {
+		middle := (hold.From + hold.To) / 2
+		first := sort.Search(len(r.requests), func(i int) bool { return r.requests[i].period().to > middle })
+		first = max(0, first-farthest/10)
+		isHolder := func(req logged) bool {
+			return req.isLent && req.task == hold.task && req.place == hold.place && req.start <= hold.From+engine.LagInterval && req.period().to > middle
+		}
+		if i := slices.IndexFunc(r.requests[first:min(first+farthest, len(r.requests))], isHolder); i >= 0 {
+			held[first+i] += hold.Work
+		}
+	}
+	return held
+}
+
+// claimToWork takes how long the request is known to have held the loop, which its example may not have.
+func claimToWork(req *logged, held time.Duration) claim {
 	c := claim{period: req.period(), request: req, estimate: float64(req.work()), most: mostFactor * float64(req.work())}
+	if held > req.work() {
+		c.estimate = float64(held)
+		c.most += c.estimate
+	}
 	if c.estimate == 0 { // it has no example, but its work must not go to the others
 		c.estimate, c.most = float64(req.took)/2, float64(req.took)
 	}

@@ -51,13 +51,14 @@ func withNames(stalls []namedStall, names []string) (named []report.Stall) {
 
 // culprits is what a process needs to add to those.
 type culprits struct {
-	latest  time.Duration          // the last sample
-	until   time.Duration          // there are no more samples to come from before this
-	recent  []sample               // those that a stall may yet need
-	glimpse []sample               // of the block that the loop is in
-	waiting []period               // the stalls that wait for their samples
-	unowned []timeline.UnownedHold // likewise
-	last    *diagnose.Stuck        // the block that it ended in, or nil
+	latest   time.Duration          // the last sample
+	until    time.Duration          // there are no more samples to come from before this
+	recent   []sample               // those that a stall may yet need
+	glimpse  []sample               // of the block that the loop is in
+	waiting  []period               // the stalls that wait for their samples
+	unowned  []timeline.UnownedHold // likewise
+	adopters []int                  // the owners that the latest of those were given
+	last     *diagnose.Stuck        // the block that it ended in, or nil
 }
 
 type sample struct {
@@ -69,7 +70,7 @@ type sample struct {
 }
 
 func newFindings() *findings {
-	return &findings{whole: siteTimes{}, owners: holdOwners{}}
+	return &findings{whole: siteTimes{}, owners: newHoldOwners()}
 }
 
 // addSamples takes in any profile that a message has, and names the stalls that it can.
@@ -142,7 +143,7 @@ func (p *process) count(samples []sample) {
 		}
 		isInHold := p.peer.timeline.HoldAt(s.at, diagnose.LongHold) >= diagnose.LongHold
 		if isInHold && s.task != unknown {
-			p.service.findings.owners.learn(s)
+			p.service.findings.owners.learnHold(s)
 		}
 		tally.task(s.task).addSample(s.stack, took, isInHold || s.isAdopted)
 	}

@@ -37,10 +37,11 @@ func (b *Book) Evidence(w Window) *diagnose.Evidence {
 	calls, overstated := t.calls.byTask(names), t.overstated()
 	for _, task := range slices.Sorted(maps.Keys(named.tasks)) {
 		own := named.tasks[task]
-		loop := own.loop - time.Duration(overstated*float64(own.lentLoop))
+		holds := own.allHolds()
+		loop := own.loop - time.Duration(overstated*float64(own.lentLoop)) + max(0, own.adopted.total()-own.lent.total())
 		entry := &diagnose.Task{
-			Name: names[task], Background: task >= firstUnrouted, Units: own.units, Parts: own.parts, Loop: loop, Held: own.holds.mean(),
-			Unexplained: own.unexplained, Chunked: own.chunked, Delays: own.delays, Code: own.code, InHolds: own.inHolds, Blocking: time.Duration(own.holds.sum * float64(time.Second)), Calls: calls[names[task]],
+			Name: names[task], Background: task >= firstUnrouted, Units: own.units, Parts: own.parts, Loop: loop, Held: holds.mean(),
+			Unexplained: own.unexplained, Chunked: own.chunked, Delays: own.delays, Code: own.code, InHolds: own.inHolds, Blocking: holds.total(), Calls: calls[names[task]],
 		}
 		for _, call := range entry.Calls {
 			call.Task = entry

@@ -96,7 +96,7 @@ func (a *allotment) hinder(h timeline.Hindrance) time.Duration {
 	for _, behind := range h.Behind {
 		a.wait(behind)
 	}
-	a.wait(engine.Behind{Queue: engine.QueueLoop, Task: unknown, For: h.Unowned})
+	a.wait(engine.Behind{Queue: engine.QueueLoop, Task: int32(h.Suspect), For: h.Unowned})
 	return before - a.left
 }
 
@@ -138,7 +138,7 @@ func breakdownLike(example, unit *timeline.Unit) engine.Breakdown {
 		m.During.Paused, m.During.AwaitingCore = theirs[engine.PartGC], theirs[engine.PartCores]
 		m.During.Behind = slices.DeleteFunc(m.During.Behind, func(b engine.Behind) bool { return b.For < engine.LagInterval })
 	}
-	m.During.Unowned -= a.parts[engine.PartCPU]
+	m.During.Unowned -= example.Held // that may have been its own
 	hindered := a.hinder(m.During)
 
 	for _, queue := range queues {
@@ -150,7 +150,9 @@ func breakdownLike(example, unit *timeline.Unit) engine.Breakdown {
 		}
 	}
 	if longest == engine.PartIO {
-		a.spend(engine.PartLoop, m.Awake-hindered)
+		// While the loop sleeps at times, it keeps a unit waiting only briefly after each call.
+		brief := time.Duration(len(example.Steps)) * engine.LagInterval / 2
+		a.spend(engine.PartLoop, min(m.Awake-hindered, max(0, m.Saturated-hindered)+brief))
 	} else {
 		a.spend(engine.PartLoop, theirs[engine.PartLoop]-hindered)
 	}

@@ -10,8 +10,19 @@ import (
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
 )
 
-// holdOwners say whose long holds have been in each piece of code: a task, or unknown if several tasks' have.
-type holdOwners map[ownCode]int
+// rememberedAdopters is how many of the latest unowned holds' owners must agree.
+const rememberedAdopters = 10
+
+// holdOwners say whose some code is: a task's, or unknown if several tasks'.
+type holdOwners struct {
+	holding  map[ownCode]int         // has been in a long hold that was followed
+	awaiting map[report.Function]int // has led to a call
+	frames   map[*timeline.Place]int // how many of each have been learnt from
+}
+
+func newHoldOwners() holdOwners {
+	return holdOwners{map[ownCode]int{}, map[report.Function]int{}, map[*timeline.Place]int{}}
+}
 
 // ownCode is the outermost and the innermost of the application's functions in a stack. Routes
 // that share a middleware differ in the second, and those that share a helper in the first.
@@ -27,32 +38,66 @@ func ownCodeOf(stack *stacks.Frame) ownCode {
 	return code
 }
 
-// learn takes a sample of a long hold that was followed.
-func (o holdOwners) learn(s sample) {
-	code := ownCodeOf(s.stack)
-	if task, isKnown := o[code]; isKnown && task != s.task {
-		o[code] = unknown
-	} else if code.entry.Name != "" && len(o) < maxSites {
-		o[code] = s.task
+func noteOwner[K comparable](owners map[K]int, code K, task int) {
+	if owner, isKnown := owners[code]; isKnown && owner != task {
+		owners[code] = unknown
+	} else if len(owners) < maxSites {
+		owners[code] = task
 	}
 }
 
-// of is the task that most of a hold's samples are of, or unknown. A timer's own callback is seldom a request's.
+// learnHold takes a sample of a long hold that was followed.
+func (o holdOwners) learnHold(s sample) {
+	if code := ownCodeOf(s.stack); code.entry.Name != "" {
+		noteOwner(o.holding, code, s.task)
+	}
+}
+
+// learnCalls takes a unit that was followed.
+func (o holdOwners) learnCalls(unit *timeline.Unit, from *sources) {
+	for _, call := range unit.Calls {
+		if o.frames[call.Place] == len(call.Place.Frames) || len(o.frames) >= maxSites {
+			continue
+		}
+		o.frames[call.Place] = len(call.Place.Frames)
+		for _, frame := range call.Place.Frames {
+			noteOwner(o.awaiting, from.functionOf(frame), unit.Task)
+		}
+	}
+}
+
+// of is the task that most of a hold's samples are of, or unknown.
 func (o holdOwners) of(samples []sample) int {
 	counts := map[int]int{}
 	for _, s := range samples {
-		task, isKnown := o[ownCodeOf(s.stack)]
-		if !isKnown && isInTimer(s.stack) {
-			task, isKnown = background, true
-		}
-		if isKnown {
-			counts[task]++
-		}
-		if 2*counts[task] > len(samples) {
+		task := o.ofStack(s.stack)
+		if counts[task]++; 2*counts[task] > len(samples) {
 			return task
 		}
 	}
 	return unknown
+}
+
+// ofStack takes a timer's own callback for no request's. A function that goes on after an await is that of whoever makes calls from it.
+func (o holdOwners) ofStack(stack *stacks.Frame) int {
+	code := ownCodeOf(stack)
+	if task, isKnown := o.holding[code]; isKnown {
+		return task
+	}
+	if isInTimer(stack) {
+		return background
+	}
+	if task, isKnown := o.awaiting[code.entry]; isKnown && isResumed(stack) {
+		return task
+	}
+	return unknown
+}
+
+// isResumed reports whether no library's code has called the application's.
+func isResumed(stack *stacks.Frame) bool {
+	path := stack.Path()
+	first := slices.IndexFunc(path, func(f *stacks.Frame) bool { return f.Own || f.Package() != "" || f.Name == "emit" })
+	return first >= 0 && path[first].Own
 }
 
 // isInTimer is false of the promises that a timer has settled, which may be anyone's.
@@ -75,18 +120,36 @@ func (p *process) adoptHolds(by time.Duration, samples []sample) {
 	}
 }
 
-// adopt adds no work to a route, since its requests have been given such holds from their examples.
 func (p *process) adopt(hold timeline.UnownedHold, samples []sample) {
-	owner := p.service.findings.owners.of(samples)
+	s := p.service
+	owner := s.findings.owners.of(samples)
+	if len(samples) > 0 {
+		p.noteAdopter(owner)
+	}
 	switch owner {
 	case background:
 		p.addBackground(timeline.Work{At: hold.From, Step: infer.Step{Took: hold.Work}, InSpell: true})
 	case unknown:
-		p.service.whole.tallies.now().addHold(unknown, hold.Work)
+		s.whole.tallies.now().addHold(unknown, hold.Work)
+	default:
+		s.whole.tallies.now().task(owner).adopted.add(hold.Work)
+		if s.warm {
+			s.requestLog.addHold(adoptedHold{hold, owner, int32(p.index)})
+		}
 	}
 	for i := range samples {
 		if samples[i].task == unknown {
 			samples[i].task, samples[i].isAdopted = owner, true
 		}
 	}
+}
+
+// noteAdopter has the next holds blamed on a task that has had all the latest. The units that a hold has delayed end before its own samples come.
+func (p *process) noteAdopter(task int) {
+	c := &p.culprits
+	c.adopters = keepLast(append(c.adopters, task), rememberedAdopters)
+	if slices.Min(c.adopters) != slices.Max(c.adopters) {
+		task = unknown
+	}
+	p.peer.timeline.Suspect(task)
 }

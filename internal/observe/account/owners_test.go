@@ -1,13 +1,10 @@
 package account
 
 import (
-	"slices"
 	"testing"
 	"time"
 
-	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/advise/diagnose"
-	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
 	"github.com/tuneloop/tuneloop/internal/testenv/check"
@@ -46,11 +43,15 @@ func TestAHoldThatWasNotFollowedIsKnownByItsSamples(t *testing.T) {
 		},
 		"code that a route was seen to block in": {
 			followed: []stretch{{50 * ms, "/report", []probe.CallFrame{handler, parse}}},
-			stack:    []probe.CallFrame{handler, parse}, task: "GET /report", blocking: map[string]time.Duration{"GET /report": 50 * ms},
+			stack:    []probe.CallFrame{handler, parse}, task: "GET /report", blocking: map[string]time.Duration{"GET /report": 950 * ms},
 		},
 		"code that two routes were seen to block in": {
 			followed: []stretch{{50 * ms, "/a", []probe.CallFrame{parse}}, {50 * ms, "/b", []probe.CallFrame{parse}}},
 			stack:    []probe.CallFrame{parse}, task: diagnose.UnknownRoute, blocking: map[string]time.Duration{"GET /a": 50 * ms, "GET /b": 50 * ms},
+		},
+		"one of two functions that routes block in, under the same middleware": {
+			followed: []stretch{{50 * ms, "/a", []probe.CallFrame{handler}}, {50 * ms, "/b", []probe.CallFrame{handler, parse}}},
+			stack:    []probe.CallFrame{handler, parse}, task: "GET /b", blocking: map[string]time.Duration{"GET /a": 50 * ms, "GET /b": 950 * ms},
 		},
 		"code that is new": {
 			stack: []probe.CallFrame{handler, parse}, task: diagnose.UnknownRoute, blocking: map[string]time.Duration{diagnose.UnknownRoute: 900 * ms},
@@ -94,42 +95,62 @@ func TestALongTurnOfShortRequestsIsNoHold(t *testing.T) {
 	check.Equal(t, "long holds", b.blocking(), map[string]time.Duration{})
 }
 
-// query is a followed request that has a connection at once, and its reply after 10 ms.
-func (p puppet) query(lease int64) {
-	unit := p.Begin("GET /", p.Now)
-	p.Hold(unit, ms)
-	asked := p.Now
-	p.Tell(&probe.Asked{At: asked, Lease: lease, Queue: 1, Unit: unit}, &probe.Granted{At: asked, Lease: lease, Socket: 99}, &probe.Called{At: asked, Unit: unit, Source: 99, Place: 1})
-	p.Idle(10 * ms)
-	p.Tell(&probe.Woke{At: p.Now, Ready: probe.Ready{From: p.Now, By: p.Now}, Source: 99, Kind: probe.Socket, Owner: unit}, &probe.Released{At: p.Now, Lease: lease})
-	p.Now += ms / 100
-	p.Tell(&probe.Ran{Until: p.Now, Owner: unit, Asked: asked})
-	p.End(unit, 200)
-	p.Idle(50 * ms)
+func TestARareBlockAfterACallIsOfTheRouteThatMakesTheCall(t *testing.T) {
+	b, p := sampledServer()
+	p.Tell(&probe.Queue{Number: 1, Name: "pg", Size: 1}, &probe.Place{ID: 1, Name: "SELECT ticket"})
+	p.Tell(&probe.SiteFrame{Place: 1, Function: handler.Function, URL: handler.URL, Line: handler.Line + 2, Column: 1, StartLine: handler.Line + 1, StartColumn: 1})
+	p.query(1)
+	p.Serve("GET /health", ms)
+	p.Tell(&probe.Following{})
+	for range 10 {
+		unit := p.beginUnseen("GET /")
+		p.Idle(20 * ms)
+		from := p.Now
+		p.workUnseen(90*ms, 0)
+		p.End(unit, 200)
+		victim := p.Begin("GET /health", from)
+		p.Next.Facts[len(p.Next.Facts)-1].(*probe.Began).Followed = false
+		p.End(victim, 200)
+		p.Idle(30 * ms)
+		p.sample(from, stretch{length: 90 * ms, stack: []probe.CallFrame{handler, parse}})
+		p.Idle(400 * ms)
+	}
+	check.Equal(t, "long holds", b.blocking(), map[string]time.Duration{"GET /": 900 * ms})
+	if mean := modelled(t, b).CPU.Duration(); mean < 60*ms {
+		t.Errorf("its requests are saved with %v of work", mean)
+	}
+	check.Equal(t, "what the victims waited behind", b.Report().Tasks["GET /health"].Breakdown.Waits[0].Behind, "GET /")
 }
 
-func TestWhatATimedRequestTookBeyondItsExampleGoesToWhatKeptRequestsWaiting(t *testing.T) {
-	for part, meanwhile := range map[engine.Part]func(puppet){
-		engine.PartIO:   func(p puppet) { p.Idle(200 * ms) },
-		engine.PartLoop: func(p puppet) { p.workUnseen(200*ms, 0) },
-		engine.PartResource: func(p puppet) {
-			p.Tell(&probe.Asked{At: p.Now, Lease: 2, Queue: 1}, &probe.Granted{At: p.Now, Lease: 2}, &probe.Asked{At: p.Now, Lease: 3, Queue: 1})
-			p.Idle(200 * ms)
-			p.Tell(&probe.Released{At: p.Now, Lease: 2}, &probe.Granted{At: p.Now, Lease: 3}, &probe.Released{At: p.Now, Lease: 3})
-		},
-	} {
-		b, p := newServer(Options{})
-		p.Tell(&probe.Queue{Number: 1, Name: "pg", Size: 1}, &probe.Place{ID: 1, Name: "SELECT ticket"})
-		p.query(1)
+func TestAHoldIsNeitherMadeOfLostFactsNorLostForWantOfSamples(t *testing.T) {
+	for lost, want := range []map[string]time.Duration{{diagnose.UnknownRoute: 100 * ms}, {}} {
+		b, p := sampledServer()
+		p.Serve("GET /", ms)
 		p.Tell(&probe.Following{})
-		unit := p.beginUnseen("GET /")
-		meanwhile(p)
-		p.Idle(10 * ms)
-		p.End(unit, 200)
+		p.Idle(100 * ms)
+		p.Next.Lost = lost
+		p.Send()
+		p.workUnseen(100*ms, 5*time.Second)
+		p.Serve("GET /", ms)
 		p.settle()
-		mean := b.Report().Tasks["GET /"].Breakdown.Mean
-		if largest := slices.Max(mean[:]); mean[part] != largest || largest < stats.Millis(95*ms) {
-			t.Errorf("want 100 ms in %v, and the mean breakdown is %v", part, mean)
-		}
+		check.Equal(t, "long holds", b.blocking(), want)
+	}
+}
+
+func TestATimersHoldIsSavedOnlyOnce(t *testing.T) {
+	b, p := sampledServer()
+	p.serveWithAWait("GET /", ms, 120*ms)
+	p.Tell(&probe.Following{})
+	for range 20 {
+		unit := p.beginUnseen("GET /")
+		p.workUnseen(ms, 20*ms)
+		from := p.Now
+		p.workUnseen(90*ms, 20*ms)
+		p.End(unit, 200)
+		p.sample(from, stretch{length: 90 * ms, stack: []probe.CallFrame{timers, parse}})
+		p.Idle(400 * ms)
+	}
+	if work := modelled(t, b).CPU.Duration(); work > 3*ms/2 {
+		t.Errorf("a request's 1 ms of work is saved as %v", work)
 	}
 }

@@ -13,12 +13,13 @@ import (
 // A requestLog keeps the latest of each, up to so many. Together they are under 50 MB, and
 // making a model of them takes under a second.
 const (
-	maxLogged = 100_000
-	maxSteps  = 400_000
-	maxPauses = 100_000
-	maxSpells = 200_000
-	maxTurns  = 1000
-	maxBeats  = 360_000 // an hour of one process
+	maxLogged  = 100_000
+	maxSteps   = 400_000
+	maxPauses  = 100_000
+	maxSpells  = 200_000
+	maxAdopted = 20_000
+	maxTurns   = 1000
+	maxBeats   = 360_000 // an hour of one process
 )
 
 // epoch is when a requestLog begins.
@@ -31,6 +32,7 @@ type requestLog struct {
 	steps    int      // how many they have
 	pauses   []timeline.Pause
 	spells   []placedSpell
+	adopted  []adoptedHold
 	turns    []infer.Turn
 	earlier  *infer.Profile // of the processes before these
 	beats    []period       // from when each was due until it ran
@@ -99,6 +101,11 @@ func (r *requestLog) addSpell(s placedSpell) {
 	if len(r.spells) > maxSpells {
 		r.forgotten, r.spells = max(r.forgotten, r.spells[0].To), r.spells[1:]
 	}
+}
+
+func (r *requestLog) addHold(h adoptedHold) {
+	h.From, h.To = h.From+r.elapsed, h.To+r.elapsed
+	r.adopted = keepLast(append(r.adopted, h), maxAdopted)
 }
 
 func (r *requestLog) addTurn(at time.Duration, values scenario.Values) {

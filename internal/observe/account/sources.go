@@ -158,6 +158,10 @@ func (s *sources) locate(f probe.CallFrame) report.Function {
 	return function
 }
 
+func (s *sources) functionOf(frame probe.SiteFrame) report.Function {
+	return s.locate(probe.CallFrame{Function: frame.Function, URL: frame.URL, Line: frame.StartLine - 1, Column: frame.StartColumn - 1})
+}
+
 // siteOf is the line of the application's own code that led to a place, or else nothing, and
 // that of the function which called that one. place may be nil.
 func (s *sources) siteOf(place *timeline.Place) (site, caller report.Function) {
@@ -170,7 +174,7 @@ func (s *sources) siteOf(place *timeline.Place) (site, caller report.Function) {
 		if !s.isOwn(at) {
 			continue
 		}
-		at.Name = s.locate(probe.CallFrame{Function: frame.Function, URL: frame.URL, Line: frame.StartLine - 1, Column: frame.StartColumn - 1}).Name
+		at.Name = s.functionOf(frame).Name
 		if own = append(own, at); at.InApplication() {
 			outside = append(outside, at)
 		}

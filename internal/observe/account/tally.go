@@ -30,9 +30,10 @@ type taskTally struct {
 	loop, chunked time.Duration
 	lentLoop      time.Duration // the part of loop that is by examples
 	unexplained   time.Duration // as in a loan
-	holds         holds
-	delays        map[engine.Queue]time.Duration // of requests, behind this task
-	code, inHolds stacks.Times                   // the second is within long holds
+	// holds are those that were followed. The others are known by examples, and by their samples.
+	holds, lent, adopted holds
+	delays               map[engine.Queue]time.Duration // of requests, behind this task
+	code, inHolds        stacks.Times                   // the second is within long holds
 }
 
 type poolTally struct{ asked, refused int }
@@ -47,7 +48,19 @@ func (h *holds) add(d time.Duration) {
 	}
 }
 
-func (h *holds) mean() time.Duration {
+func (h holds) plus(other holds) holds { return holds{h.sum + other.sum, h.squares + other.squares} }
+
+// allHolds goes by whichever way knows of more. Examples miss a rare hold, and samples a short one.
+func (t *taskTally) allHolds() holds {
+	if t.adopted.sum > t.lent.sum {
+		return t.holds.plus(t.adopted)
+	}
+	return t.holds.plus(t.lent)
+}
+
+func (h holds) total() time.Duration { return time.Duration(h.sum * float64(time.Second)) }
+
+func (h holds) mean() time.Duration {
 	if h.sum == 0 {
 		return 0
 	}
@@ -69,11 +82,13 @@ func (t *tally) addUnit(unit *timeline.Unit, isLent bool, from *sources) {
 	own := t.task(unit.Task)
 	own.units++
 	own.loop += unit.CPU
+	counted := &own.holds
 	if isLent {
 		own.lentLoop += unit.CPU
+		counted = &own.lent
 	}
 	for _, hold := range unit.Holds {
-		own.holds.add(hold)
+		counted.add(hold)
 	}
 	for part, d := range unit.Breakdown.Parts {
 		own.parts[part] += d
@@ -146,7 +161,7 @@ func (t *taskTally) merge(other *taskTally) {
 	t.units, t.loop, t.chunked = t.units+other.units, t.loop+other.loop, t.chunked+other.chunked
 	t.lentLoop += other.lentLoop
 	t.unexplained += other.unexplained
-	t.holds = holds{t.holds.sum + other.holds.sum, t.holds.squares + other.holds.squares}
+	t.holds, t.lent, t.adopted = t.holds.plus(other.holds), t.lent.plus(other.lent), t.adopted.plus(other.adopted)
 	for part, d := range other.parts {
 		t.parts[part] += d
 	}

@@ -99,6 +99,7 @@ func (p *process) addUnit(unit timeline.Unit) {
 	if !isLent {
 		s.whole.unitsFollowed++
 		known.add(unit)
+		s.findings.owners.learnCalls(&unit, &p.peer.sources)
 	} else {
 		lent := p.lend(known, &unit)
 		steps = lent.scaledSteps

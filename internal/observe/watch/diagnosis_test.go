@@ -37,6 +37,7 @@ func TestTheFirstAdviceIsTheTrueCauseAndGoesWithIt(t *testing.T) {
 		"redis-keys":        {"slow-call", "GET /update", "invalidate", "Use SCAN", true},
 		"no-keep-alive":     {id: "no-keep-alive", text: "keepAlive"},
 		"agent-sockets":     {id: "connections-exhausted", text: "maxSockets"},
+		"busy-semaphore":    {id: "connections-exhausted", task: "GET /quote", text: "a queue that was inferred"},
 		"brotli":            {id: "slow-call", text: "BROTLI_PARAM_QUALITY"},
 		"heap-leak":         {id: "memory-leak", task: "GET /stops/:id", function: "arrivals", text: "would be full in"},
 		"lazy-require":      {id: "late-load", text: "when the process starts"},

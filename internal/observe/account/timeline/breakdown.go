@@ -131,9 +131,14 @@ func (l *ledger) loop(until time.Duration) {
 	l.addWait(engine.QueueLoop, p, left)
 	for _, s := range l.t.slicesIn(p) {
 		held := min(s.share(s.work, p), left)
-		l.blame(engine.QueueLoop, l.t.taskOfSlice(s, held >= lump), held)
+		task := l.t.taskOfSlice(s, held >= lump)
+		if s.isUnownedHold() {
+			task = l.t.suspect
+		}
+		l.blame(engine.QueueLoop, task, held)
 		left -= held
 	}
+	l.blame(engine.QueueLoop, l.t.suspect, min(l.t.silentHoldsIn(p), left))
 }
 
 // queue shares a wait among those that held what it was for.
@@ -146,6 +151,9 @@ func (l *ledger) queue(q engine.Queue, until time.Duration) {
 	var total time.Duration
 	for _, h := range l.t.holds[q] {
 		total += h.overlap(p)
+	}
+	if total == 0 { // those before it were not followed
+		l.blame(q, l.t.tasks.Unknown(), p.length())
 	}
 	for _, h := range l.t.holds[q] {
 		if held := h.overlap(p); held > 0 {

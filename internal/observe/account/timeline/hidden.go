@@ -15,6 +15,8 @@ import (
 // to make that call itself.
 type hiddenQueue struct {
 	pool int
+	// entry is the latest call that waited for it. A pool's other calls may not go through it.
+	entry *Place
 	// exit is the call that gives a slot back, if that is not the one which it is taken for.
 	exit *Place
 	full []fullInstant
@@ -23,7 +25,7 @@ type hiddenQueue struct {
 }
 
 func (q *hiddenQueue) successor(shift time.Duration) *hiddenQueue {
-	next := &hiddenQueue{pool: q.pool, exit: q.exit, connections: maps.Clone(q.connections)}
+	next := &hiddenQueue{pool: q.pool, entry: q.entry, exit: q.exit, connections: maps.Clone(q.connections)}
 	for source := range next.connections {
 		next.connections[source] -= shift
 	}
@@ -79,7 +81,7 @@ func (t *Timeline) findHiddenQueues(r *request, calls []*call) []*call {
 		if q == nil {
 			continue
 		}
-		t.noteFull(q, (wait.from+wait.to)/2)
+		q.entry = later[entry].sent.place
 		later[entry].askedForSlot, later[entry].gotSlot = wait.from, wait.to
 		wait.first.call = nil
 		calls = slices.Delete(calls, i, i+1)
@@ -96,7 +98,8 @@ func (t *Timeline) queueBehind(wait *call, later []*call, entry int) *hiddenQueu
 			return nil
 		}
 		next := later[entry]
-		if next.first.kind == wait.first.kind && next.Target == wait.Target {
+		isOnThread := next.Kind == infer.Compute || next.Kind == infer.File // the probe cannot tell those from other callbacks afterwards
+		if next.first.kind == wait.first.kind && next.Target == wait.Target || isOnThread && wait.first.kind == probe.Other {
 			return t.hiddenQueueOf(next)
 		}
 		if q := t.hidden[next.queueKey()]; q != nil {
@@ -160,7 +163,7 @@ func (t *Timeline) leaseHiddenSlots(r *request, calls []*call) []*call {
 	for i, c := range calls {
 		key := c.queueKey()
 		q := t.hidden[key]
-		if q == nil || c.sent == nil || c.Call == connect || c.lease != nil && c.askedForSlot == 0 || q.exit != nil && c.from < heldUntil {
+		if q == nil || c.sent == nil || c.Call == connect || c.lease != nil && c.askedForSlot == 0 && !alike(c.sent.place, q.entry) || q.exit != nil && c.from < heldUntil {
 			continue
 		}
 		l := &lease{hold: hold{period: period{cmp.Or(c.gotSlot, c.from), c.to}, owner: r.unit}, pool: q.pool, asked: cmp.Or(c.askedForSlot, c.from)}
@@ -181,9 +184,6 @@ func (t *Timeline) leaseHiddenSlots(r *request, calls []*call) []*call {
 		}
 		r.hidden = append(r.hidden, hiddenLease{key, l.period, l.from - l.asked})
 		t.update.SlotWaits = append(t.update.SlotWaits, t.countHidden(q, &l.hold, l.from-l.asked))
-		if l.from > l.asked {
-			t.resize(q, l.from)
-		}
 	}
 	return calls
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // fullInstants is how many times at which a hidden queue was full its size is taken from.
-const fullInstants = 32
+const fullInstants = 128
 
 // A fullInstant is one at which a request was waiting, with how many are so far known to have had slots.
 type fullInstant struct {
@@ -58,7 +58,7 @@ func (t *Timeline) AssumeLeases(u, example *Unit, queueing float64) (waits []Slo
 	return waits
 }
 
-// countHidden adds a lease that has ended to its queue's totals.
+// countHidden adds a lease that has ended to its queue's totals. If it had to wait, the queue's size is worked out again.
 func (t *Timeline) countHidden(q *hiddenQueue, held *hold, waited time.Duration) SlotWait {
 	pool := t.pools.all[q.pool]
 	pool.Used += held.length().Seconds()
@@ -66,6 +66,10 @@ func (t *Timeline) countHidden(q *hiddenQueue, held *hold, waited time.Duration)
 	t.hold(engine.ResourceQueue(q.pool), held)
 	for i := range q.full {
 		q.full[i].count(held)
+	}
+	if waited > 0 {
+		t.noteFull(q, held.from-waited/2)
+		t.resize(q, held.from)
 	}
 	return SlotWait{q.pool, held.from, waited, waited > 0}
 }

@@ -9,9 +9,10 @@ import (
 
 // Meanwhile is what is known of the time of a unit that was not followed.
 type Meanwhile struct {
-	Before, During Hindrance     // until it began, and from then on
-	Awake          time.Duration // the loop, from when it began
-	Full           []FullPool
+	Before, During Hindrance // until it began, and from then on
+	// Awake is how long the loop was, from when it began. Saturated is the part of that with no sleep between two heartbeats.
+	Awake, Saturated time.Duration
+	Full             []FullPool
 }
 
 // A Hindrance is what is known to have kept the loop from a unit in some period.
@@ -19,6 +20,7 @@ type Hindrance struct {
 	AwaitingCore, Paused time.Duration
 	Behind               []engine.Behind // the long slices of other tasks
 	Unowned              time.Duration   // holds that may have been anyone's, its own included
+	Suspect              int             // whose those are likely to be
 }
 
 // A FullPool is one for whose slots some call was waiting.
@@ -32,7 +34,7 @@ func (t *Timeline) meanwhile(u *unit) Meanwhile {
 	during := period{u.began, u.ended}
 	m := Meanwhile{
 		Before: t.hindrance(u, period{min(u.arrived, u.began), u.began}), During: t.hindrance(u, during),
-		Awake: t.totalIn(during, (*window).awake),
+		Awake: t.totalIn(during, (*window).awake), Saturated: t.totalIn(during, (*window).saturated),
 	}
 	for i, pool := range t.pools.all {
 		if queued := pool.queuedIn(during); queued > 0 {
@@ -47,9 +49,7 @@ func (t *Timeline) hindrance(u *unit, p period) (h Hindrance) {
 		return h
 	}
 	h.AwaitingCore, h.Paused = t.AwaitingCore(p.from, p.to), t.pausedIn(p)
-	for _, w := range t.windowsIn(p) {
-		h.Unowned += w.unowned.overlap(p)
-	}
+	h.Unowned, h.Suspect = t.silentHoldsIn(p), t.suspect
 	for _, s := range t.slicesIn(p) {
 		switch held := s.share(s.work, p); {
 		case s.isUnownedHold():

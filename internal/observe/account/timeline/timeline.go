@@ -68,6 +68,7 @@ type Timeline struct {
 
 	update  Update
 	unowned []UnownedHold // until they are taken
+	suspect int
 }
 
 // Update is what a timeline has learnt from some facts.
@@ -97,7 +98,7 @@ type hold struct {
 // New returns an empty timeline. arrivals may be nil.
 func New(tasks Tasks, arrivals Arrivals) *Timeline {
 	return &Timeline{
-		tasks: tasks, arrivals: arrivals,
+		tasks: tasks, arrivals: arrivals, suspect: tasks.Unknown(),
 		open: map[probe.UnitID]*unit{}, holds: map[engine.Queue][]*hold{}, waits: map[waitKey]*infer.Waits{},
 		pools:  pools{numbered: map[int]int{}, leases: map[int64]*lease{}, pooled: map[int64]bool{}},
 		places: places{byID: map[int]*Place{}, answered: map[int64]*Place{}},

@@ -53,3 +53,14 @@ func (t *Timeline) TakeUnowned() []UnownedHold {
 	t.unowned = nil
 	return found
 }
+
+// silentHoldsIn is how much of a period is in unowned holds that have no slice.
+func (t *Timeline) silentHoldsIn(p period) (held time.Duration) {
+	for _, w := range t.windowsIn(p) {
+		held += w.unowned.overlap(p)
+	}
+	return held
+}
+
+// Suspect says which task to blame, from now on, for waiting behind unowned holds.
+func (t *Timeline) Suspect(task int) { t.suspect = task }

@@ -30,6 +30,13 @@ type window struct {
 
 func (w *window) awake() time.Duration { return max(0, w.length()-w.slept) }
 
+func (w *window) saturated() time.Duration {
+	if w.slept > 0 {
+		return 0
+	}
+	return w.length()
+}
+
 // running is the share of its busy time in which the loop had a core.
 func (w *window) running() float64 {
 	return 1 - float64(w.awaitingCore)/float64(max(w.cpu+w.awaitingCore, 1))

@@ -226,7 +226,10 @@ function entered(resource, mark) {
   ranSinceDrained = true;
   sites.entered(resource, mark instanceof Source && mark.kind === kinds.socket);
   if (mark instanceof Source && mark.kind === kinds.compute) mark.call ??= callOfZlib(resource);
-  if (mark === undefined && !awake) mark = sourceOf(resource, kindOfEarlier(resource));
+  if (mark === undefined && !awake) {
+    const earlier = resource.handle?.getProviderType ? resource.handle : resource; // http.Agent's wrapper, as in created
+    mark = sourceOf(earlier, kindOfEarlier(earlier));
+  }
   if (!(mark instanceof Source)) {
     outer.push(isNested ? context.get() : undefined);
     if (mark !== undefined) switchTo(mark ?? undefined);

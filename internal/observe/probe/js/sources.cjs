@@ -128,6 +128,7 @@ const socketProviders = [asyncWrapProviders.TCPWRAP, asyncWrapProviders.TLSWRAP,
  */
 function kindOfEarlier(resource) {
   if (resource.type === 'HTTPINCOMINGMESSAGE') return kinds.incoming;
+  if (resource._idleTimeout !== undefined) return kinds.timer;
   return socketProviders.includes(resource.getProviderType?.()) ? kinds.socket : kinds.other;
 }
 
