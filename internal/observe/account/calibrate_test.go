@@ -48,8 +48,8 @@ func TestRequestsThatWereOnlyTimedAreSavedWithTheWorkThatTheLoopDid(t *testing.T
 }
 
 // serveWithAWait is a followed request that works, and then waits for a socket.
-func (p puppet) serveWithAWait(name string, work, wait time.Duration) {
-	unit := p.Begin(name, p.Now)
+func (p puppet) serveWithAWait(work, wait time.Duration) {
+	unit := p.Begin("GET /", p.Now)
 	p.Hold(unit, work)
 	asked := p.Now
 	p.Idle(wait)
@@ -81,7 +81,7 @@ func TestARequestThatWaitsIsNotGivenTheWorkOfOthers(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			b, p := newServer(Options{})
-			p.serveWithAWait("GET /", ms, 100*ms)
+			p.serveWithAWait(ms, 100*ms)
 			p.Tell(&probe.Following{})
 			for range 100 {
 				unit := p.beginUnseen("GET /")
@@ -100,7 +100,7 @@ func TestARequestThatWaitsIsNotGivenTheWorkOfOthers(t *testing.T) {
 
 func TestARequestThatWasFollowedForAWhileKeepsThatWork(t *testing.T) {
 	b, p := newServer(Options{})
-	p.serveWithAWait("GET /", 20*ms, 100*ms)
+	p.serveWithAWait(20*ms, 100*ms)
 	for range 100 {
 		p.Tell(&probe.Following{On: true})
 		unit := p.Begin("GET /", p.Now)
@@ -116,7 +116,7 @@ func TestARequestThatWasFollowedForAWhileKeepsThatWork(t *testing.T) {
 
 func TestMoreWorkLeavesLessWaiting(t *testing.T) {
 	b, p := newServer(Options{})
-	p.serveWithAWait("GET /", 20*ms, 40*ms)
+	p.serveWithAWait(20*ms, 40*ms)
 	p.Tell(&probe.Following{})
 	for range 100 {
 		unit := p.beginUnseen("GET /")

@@ -14,7 +14,8 @@ import (
 )
 
 // query is a followed request that has a connection at once, and its reply after 10 ms.
-func (p puppet) query(lease int64) {
+func (p puppet) query() {
+	const lease = 1
 	unit := p.Begin("GET /", p.Now)
 	p.Hold(unit, ms)
 	asked := p.Now
@@ -39,7 +40,7 @@ func TestWhatATimedRequestTookBeyondItsExampleGoesToWhatKeptRequestsWaiting(t *t
 	} {
 		b, p := newServer(Options{})
 		p.Tell(&probe.Queue{Number: 1, Name: "pg", Size: 1}, &probe.Place{ID: 1, Name: "SELECT ticket"})
-		p.query(1)
+		p.query()
 		p.Tell(&probe.Following{})
 		unit := p.beginUnseen("GET /")
 		meanwhile(p)
@@ -71,7 +72,7 @@ func TestATimedRequestWaitedBehindWhoeverHadTheLoopThen(t *testing.T) {
 func TestATimedRequestDoesNotWaitForAPoolThatItNeverUses(t *testing.T) {
 	b, p := newServer(Options{})
 	p.Tell(&probe.Queue{Number: 1, Name: "pg", Size: 1}, &probe.Queue{Number: 2, Name: "agent", Size: 1}, &probe.Place{ID: 1, Name: "SELECT ticket"})
-	p.query(1)
+	p.query()
 	p.Tell(&probe.Following{})
 	unit := p.beginUnseen("GET /")
 	p.Tell(&probe.Asked{At: p.Now, Lease: 2, Queue: 2}, &probe.Granted{At: p.Now, Lease: 2}, &probe.Asked{At: p.Now, Lease: 3, Queue: 2})
@@ -85,7 +86,7 @@ func TestATimedRequestThatWaitedFarLongerThanAnyExample(t *testing.T) {
 	slowAtTimes := func(protocol probe.Protocol) *Book {
 		b, p := newServer(Options{})
 		p.Tell(&probe.Queue{Number: 1, Name: "pg", Size: 10}, &probe.Place{ID: 1, Name: "SELECT ticket", Protocol: protocol})
-		p.query(1)
+		p.query()
 		p.Tell(&probe.Following{})
 		for i := range 60 {
 			unit := p.beginUnseen("GET /")

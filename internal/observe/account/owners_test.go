@@ -99,7 +99,7 @@ func TestARareBlockAfterACallIsOfTheRouteThatMakesTheCall(t *testing.T) {
 	b, p := sampledServer()
 	p.Tell(&probe.Queue{Number: 1, Name: "pg", Size: 1}, &probe.Place{ID: 1, Name: "SELECT ticket"})
 	p.Tell(&probe.SiteFrame{Place: 1, Function: handler.Function, URL: handler.URL, Line: handler.Line + 2, Column: 1, StartLine: handler.Line + 1, StartColumn: 1})
-	p.query(1)
+	p.query()
 	p.Serve("GET /health", ms)
 	p.Tell(&probe.Following{})
 	for range 10 {
@@ -139,7 +139,7 @@ func TestAHoldIsNeitherMadeOfLostFactsNorLostForWantOfSamples(t *testing.T) {
 
 func TestATimersHoldIsSavedOnlyOnce(t *testing.T) {
 	b, p := sampledServer()
-	p.serveWithAWait("GET /", ms, 120*ms)
+	p.serveWithAWait(ms, 120*ms)
 	p.Tell(&probe.Following{})
 	for range 20 {
 		unit := p.beginUnseen("GET /")
