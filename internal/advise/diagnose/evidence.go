@@ -55,7 +55,7 @@ type Task struct {
 	Blocking    time.Duration               // the part of that in holds of LongHold or more
 	Held        time.Duration               // the usual one of those, weighted by time as lag is, or 0
 	Chunked     time.Duration               // the part of Loop that went on lists in the exported module
-	Unexplained time.Duration               // the long waits for I/O of those that were only timed, which no example shows
+	Unexplained time.Duration               // its waiting for what was not followed
 	// Delays are how long requests waited in each queue while this task had what they wanted.
 	Delays map[engine.Queue]time.Duration
 	Calls  []*Call
@@ -234,6 +234,11 @@ func (e *Evidence) loopUse() float64 {
 		busy += t.Loop
 	}
 	return e.ofTime(busy + e.Heap.Scavenging + e.Heap.Collecting)
+}
+
+// useOf is the share of a pool's time that its calls take.
+func (e *Evidence) useOf(pool *Pool) float64 {
+	return e.ofTime(slotTime(e.calls(), pool) / time.Duration(max(pool.Size, 1)))
 }
 
 func (e *Evidence) calls() (all []*Call) {

@@ -45,7 +45,7 @@ func summary(e *Evidence, advice []report.Advice) (string, *report.Headroom) {
 	case ratio(e.Errors, requests) > oftenFails:
 		return fmt.Sprintf("No cause of waiting stands out, but %s of requests fail. The command's output may say why.", format.Percent(ratio(e.Errors, requests))), nil
 	case unexplained >= 0:
-		return fmt.Sprintf("No cause stands out, but some of %s's requests waited far longer than any that was followed. --profile would show for what.", e.Tasks[unexplained].Name), nil
+		return fmt.Sprintf("No cause stands out, but %s often waits for something that was not followed. --profile would show what.", e.Tasks[unexplained].Name), nil
 	case e.Heap.MayLeak:
 		return "No cause of waiting stands out, but the live heap has been growing. Watch for longer to tell a leak from a cache that fills.", nil
 	case requests == 0:
@@ -107,8 +107,7 @@ func headroom(e *Evidence) *report.Headroom {
 	}
 	consider("libuv's pool of threads", e.ofTime(onLibuv/time.Duration(max(e.Threads, 1))))
 	for _, pool := range e.Pools {
-		used := slotTime(e.calls(), pool)
-		consider("the pool "+pool.Name, e.ofTime(used/time.Duration(max(pool.Size, 1))))
+		consider("the pool "+pool.Name, e.useOf(pool))
 	}
 	room.Factor = round(min(max(mostly/room.Use, 1), farthest))
 	if room.Factor >= 3 {

@@ -57,8 +57,10 @@ func (q *inquiry) isFull(index int) bool {
 func (q *inquiry) isFilledByStalls(index int) bool {
 	const little = 0.1
 	pool := q.Pools[index]
-	isLonger := func(t *Task) bool { return q.blocks(t) && t.Held > q.meanWait(index) }
-	return q.ofTime(slotTime(q.calls(), pool))/float64(max(pool.Size, 1)) < little && slices.ContainsFunc(q.Tasks, isLonger)
+	isCause := func(t *Task) bool {
+		return t.Held > q.meanWait(index) && q.ofTime(t.Blocking) >= ratio(pool.Refused, pool.Asked)/3 && q.blocks(t)
+	}
+	return q.useOf(pool) < little && slices.ContainsFunc(q.Tasks, isCause)
 }
 
 // meanWait is that of those who found a pool full.

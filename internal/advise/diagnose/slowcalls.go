@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
-	"github.com/tuneloop/tuneloop/internal/measure/stats"
 )
 
 // findSlowCalls looks for calls that take long by themselves. If such calls fill a pool whose
@@ -16,12 +15,11 @@ func (q *inquiry) findSlowCalls(crowded map[string]bool) {
 		first := calls[0]
 		pool := q.fullPoolOf(first)
 		if pool < 0 || crowded[first.Resource] || q.isToBlameFor(q.Pools[pool], first) {
-			q.addSlowCalls(calls, first.Wait.Mean.Duration(), "", crowded)
+			q.addSlowCalls(calls, false, crowded)
 		}
 	}
 	for _, calls := range grouped(q.unclaimed(q.isSlowAtTimes), origin) {
-		wait := calls[0].Wait
-		q.addSlowCalls(calls, wait.P99.Duration(), fmt.Sprintf(" That is at its p99, and it usually takes %v.", wait.P50), crowded)
+		q.addSlowCalls(calls, true, crowded)
 	}
 }
 
@@ -33,16 +31,16 @@ func (q *inquiry) fullPoolOf(c *Call) int {
 	return -1
 }
 
-// addSlowCalls takes a sentence on how often they wait so long, or "" if they usually do.
-func (q *inquiry) addSlowCalls(calls []*Call, wait time.Duration, howOften string, crowded map[string]bool) {
-	first, remedy, waits := calls[0], callRemedyOf(calls[0]), "waits"
-	if howOften != "" {
-		waits = "sometimes waits"
+func (q *inquiry) addSlowCalls(calls []*Call, isOfTail bool, crowded map[string]bool) {
+	first, remedy := calls[0], callRemedyOf(calls[0])
+	waits, wait, usually := "waits", first.Wait.Mean, ""
+	if isOfTail {
+		waits, wait, usually = "sometimes waits", first.Wait.P99, fmt.Sprintf(" That is its p99, and it usually takes %v.", first.Wait.P50)
 	}
-	f := q.claim(about("slow-call", wait, remedy.slow), calls, (*Call).own)
-	f.Headline = fmt.Sprintf("%s %s %v for %s", f.Tasks[0], waits, stats.Millis(wait), first.Name)
-	f.Cause = fmt.Sprintf("%s %s %v for one call, %s%s.%s%s", subject(f.Tasks), waits, stats.Millis(wait), first.Name, in(f.Function), howOften, q.victims(calls))
-	f.Cure, f.rewrite, f.isOfTail = remedy.slower, madeQuick(calls), howOften != ""
+	f := q.claim(about("slow-call", wait.Duration(), remedy.slow), calls, (*Call).own)
+	f.Headline = fmt.Sprintf("%s %s %v for %s", f.Tasks[0], waits, wait, first.Name)
+	f.Cause = fmt.Sprintf("%s %s %v for one call, %s%s.%s%s", subject(f.Tasks), waits, wait, first.Name, in(f.Function), usually, q.victims(calls))
+	f.Cure, f.rewrite, f.isOfTail = remedy.slower, madeQuick(calls), isOfTail
 	pool := q.fullPoolOf(first)
 	if pool >= 0 && q.hasMostOf(q.Pools[pool], calls) { // others wait for little else, whoever they were seen behind
 		queue := engine.ResourceQueue(pool)

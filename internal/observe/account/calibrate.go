@@ -45,16 +45,16 @@ type adoptedHold struct {
 
 // holders gives each such hold to the first of its route's requests to end after it. It returns their work by the request's index.
 func (r *requestLog) holders() map[int]time.Duration {
-	const farthest = 500 // requests are only nearly in the order of their ends
+	const before, searched = 50, 500 // requests are only nearly in the order of their ends
 	held := map[int]time.Duration{}
 	for _, hold := range r.adopted {
 		middle := (hold.From + hold.To) / 2
 		first := sort.Search(len(r.requests), func(i int) bool { return r.requests[i].period().to > middle })
-		first = max(0, first-farthest/10)
+		first = max(0, first-before)
 		isHolder := func(req logged) bool {
 			return req.isLent && req.task == hold.task && req.place == hold.place && req.start <= hold.From+engine.LagInterval && req.period().to > middle
 		}
-		if i := slices.IndexFunc(r.requests[first:min(first+farthest, len(r.requests))], isHolder); i >= 0 {
+		if i := slices.IndexFunc(r.requests[first:min(first+searched, len(r.requests))], isHolder); i >= 0 {
 			held[first+i] += hold.Work
 		}
 	}

@@ -142,7 +142,7 @@ func (p *process) count(samples []sample) {
 			continue
 		}
 		isInHold := p.peer.timeline.HoldAt(s.at, diagnose.LongHold) >= diagnose.LongHold
-		if isInHold && s.task != unknown {
+		if isInHold && s.task != unknown && !s.isAdopted {
 			p.service.findings.owners.learnHold(s)
 		}
 		tally.task(s.task).addSample(s.stack, took, isInHold || s.isAdopted)

@@ -78,7 +78,7 @@ func keepUnexplainedHolds(unowned *diagnose.Task, all *tally) bool {
 	}
 	unowned.Blocking = time.Duration(kept * float64(unowned.Blocking))
 	unowned.Loop, unowned.Code = unowned.Blocking, unowned.InHolds
-	return unowned.Blocking > 0
+	return 2*unowned.Blocking > unowned.Held
 }
 
 // uses are the shares of the whole run for which the workers were busy, and the cores that the service may use.

@@ -15,23 +15,23 @@ type examples struct {
 	units   []timeline.Unit
 	added   int
 	longest time.Duration // of all that completed
-	// connecting are the calls for which the latest opened a connection. Those of a cold start all did.
-	connecting      []string
-	meetHiddenQueue bool
+	// connects says of each call whether it opened a connection in the latest unit to make it. An older one may be from a cold start.
+	connects          map[string]bool
+	hasMetHiddenQueue bool
 }
 
 func (e *examples) add(unit timeline.Unit) {
 	if unit.CutShort {
 		return
 	}
-	if unit.HasHiddenLeases() && !e.meetHiddenQueue { // the earlier ones are from before that was found
-		*e = examples{longest: e.longest, meetHiddenQueue: true}
+	if unit.HasHiddenLeases() && !e.hasMetHiddenQueue { // the earlier ones are from before that was found
+		*e = examples{longest: e.longest, hasMetHiddenQueue: true}
 	}
-	e.connecting = e.connecting[:0]
+	if e.connects == nil || len(e.connects) > maxCallRows {
+		e.connects = map[string]bool{}
+	}
 	for _, call := range unit.Calls {
-		if call.NewConnection {
-			e.connecting = append(e.connecting, call.Place.Name)
-		}
+		e.connects[call.Place.Name] = call.NewConnection
 	}
 	unit.Trail, e.longest = nil, max(e.longest, unit.At-unit.Began)
 	if len(e.units) < mostExamples {

@@ -1,7 +1,6 @@
 package account
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -13,49 +12,53 @@ import (
 // leastSurplus is how much longer than its example a unit must have waited for I/O, for that to be no chance.
 const leastSurplus = 50 * time.Millisecond
 
-// A loan is what a unit that was only timed has had from an example.
-type loan struct {
-	scaledSteps
-	unexplained time.Duration // its I/O that is far beyond the example's, and in no known call
-}
-
 // lend gives a unit the work of its nearest example. With none, all that is known is that it took
-// that time. The steps are scaled down, if they would not fit in that time.
-func (p *process) lend(from *examples, unit *timeline.Unit) loan {
+// that time. The steps that it returns are scaled down, if they would not fit in that time.
+func (p *process) lend(from *examples, unit *timeline.Unit) scaledSteps {
 	took, example := unit.At-unit.Began, from.nearest(unit)
 	if example == nil {
 		unit.Steps = []infer.Step{{Activity: infer.Activity{Kind: infer.Wait}, Took: took}}
-		return loan{scaledSteps: unscaled(unit.Steps)}
+		return unscaled(unit.Steps)
 	}
 	unit.Steps, unit.CPU, unit.Wait = example.Steps, example.CPU, example.Wait
-	unit.Held, unit.Holds = example.Held, example.Holds
+	unit.Held, unit.Holds, unit.Unexplained = example.Held, example.Holds, example.Unexplained
 	unit.Breakdown = breakdownLike(example, unit)
 	ours, theirs := &unit.Breakdown.Parts, &example.Breakdown.Parts
 
-	queueing := float64(ours[engine.PartResource]) / float64(max(theirs[engine.PartResource], 1))
-	p.addSlotWaits(p.peer.timeline.AssumeLeases(unit, example, queueing))
-	unit.Calls = slices.Clone(example.Calls)
-	for i := range unit.Calls {
-		call := &unit.Calls[i]
-		call.NewConnection = slices.Contains(from.connecting, call.Place.Name)
-		if call.Resource != "" && theirs[engine.PartResource] > 0 {
-			call.Queued = time.Duration(queueing * float64(call.Queued))
-		}
-	}
+	longerInQueue := ours[engine.PartResource] - theirs[engine.PartResource]
+	p.addSlotWaits(p.peer.timeline.AssumeLeases(unit, example, longerInQueue))
+	unit.Calls = from.callsLike(example, longerInQueue)
 
 	needed := theirs[engine.PartCPU] + theirs[engine.PartIO]
 	scale := min(1, float32(took)/float32(max(needed, 1)))
-	lent := loan{scaledSteps: scaledSteps{steps: example.Steps, onLoop: scale, elsewhere: scale, away: max(0, needed-example.CPU)}}
+	steps := scaledSteps{steps: example.Steps, onLoop: scale, elsewhere: scale, away: max(0, needed-example.CPU)}
 	switch surplus := ours[engine.PartIO] - theirs[engine.PartIO]; {
 	case surplus < max(leastSurplus, theirs[engine.PartIO]):
 	case waitsOnce(example):
 		unit.Calls[0].Waited += surplus
 		unit.Calls[0].To += surplus
-		lent.elsewhere = float32(ours[engine.PartIO]) / float32(theirs[engine.PartIO])
+		steps.elsewhere = float32(ours[engine.PartIO]) / float32(theirs[engine.PartIO])
 	default:
-		lent.unexplained = surplus
+		unit.Unexplained += surplus
 	}
-	return lent
+	return steps
+}
+
+// callsLike is a copy of an example's calls, of which the one that queued longest for a slot queues so much longer.
+func (e *examples) callsLike(example *timeline.Unit, longerInQueue time.Duration) []timeline.Call {
+	calls := slices.Clone(example.Calls)
+	var longest *timeline.Call
+	for i := range calls {
+		call := &calls[i]
+		call.NewConnection = e.connects[call.Place.Name]
+		if call.Resource != "" && (longest == nil || call.Queued > longest.Queued) {
+			longest = call
+		}
+	}
+	if longest != nil {
+		longest.Queued = max(0, longest.Queued+longerInQueue)
+	}
+	return calls
 }
 
 // waitsOnce reports whether a unit has one call over a socket, and nothing else to wait for.
@@ -159,8 +162,5 @@ func breakdownLike(example, unit *timeline.Unit) engine.Breakdown {
 	a.spend(longest, a.left)
 
 	a.blameLike(&example.Breakdown)
-	slices.SortStableFunc(a.behind, func(a, b engine.Behind) int { return cmp.Compare(b.For, a.For) })
-	b := engine.Breakdown{Parts: a.parts}
-	copy(b.Behind[:], a.behind)
-	return b
+	return timeline.NewBreakdown(a.parts, a.behind)
 }

@@ -29,7 +29,7 @@ type taskTally struct {
 	parts         [engine.Parts]time.Duration
 	loop, chunked time.Duration
 	lentLoop      time.Duration // the part of loop that is by examples
-	unexplained   time.Duration // as in a loan
+	unexplained   time.Duration
 	// holds are those that were followed. The others are known by examples, and by their samples.
 	holds, lent, adopted holds
 	delays               map[engine.Queue]time.Duration // of requests, behind this task
@@ -82,6 +82,7 @@ func (t *tally) addUnit(unit *timeline.Unit, isLent bool, from *sources) {
 	own := t.task(unit.Task)
 	own.units++
 	own.loop += unit.CPU
+	own.unexplained += unit.Unexplained
 	counted := &own.holds
 	if isLent {
 		own.lentLoop += unit.CPU

@@ -101,9 +101,7 @@ func (p *process) addUnit(unit timeline.Unit) {
 		known.add(unit)
 		s.findings.owners.learnCalls(&unit, &p.peer.sources)
 	} else {
-		lent := p.lend(known, &unit)
-		steps = lent.scaledSteps
-		s.whole.tallies.now().task(unit.Task).unexplained += lent.unexplained
+		steps = p.lend(known, &unit)
 	}
 	s.whole.tallies.now().addUnit(&unit, isLent, &p.peer.sources)
 	s.whole.tallies.now().ended.add(unit.Outcome, p.peer.live.Module)

@@ -50,9 +50,15 @@ func (t *Timeline) breakdown(r *request, calls []*call, p period) (engine.Breakd
 	}
 	l.trail.enter("wait")
 	l.spend(engine.PartIO, p.to)
-	slices.SortStableFunc(l.behind, func(a, b engine.Behind) int { return cmp.Compare(b.For, a.For) })
-	copy(l.Behind[:], l.behind)
-	return l.Breakdown, &l.trail.Trail
+	return NewBreakdown(l.Parts, l.behind), &l.trail.Trail
+}
+
+// NewBreakdown keeps the longest of behind, which it sorts.
+func NewBreakdown(parts [engine.Parts]time.Duration, behind []engine.Behind) engine.Breakdown {
+	b := engine.Breakdown{Parts: parts}
+	slices.SortStableFunc(behind, func(a, b engine.Behind) int { return cmp.Compare(b.For, a.For) })
+	copy(b.Behind[:], behind)
+	return b
 }
 
 // visit counts the probe's time with the rest of that in which the request did not have the loop.
@@ -152,7 +158,7 @@ func (l *ledger) queue(q engine.Queue, until time.Duration) {
 	for _, h := range l.t.holds[q] {
 		total += h.overlap(p)
 	}
-	if total == 0 { // those before it were not followed
+	if resource, isPool := q.Resource(); total == 0 && isPool && l.t.IsInferred(resource) { // those before it were not followed
 		l.blame(q, l.t.tasks.Unknown(), p.length())
 	}
 	for _, h := range l.t.holds[q] {

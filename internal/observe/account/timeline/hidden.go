@@ -18,8 +18,9 @@ type hiddenQueue struct {
 	// entry is the latest call that waited for it. A pool's other calls may not go through it.
 	entry *Place
 	// exit is the call that gives a slot back, if that is not the one which it is taken for.
-	exit *Place
-	full []fullInstant
+	exit    *Place
+	full    []fullInstant
+	resized time.Duration
 	// connections has when each was last used, if calls queue on those. They are then the queue's slots.
 	connections map[int64]time.Duration
 }
@@ -59,6 +60,7 @@ func (c *callback) isOfAnother(u *unit) bool {
 // findHiddenQueues turns each wait behind another request into a wait for a slot, if the request
 // then does what the other had done. Otherwise it shared the other's answer.
 func (t *Timeline) findHiddenQueues(r *request, calls []*call) []*call {
+	t.noteNames(calls)
 	for i := 0; i < len(calls); i++ {
 		wait := calls[i]
 		if wait.lease != nil || wait.first == nil {
@@ -79,6 +81,9 @@ func (t *Timeline) findHiddenQueues(r *request, calls []*call) []*call {
 		}
 		q := t.queueBehind(wait, later, entry)
 		if q == nil {
+			if wait.sent == nil {
+				r.unexplained += wait.length()
+			}
 			continue
 		}
 		q.entry = later[entry].sent.place
@@ -93,17 +98,9 @@ func (t *Timeline) findHiddenQueues(r *request, calls []*call) []*call {
 // queueBehind is the queue that a wait behind another request was for, or nil. entry is the
 // one of the later calls that may have had the slot, or -1.
 func (t *Timeline) queueBehind(wait *call, later []*call, entry int) *hiddenQueue {
-	if wait.first.mayBeOfUnit { // the other was not followed, so only the peer of its call is known
-		if entry < 0 {
-			return nil
-		}
-		next := later[entry]
-		isOnThread := next.Kind == infer.Compute || next.Kind == infer.File // the probe cannot tell those from other callbacks afterwards
-		if next.first.kind == wait.first.kind && next.Target == wait.Target || isOnThread && wait.first.kind == probe.Other {
+	if wait.first.mayBeOfUnit && entry >= 0 {
+		if next := later[entry]; t.hidden[next.queueKey()] != nil || t.wasWokenByItsLike(wait, next) {
 			return t.hiddenQueueOf(next)
-		}
-		if q := t.hidden[next.queueKey()]; q != nil {
-			return q
 		}
 	}
 	theirs := wait.first.answers
@@ -126,6 +123,28 @@ func (t *Timeline) queueBehind(wait *call, later []*call, entry int) *hiddenQueu
 		q.exit = later[exit].sent.place
 	}
 	return q
+}
+
+// wasWokenByItsLike reports whether a call that was not followed, and ended a wait, must have been like the
+// request's next. Only its kind and its peer are known, so no call of another name may go to that peer.
+func (t *Timeline) wasWokenByItsLike(wait, next *call) bool {
+	if next.first == nil || t.soleCalls[next.queueKey()] != next.Call {
+		return false
+	}
+	isOnThread := next.Kind == infer.Compute || next.Kind == infer.File // the probe cannot tell those from other callbacks afterwards
+	return next.first.kind == wait.first.kind && next.Target == wait.Target || isOnThread && wait.first.kind == probe.Other
+}
+
+func (t *Timeline) noteNames(calls []*call) {
+	for _, c := range calls {
+		switch name, isKnown := t.soleCalls[c.queueKey()]; {
+		case c.sent == nil || c.Call == connect:
+		case !isKnown:
+			t.soleCalls[c.queueKey()] = c.Call
+		case name != c.Call:
+			t.soleCalls[c.queueKey()] = ""
+		}
+	}
 }
 
 const (

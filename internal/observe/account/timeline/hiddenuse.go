@@ -46,13 +46,16 @@ type hiddenLease struct {
 func (u *Unit) HasHiddenLeases() bool { return len(u.hidden) > 0 }
 
 // AssumeLeases has a unit that was only timed use hidden queues as an example did, since the probe tells nothing of those.
-// It gave its slots back as long before its end, and waited so many times as long for them.
-func (t *Timeline) AssumeLeases(u, example *Unit, queueing float64) (waits []SlotWait) {
+// It gave its slots back as long before its end, and its waits for them are so much longer, if the example had any.
+func (t *Timeline) AssumeLeases(u, example *Unit, longer time.Duration) (waits []SlotWait) {
 	shift := u.At - example.At
 	for _, l := range example.hidden {
 		if q := t.hidden[l.key]; q != nil {
 			held := &hold{period: period{l.held.from + shift, l.held.to + shift}, owner: &unit{task: u.Task, counted: true}, isAssumed: true}
-			waits = append(waits, t.countHidden(q, held, time.Duration(queueing*float64(l.waited))))
+			if l.waited > 0 {
+				l.waited = max(0, l.waited+longer/time.Duration(len(example.hidden)))
+			}
+			waits = append(waits, t.countHidden(q, held, l.waited))
 		}
 	}
 	return waits
@@ -67,7 +70,8 @@ func (t *Timeline) countHidden(q *hiddenQueue, held *hold, waited time.Duration)
 	for i := range q.full {
 		q.full[i].count(held)
 	}
-	if waited > 0 {
+	if waited > 0 && (!held.isAssumed || held.from >= q.resized+engine.LagInterval) {
+		q.resized = held.from
 		t.noteFull(q, held.from-waited/2)
 		t.resize(q, held.from)
 	}

@@ -20,6 +20,7 @@ const (
 // A loop is the slices of the recent past, and the callback that is running.
 type loop struct {
 	slices    []*slice
+	long      []*slice // those that are settled, with a lump of work
 	callback  *callback
 	running   probe.UnitID  // whose that seems to be
 	since     time.Duration // when its slice began
@@ -157,8 +158,9 @@ func (t *Timeline) taskOfSlice(s *slice, matters bool) int {
 }
 
 // slicesIn are those that overlap a period.
-func (t *Timeline) slicesIn(p period) []*slice {
-	all := t.loop.slices
+func (t *Timeline) slicesIn(p period) []*slice { return overlapping(t.loop.slices, p) }
+
+func overlapping(all []*slice, p period) []*slice {
 	first := sort.Search(len(all), func(i int) bool { return all[i].to > p.from })
 	end := sort.Search(len(all), func(i int) bool { return all[i].from >= p.to })
 	return all[first:max(first, end)]

@@ -50,11 +50,11 @@ func (t *Timeline) hindrance(u *unit, p period) (h Hindrance) {
 	}
 	h.AwaitingCore, h.Paused = t.AwaitingCore(p.from, p.to), t.pausedIn(p)
 	h.Unowned, h.Suspect = t.silentHoldsIn(p), t.suspect
-	for _, s := range t.slicesIn(p) {
+	for _, s := range overlapping(t.loop.long, p) {
 		switch held := s.share(s.work, p); {
 		case s.isUnownedHold():
 			h.Unowned += held
-		case s.work >= lump && !s.unknown && s.owner != u:
+		case !s.unknown && s.owner != u:
 			h.Behind = AddBehind(h.Behind, engine.Behind{Queue: engine.QueueLoop, Task: int32(t.taskOf(s.owner, true)), For: held})
 		}
 	}

@@ -64,6 +64,7 @@ type Timeline struct {
 	shared    map[string]*Place // the answers to other units' calls, by name
 	pipelines pipelines
 	hidden    map[string]*hiddenQueue
+	soleCalls map[string]string // by a hidden queue's key, the name of all such calls, or "" if they have several
 	threads   threads
 
 	update  Update
@@ -103,8 +104,9 @@ func New(tasks Tasks, arrivals Arrivals) *Timeline {
 		pools:  pools{numbered: map[int]int{}, leases: map[int64]*lease{}, pooled: map[int64]bool{}},
 		places: places{byID: map[int]*Place{}, answered: map[int64]*Place{}},
 		shared: map[string]*Place{}, pipelines: pipelines{quickest: map[string]time.Duration{}}, hidden: map[string]*hiddenQueue{},
-		peers:   peers{bySource: map[int64]*peer{}},
-		threads: threads{libuv: usualLibuv, freeSince: map[int64]time.Duration{}},
+		soleCalls: map[string]string{},
+		peers:     peers{bySource: map[int64]*peer{}},
+		threads:   threads{libuv: usualLibuv, freeSince: map[int64]time.Duration{}},
 	}
 }
 
@@ -115,7 +117,7 @@ func (t *Timeline) Successor(tasks Tasks, arrivals Arrivals, shift time.Duration
 	next.loop.following, next.loop.totals = t.loop.following, t.loop.totals
 	next.peers.bySource, next.peers.all = t.peers.bySource, t.peers.all
 	next.threads.libuv = t.threads.libuv
-	next.places = t.places
+	next.places, next.soleCalls = t.places, t.soleCalls
 	for key, q := range t.hidden {
 		next.hidden[key] = q.successor(shift)
 	}

@@ -62,6 +62,9 @@ type Unit struct {
 	Calls []Call
 	Holds []time.Duration // the times for which it kept the loop without a break, if long enough to be lag
 
+	// Unexplained is the part of its I/O that is in no known call, for want of following it or another.
+	Unexplained time.Duration
+
 	Meanwhile Meanwhile // if it was not followed
 	hidden    []hiddenLease
 }
@@ -180,7 +183,7 @@ func (t *Timeline) explain(u *unit) Unit {
 		calls := t.calls(r)
 		e.Steps, e.Calls = t.steps(r, calls), t.described(r, calls)
 		e.Breakdown, e.Trail = t.breakdown(r, calls, period{e.Due, e.At})
-		e.hidden = r.hidden
+		e.hidden, e.Unexplained = r.hidden, r.unexplained
 		e.Wait = e.Breakdown.Parts[engine.PartIO]
 		e.CPU = infer.LoopTime(e.Steps) + u.excess
 		for _, v := range visits {
@@ -208,8 +211,9 @@ func (u *unit) outcome() engine.Outcome {
 // A request is a unit that is being explained.
 type request struct {
 	*unit
-	visits []visit
-	hidden []hiddenLease
+	visits      []visit
+	hidden      []hiddenLease
+	unexplained time.Duration
 }
 
 // A visit is a unit's part of one callback.

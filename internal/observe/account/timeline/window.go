@@ -156,6 +156,9 @@ func (t *Timeline) settleSlice(s *slice, hookCost time.Duration) {
 	}
 	s.work = running - s.paused
 	s.work -= min(time.Duration(s.hooks*float64(hookCost)), s.work/2)
+	if s.work >= lump {
+		t.loop.long = keepAbout(append(t.loop.long, s), maxWindows)
+	}
 	if s.owner != nil && s.leftover {
 		s.owner.excess += s.work
 	}
