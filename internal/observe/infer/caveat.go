@@ -107,7 +107,7 @@ func (m *Model) caveat(r *replayed) string {
 	}
 	caveat := opening + strings.Join(doubts[:min(len(doubts), mostDoubts)], "; ") + "."
 	if m.watched() && m.profile.AwaitingCore >= crowded {
-		caveat += " The loop waited for a core " + format.Percent(m.profile.AwaitingCore) + " of the time, and the model has no other programs. Watch again with cores to spare."
+		caveat += " The loop waited for a core " + format.Percent(m.profile.AwaitingCore) + " of the time, and the model has only a rough account of other programs. Watch again with cores to spare."
 	}
 	return caveat
 }
