@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/advise/diagnose"
 	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
 )
 
@@ -56,15 +57,23 @@ func (e *examples) isMostlyOffLoop() bool {
 	return 2*onLoop < all
 }
 
-// nearest is the example that took most nearly as long as a unit, or nil if there is none.
+// nearest is the example that took most nearly as long as a unit, or nil if there is none. Any that it can be like comes first.
 func (e *examples) nearest(unit *timeline.Unit) (nearest *timeline.Unit) {
-	distance := func(other *timeline.Unit) time.Duration {
-		return (other.At - other.Began - (unit.At - unit.Began)).Abs()
-	}
+	least := engine.Never
 	for i := range e.units {
-		if nearest == nil || distance(&e.units[i]) < distance(nearest) {
-			nearest = &e.units[i]
+		other := &e.units[i]
+		distance := (other.At - other.Began - (unit.At - unit.Began)).Abs()
+		if !canHaveHeldLike(other, unit) {
+			distance += engine.Never / 2
+		}
+		if distance < least {
+			nearest, least = other, distance
 		}
 	}
 	return nearest
+}
+
+// canHaveHeldLike is false if an example blocked the loop, as the first to load a module does, and nothing did while a unit was open.
+func canHaveHeldLike(example, unit *timeline.Unit) bool {
+	return example.Held < diagnose.LongHold || example.Held <= 2*unit.Meanwhile.LongestHold
 }

@@ -21,7 +21,10 @@ func (p *process) lend(from *examples, unit *timeline.Unit) scaledSteps {
 		return unscaled(unit.Steps)
 	}
 	unit.Steps, unit.CPU, unit.Wait = example.Steps, example.CPU, example.Wait
-	unit.Held, unit.Holds, unit.Unexplained = example.Held, example.Holds, example.Unexplained
+	unit.Unexplained = example.Unexplained
+	if canHaveHeldLike(example, unit) {
+		unit.Held, unit.Holds = example.Held, example.Holds
+	}
 	unit.Breakdown = breakdownLike(example, unit)
 	ours, theirs := &unit.Breakdown.Parts, &example.Breakdown.Parts
 

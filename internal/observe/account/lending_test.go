@@ -108,3 +108,20 @@ func TestATimedRequestThatWaitedFarLongerThanAnyExample(t *testing.T) {
 		}
 	})
 }
+
+func TestABlockIsNotLentToRequestsDuringWhichThereWasNone(t *testing.T) {
+	b, p := newServer(Options{})
+	p.serveWithAWait(100*ms, 10*ms)
+	p.serveWithAWait(ms, 10*ms)
+	p.Tell(&probe.Following{})
+	for range 50 {
+		unit := p.beginUnseen("GET /")
+		p.workUnseen(ms, 110*ms)
+		p.End(unit, 200)
+	}
+	p.settle()
+	check.Equal(t, "long holds", b.blocking(), map[string]time.Duration{"GET /": 100 * ms})
+	if work := b.Report().Tasks["GET /"].Breakdown.Mean[engine.PartCPU].Duration(); work > 4*ms {
+		t.Errorf("a request has %v of work", work)
+	}
+}

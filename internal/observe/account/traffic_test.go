@@ -84,6 +84,7 @@ func TestARequestThatWasOnlyTimedHasTheWorkOfOneLikeIt(t *testing.T) {
 		p.Serve("GET /", work)
 		p.Idle(100 * ms)
 	}
+	p.workUnseen(45*ms, 0)
 	p.Answer("GET /", 200, 45*ms)
 	p.settle()
 	_, trace := b.saved(t)

@@ -12,6 +12,7 @@ type Meanwhile struct {
 	Before, During Hindrance // until it began, and from then on
 	// Awake is how long the loop was, from when it began. Saturated is the part of that with no sleep between two heartbeats.
 	Awake, Saturated time.Duration
+	LongestHold      time.Duration // nothing can have kept the loop for longer, from when it began
 	Full             []FullPool
 }
 
@@ -35,6 +36,9 @@ func (t *Timeline) meanwhile(u *unit) Meanwhile {
 	m := Meanwhile{
 		Before: t.hindrance(u, period{min(u.arrived, u.began), u.began}), During: t.hindrance(u, during),
 		Awake: t.totalIn(during, (*window).awake), Saturated: t.totalIn(during, (*window).saturated),
+	}
+	for _, w := range t.windowsIn(during) {
+		m.LongestHold = max(m.LongestHold, w.awake())
 	}
 	for i, pool := range t.pools.all {
 		if queued := pool.queuedIn(during); queued > 0 {
