@@ -55,13 +55,14 @@ func TestTheRunningShopIsCuredFromTheKeyboard(t *testing.T) {
 	set("pg size", "20")
 	s.halves("history", "p99", before, histories())
 
-	// The reports come much faster than any machine makes them, so most health checks wait behind several.
+	// The reports come much faster than any machine makes them, so the last health checks wait behind nearly all of them.
+	// The median would depend on how many came before the first report had its rows.
 	reports := func() string { return s.load(port, "{ health: 1, report: 1 }", "200 0.2") }
 	before = reports()
 	term.await(`chunk size +20000 `)
 	term.press("[[[[[[[[")
 	term.await(`chunk size +50 `)
-	s.halves("health", "p50", before, reports())
+	s.halves("health", "p99", before, reports())
 
 	logins := func() string { return s.load(port, "{ login: 1 }", "2000 0.005") }
 	refused := regexp.MustCompile(`errors \d+, the first: login, status 503`)
