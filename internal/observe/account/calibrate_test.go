@@ -11,8 +11,10 @@ import (
 	"github.com/tuneloop/tuneloop/internal/testenv/check"
 )
 
-func (p puppet) beginUnseen(name string) probe.UnitID {
-	unit := p.Begin(name, p.Now)
+func (p puppet) beginUnseen(name string) probe.UnitID { return p.beginUnseenSince(name, p.Now) }
+
+func (p puppet) beginUnseenSince(name string, since time.Duration) probe.UnitID {
+	unit := p.Begin(name, since)
 	p.Next.Facts[len(p.Next.Facts)-1].(*probe.Began).Followed = false
 	return unit
 }

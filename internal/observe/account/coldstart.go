@@ -92,15 +92,24 @@ func (c costCurve) trend() []float64 {
 	return trend
 }
 
+// corrections are the part of the excess that warmUp takes out, for each stretch of the earlier half.
+func (c costCurve) corrections() []float64 {
+	corrections := c.trend()[:stretches/2]
+	for i, excess := range corrections {
+		corrections[i] = max(0, excess)
+	}
+	return corrections
+}
+
 // warmUp takes out of the earlier requests what they cost beyond the later ones. A process takes long to warm
 // up wholly, and to leave all that time out would lose much of the traffic, with any bursts in it.
 func (r *requestLog) warmUp(c costCurve) {
-	trend := c.trend()
+	corrections := c.corrections()
 	for i := range r.requests {
 		req := &r.requests[i]
 		next, _ := slices.BinarySearch(c.starts, req.start+1)
-		if 0 < next && next <= stretches/2 && !req.isBackground() {
-			req.scaleHold(math.Exp(-max(0, trend[next-1])))
+		if 0 < next && next <= len(corrections) && !req.isBackground() {
+			req.scaleHold(math.Exp(-corrections[next-1]))
 		}
 	}
 }
@@ -121,8 +130,8 @@ func (c costCurve) uncertainty() float64 {
 	}
 	saved, cold := slices.Clone(c.excess), c.coldStretches()
 	if cold > 0 {
-		for i, corrected := range c.trend()[:stretches/2] {
-			saved[i] -= max(0, corrected)
+		for i, correction := range c.corrections() {
+			saved[i] -= correction
 		}
 	}
 	return math.Round(100*min(max(deviation(saved[cold:]), leastUncertainty), 0.5)) / 100

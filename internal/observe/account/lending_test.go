@@ -60,8 +60,7 @@ func TestATimedRequestWaitedBehindWhoeverHadTheLoopThen(t *testing.T) {
 	from := p.Now
 	p.Serve("GET /report", 200*ms)
 	p.Tell(&probe.Following{})
-	unit := p.Begin("GET /", from)
-	p.Next.Facts[len(p.Next.Facts)-1].(*probe.Began).Followed = false
+	unit := p.beginUnseenSince("GET /", from)
 	p.End(unit, 200)
 	p.settle()
 	wait := b.Report().Tasks["GET /"].Breakdown.Waits[0]

@@ -108,8 +108,7 @@ func TestARareBlockAfterACallIsOfTheRouteThatMakesTheCall(t *testing.T) {
 		from := p.Now
 		p.workUnseen(90*ms, 0)
 		p.End(unit, 200)
-		victim := p.Begin("GET /health", from)
-		p.Next.Facts[len(p.Next.Facts)-1].(*probe.Began).Followed = false
+		victim := p.beginUnseenSince("GET /health", from)
 		p.End(victim, 200)
 		p.Idle(30 * ms)
 		p.sample(from, stretch{length: 90 * ms, stack: []probe.CallFrame{handler, parse}})

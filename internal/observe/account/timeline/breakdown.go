@@ -11,7 +11,7 @@ import (
 
 // A ledger gives each instant of a request to one part, from its start onwards.
 type ledger struct {
-	engine.Breakdown
+	parts   [engine.Parts]time.Duration
 	t       *Timeline
 	at, end time.Duration
 	behind  []engine.Behind
@@ -50,7 +50,19 @@ func (t *Timeline) breakdown(r *request, calls []*call, p period) (engine.Breakd
 	}
 	l.trail.enter("wait")
 	l.spend(engine.PartIO, p.to)
-	return NewBreakdown(l.Parts, l.behind), &l.trail.Trail
+	return NewBreakdown(l.parts, l.behind), &l.trail.Trail
+}
+
+// AddBehind keeps one entry for each task in each queue.
+func AddBehind(all []engine.Behind, more engine.Behind) []engine.Behind {
+	if more.For <= 0 {
+		return all
+	}
+	if i := slices.IndexFunc(all, func(b engine.Behind) bool { return b.Queue == more.Queue && b.Task == more.Task }); i >= 0 {
+		all[i].For += more.For
+		return all
+	}
+	return append(all, more)
 }
 
 // NewBreakdown keeps the longest of behind, which it sorts.
@@ -113,13 +125,13 @@ func (l *ledger) spend(part engine.Part, until time.Duration) {
 
 // add gives a part some of a period.
 func (l *ledger) add(part engine.Part, p period, d time.Duration) {
-	l.Parts[part] += d
+	l.parts[part] += d
 	l.trail.add(part, 0, p, d)
 }
 
 // addWait is add for time in a queue.
 func (l *ledger) addWait(q engine.Queue, p period, d time.Duration) {
-	l.Parts[q.Part()] += d
+	l.parts[q.Part()] += d
 	l.trail.add(q.Part(), q, p, d)
 }
 

@@ -71,20 +71,20 @@ func (t *Timeline) countHidden(q *hiddenQueue, held *hold, waited time.Duration)
 		q.full[i].count(held)
 	}
 	if waited > 0 && (!held.isAssumed || held.from >= q.resized+engine.LagInterval) {
-		q.resized = held.from
-		t.noteFull(q, held.from-waited/2)
-		t.resize(q, held.from)
+		t.resize(q, period{held.from - waited, held.from})
 	}
 	return SlotWait{q.pool, held.from, waited, waited > 0}
 }
 
-// resize works out a queue's size again, after a wait that ended at an instant.
-func (t *Timeline) resize(q *hiddenQueue, at time.Duration) {
+// resize works out a queue's size again, after a wait for it.
+func (t *Timeline) resize(q *hiddenQueue, wait period) {
+	q.resized = wait.to
 	pool := t.pools.all[q.pool]
 	if q.connections != nil {
-		maps.DeleteFunc(q.connections, func(_ int64, used time.Duration) bool { return at-used > connectionMemory })
+		maps.DeleteFunc(q.connections, func(_ int64, used time.Duration) bool { return wait.to-used > connectionMemory })
 		pool.Size = max(len(q.connections), 1)
 	} else {
+		t.noteFull(q, wait.to-wait.length()/2)
 		pool.Size = q.size()
 	}
 	pool.Offered = float64(pool.Size) * t.pools.countedAt.Seconds()

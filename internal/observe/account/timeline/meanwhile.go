@@ -1,7 +1,6 @@
 package timeline
 
 import (
-	"slices"
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
@@ -63,16 +62,4 @@ func (t *Timeline) hindrance(u *unit, p period) (h Hindrance) {
 		}
 	}
 	return h
-}
-
-// AddBehind keeps one entry for each task in each queue.
-func AddBehind(all []engine.Behind, more engine.Behind) []engine.Behind {
-	if more.For <= 0 {
-		return all
-	}
-	if i := slices.IndexFunc(all, func(b engine.Behind) bool { return b.Queue == more.Queue && b.Task == more.Task }); i >= 0 {
-		all[i].For += more.For
-		return all
-	}
-	return append(all, more)
 }
