@@ -14,8 +14,12 @@ const maxName = 200;
 const maxUrl = 1000;
 const entrySize = 50; // about the characters of a sample or a stack
 const maxPart = 1 << 19; // at most about this many characters of a slice go in one message
-/** The mean bytes between two of V8's samples of allocations, and how many stacks are told of. */
-const [allocationInterval, maxSurvivors] = [256 << 10, 100];
+/**
+ * The mean bytes between two of V8's samples of allocations. The heap of a healthy service grows
+ * too as it warms up, so they are sparse until a census shows that a leak is suspected.
+ */
+const allocationIntervals = { sparse: 1 << 20, dense: 256 << 10 };
+const maxSurvivors = 100; // stacks
 const probeFolder = `/${basename(dirname(__dirname))}/${basename(__dirname)}/`;
 
 /** @typedef {import('node:inspector').Profiler.Profile} Profile */
@@ -111,8 +115,9 @@ class Samples {
         });
       });
     }
+    const samplingInterval = this.#samplesAllocations ? allocationIntervals.dense : allocationIntervals.sparse;
     this.#samplesAllocations = true;
-    this.#session.post('HeapProfiler.startSampling', { samplingInterval: allocationInterval });
+    this.#session.post('HeapProfiler.startSampling', { samplingInterval });
   }
 
   /** @param {Profile} profile has just ended */
