@@ -6,13 +6,15 @@
 const callbacks = require('./callbacks.cjs');
 const { cost } = require('./guard.cjs');
 
-/** The share of the process's CPU time that following may take. The rest of the probe takes two or three times as much. */
-const share = 0.008;
+/** The share of the process's CPU time that following may take. The rest of the probe takes several times as much. */
+const share = 0.005;
 /** A process that takes less of a core than this has time to spare, and following may take some of that. */
 const quiet = 0.2;
 const quietShare = 0.16;
 /** Little of that is kept, since a burst has no time to spare. */
 const mostSpare = 3;
+/** So many units within so long are a rush. The lulls between rushes are not quiet, up to this long. */
+const [rushUnits, rushLength, longestLull] = [100, 100, 3000];
 /** What is not spent is kept for a burst, up to this much. */
 const mostSaved = 20;
 /** A kind may borrow this much for each millisecond that it has gone unfollowed, up to a limit. */
@@ -67,10 +69,14 @@ class Budget {
   #unlimited;
   #possible = hooksAreSafe(process.versions.node);
   #saved = mostSaved;
-  #before = { ...cost }; // when the account was last settled
+  #hooksBefore = cost.hooks; // when the account was last settled
+  #tracingBefore = cost.tracing;
   #load = 0; // the share of a core that the loop has lately taken
   /** @type {Map<number, { followed: number, held: number }>} when each last was, and how long it has lately held the loop */
   #kinds = new Map();
+  #arrivals = 0; // since #countedFrom, of up to rushUnits
+  #countedFrom = 0;
+  #quietFrom = 0;
   #holders = 0; // the units that are being followed
   #lastHeld = 0;
   /** @type {number | undefined} when the cold start's cost will be forgiven, or Infinity once it has been */
@@ -97,6 +103,7 @@ class Budget {
   admit(kind, at, isWanted) {
     if (!this.#possible) return false;
     this.#warmFrom ??= at + coldStart;
+    this.#noteArrival(at);
     if (this.#kinds.size === maxKinds) this.#kinds.clear();
     const known = this.#kinds.get(kind);
     const earned = known ? Math.min(borrowing * (at - known.followed) * Math.max(1, known.held / heavy), mostBorrowed) : 0;
@@ -108,6 +115,14 @@ class Budget {
     this.#lastHeld = at;
     callbacks.follow(true);
     return true;
+  }
+
+  /** @param {number} at */
+  #noteArrival(at) {
+    if (++this.#arrivals < rushUnits) return;
+    if (at - this.#countedFrom < rushLength) this.#quietFrom = at + longestLull;
+    this.#arrivals = 0;
+    this.#countedFrom = at;
   }
 
   release() {
@@ -130,13 +145,14 @@ class Budget {
    * @param {number} cpu what the process took in it
    */
   settle(at, length, cpu) {
-    const spent = (cost.hooks - this.#before.hooks) * cost.each;
-    const traced = (cost.tracing - this.#before.tracing) * cost.each;
-    this.#before = { ...cost };
+    const spent = (cost.hooks - this.#hooksBefore) * cost.each;
+    const traced = (cost.tracing - this.#tracingBefore) * cost.each;
+    this.#hooksBefore = cost.hooks;
+    this.#tracingBefore = cost.tracing;
     this.spent += spent;
     if (this.#unlimited || !this.#possible) return;
     const spare = Math.min(quietShare * Math.max(0, quiet - this.#load) * length, Math.max(0, mostSpare - this.#saved));
-    const earned = share * cpu + spare;
+    const earned = share * cpu + (at >= this.#quietFrom ? spare : 0);
     this.#load += (cpu - this.#load * length) / Math.max(length, loadMemory);
     const charge = callbacks.isFollowing() ? spent - traced : 0; // the hooks that count and time every unit are no part of this
     this.#saved = Math.max(-mostOwed, Math.min(mostSaved, this.#saved + earned - charge));

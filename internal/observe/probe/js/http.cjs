@@ -12,8 +12,11 @@ const { after, subscribe } = require('./wrap.cjs');
 const maxPath = 256;
 const defaultStatus = 200;
 
-/** @type {ReturnType<typeof newMark<import('./units.cjs').Unit>>} */
-const unitsOfRequests = newMark();
+/**
+ * A mark would be slower here. Express gives each request hidden classes of its own, on which V8 looks every field up afresh.
+ * @type {WeakMap<object, import('./units.cjs').Unit>}
+ */
+const unitsOfRequests = new WeakMap();
 /** @type {ReturnType<typeof newMark<import('./units.cjs').Arrival>>} */
 const arrivals = newMark();
 
@@ -26,7 +29,7 @@ let latest;
 let isEndWrapped = false;
 
 /** @param {any} request Node's */
-const unitOf = (request) => (Object(request) === request ? unitsOfRequests.get(request) : undefined);
+const unitOf = (request) => unitsOfRequests.get(request);
 
 /** The request whose listener is running, for a router that is not given it. */
 const latestRequest = () => latest;
@@ -100,7 +103,9 @@ const onRequest = hook(({ request, socket }) => {
   arrival.acceptedFrom = undefined;
 });
 
-const onFinish = hook(({ request, response }) => end(request, response.statusCode));
+const onFinish = hook(({ request, response }) => {
+  if (unitOf(request)?.isOpen) end(request, response.statusCode);
+});
 
 /**
  * A client has its answer as soon as the kernel has all of it. Node says so only later, after

@@ -40,6 +40,8 @@ class Unit {
   isOpen = true;
   isRouted = false;
   route = ''; // what has been said of it
+  /** @type {unknown} what its router's file keeps of it */
+  routing;
   /** @type {object | undefined} Node's */
   request;
   index = 0; // among those that are open
@@ -177,7 +179,7 @@ function close(unit, at, status, inOneTurn) {
     last.index = unit.index;
     open[last.index] = last;
   }
-  unit.asked = unit.connection = unit.request = undefined;
+  unit.asked = unit.connection = unit.request = unit.routing = undefined;
   if (unit.holdsHooks) budget.release();
   facts.write(fact.ended, '', at, unit.id, status, inOneTurn ? 1 : 0);
 }

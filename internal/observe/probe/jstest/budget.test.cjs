@@ -27,12 +27,12 @@ function play(budget, hookShare, eachBeat = () => {}) {
 }
 
 test('cheap hooks stay on', needsHooks, () => {
-  assert.equal(play(new Budget(false), 0.005), 1);
+  assert.equal(play(new Budget(false), 0.004), 1);
 });
 
 test('dear hooks take no more than their share, and are not left off for good', needsHooks, () => {
   const spent = 0.3 * play(new Budget(false), 0.3);
-  assert.ok(spent > 0.005 && spent < 0.012, `they took ${spent}`);
+  assert.ok(spent > 0.003 && spent < 0.008, `they took ${spent}`);
 });
 
 test('without a limit they stay on', needsHooks, () => {
@@ -66,6 +66,19 @@ test('what a cold start cost is forgiven once, so that warm units are followed t
     return callbacks.isFollowing();
   };
   assert.deepEqual([followsAfterABurstAt(1000), followsAfterABurstAt(9000)], [true, false]);
+});
+
+test('a lull pays for following, unless it comes between rushes', needsHooks, () => {
+  const followsAfterALull = (unitsAMillisecond) => {
+    const budget = new Budget(false);
+    for (let unit = 0; unit < 300; unit++) budget.admit(1, 1000 + unit / unitsAMillisecond) && budget.release();
+    const ended = 1000 + 300 / unitsAMillisecond;
+    cost.each = 1;
+    cost.hooks += 25;
+    for (let beat = 1; beat <= 100; beat++) budget.settle(ended + 10 * beat, 10, 0);
+    return callbacks.isFollowing();
+  };
+  assert.deepEqual([followsAfterALull(0.5), followsAfterALull(5)], [true, false]);
 });
 
 test('paths that differ only in their IDs are of one kind', () => {

@@ -4,7 +4,6 @@
 
 const { hook } = require('../guard.cjs');
 const { onUnrouted, pathOf, unitOf } = require('../http.cjs');
-const { newMark } = require('../marks.cjs');
 const { route, routes } = require('../units.cjs');
 const { around } = require('../wrap.cjs');
 
@@ -20,11 +19,7 @@ const { around } = require('../wrap.cjs');
 /** @type {Mount} */
 const root = { base: '', path: '', pattern: '', params: {} };
 
-/**
- * By unit. Express changes a request's prototype, after which each new field costs V8 a new hidden class.
- * @type {ReturnType<typeof newMark<{ mount: Mount, hasRoute: boolean }>>}
- */
-const progress = newMark();
+/** @typedef {{ mount: Mount, hasRoute: boolean }} Progress a unit's routing */
 
 /** @param {string} path */
 const segments = (path) => path.split('/').filter(Boolean);
@@ -34,7 +29,7 @@ function hookLayers(layer) {
   return around(layer, layer?.handle_request ? 'handle_request' : 'handleRequest', (handle, self, args) => {
     // Most layers are middleware that leaves the route as it was.
     const unit = unitOf(args[0]);
-    const known = unit && progress.get(unit);
+    const known = /** @type {Progress | undefined} */ (unit?.routing);
     if (unit && (!known || self.route || args[0].baseUrl !== known.mount.base)) args[2] = enterLayer(self, unit, args[0], args[2]) ?? args[2];
     return Reflect.apply(handle, self, args);
   });
@@ -42,10 +37,11 @@ function hookLayers(layer) {
 
 /** It returns a stand-in for next, if that must also leave a mount. */
 const enterLayer = hook((layer, unit, request, /** @type {Function} */ next) => {
-  let known = progress.get(unit);
+  /** @type {Progress | undefined} */
+  let known = unit.routing;
   if (!known) {
     known = { mount: root, hasRoute: false };
-    progress.set(unit, known);
+    unit.routing = known;
     if (!layer.route) enterMount(unit, known, root);
   }
   const outer = known.mount;
@@ -67,7 +63,7 @@ const enterLayer = hook((layer, unit, request, /** @type {Function} */ next) => 
 
 /**
  * @param {import('../units.cjs').Unit} unit
- * @param {{ mount: Mount, hasRoute: boolean }} known
+ * @param {Progress} known
  * @param {Mount} mount
  */
 function enterMount(unit, known, mount) {
