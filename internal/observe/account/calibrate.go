@@ -17,20 +17,26 @@ const mostFactor = 3.0
 // so that is shared among those that were open: first by route, and then by request.
 func (r *requestLog) calibrate() {
 	loops := r.sharings(func(s timeline.Spell) time.Duration { return s.Unfollowed })
-	held := r.holders()
+	holds := r.holders()
 	for i := range r.requests {
-		switch req := &r.requests[i]; {
-		case loops[req.place] == nil:
+		req := &r.requests[i]
+		switch loop := loops[req.place]; {
+		case loop == nil:
 		case req.isLent:
-			loops[req.place].addClaim(claimToWork(req, held[i]))
+			var held time.Duration
+			for _, hold := range holds[i] {
+				loop.deduct(period{hold.To - hold.Work, hold.To})
+				held += hold.Work
+			}
+			loop.addClaim(claimToWork(req, held))
 		case req.inSpell:
-			loops[req.place].deduct(req.period())
+			loop.deduct(req.period())
 		}
 	}
 	for _, loop := range loops {
 		for i, share := range loop.shareOut() {
 			if c := loop.claims[i]; !c.request.wasDropped { // whose work until then is in no spell
-				c.request.setWork(time.Duration(min(max(share, c.estimate/mostFactor), c.most)), c.request.took)
+				c.request.setWork(c.held+time.Duration(min(max(share, c.estimate/mostFactor), c.most)), c.request.took)
 			}
 		}
 	}
@@ -43,10 +49,10 @@ type adoptedHold struct {
 	place int32
 }
 
-// holders gives each such hold to the first of its route's requests to end after it. It returns their work by the request's index.
-func (r *requestLog) holders() map[int]time.Duration {
+// holders gives each such hold to the first of its route's requests to end after it. It returns them by the request's index.
+func (r *requestLog) holders() map[int][]adoptedHold {
 	const before, searched = 50, 500 // requests are only nearly in the order of their ends
-	held := map[int]time.Duration{}
+	holds := map[int][]adoptedHold{}
 	for _, hold := range r.adopted {
 		middle := (hold.From + hold.To) / 2
 		first := sort.Search(len(r.requests), func(i int) bool { return r.requests[i].period().to > middle })
@@ -55,21 +61,20 @@ func (r *requestLog) holders() map[int]time.Duration {
 			return req.isLent && req.task == hold.task && req.place == hold.place && req.start <= hold.From+engine.LagInterval && req.period().to > middle
 		}
 		if i := slices.IndexFunc(r.requests[first:min(first+searched, len(r.requests))], isHolder); i >= 0 {
-			held[first+i] += hold.Work
+			holds[first+i] = append(holds[first+i], hold)
 		}
 	}
-	return held
+	return holds
 }
 
-// claimToWork takes how long the request is known to have held the loop, which its example may not have.
+// claimToWork is for the rest of a request's work, beside the time for which it is known to have held the loop.
 func claimToWork(req *logged, held time.Duration) claim {
-	c := claim{period: req.period(), request: req, estimate: float64(req.work()), most: mostFactor * float64(req.work())}
-	if held > req.work() {
-		c.estimate = float64(held)
-		c.most += c.estimate
-	}
-	if c.estimate == 0 { // it has no example, but its work must not go to the others
-		c.estimate, c.most = float64(req.took)/2, float64(req.took)
+	c := claim{period: req.served(), request: req, held: held}
+	if work := req.work(); work > 0 {
+		c.estimate, c.most = float64(max(work-held, min(work, engine.LagInterval))), mostFactor*float64(work)
+	} else { // it has no example, but its work must not go to the others
+		c.most = float64(max(0, c.to-c.from-held))
+		c.estimate = c.most / 2
 	}
 	return c
 }

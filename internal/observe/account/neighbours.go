@@ -26,7 +26,7 @@ func (r *requestLog) chargeNeighbours(machine report.Machine) {
 		for i := range r.requests {
 			if req := &r.requests[i]; req.place == place && req.replies() > 0 {
 				most := float64(req.replies()) * float64(mostDisplaced)
-				loop.addClaim(claim{period: req.period(), request: req, estimate: most, most: most})
+				loop.addClaim(claim{period: req.served(), request: req, estimate: most, most: most})
 			}
 		}
 		for i, share := range loop.shares() {

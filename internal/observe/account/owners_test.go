@@ -115,7 +115,7 @@ func TestARareBlockAfterACallIsOfTheRouteThatMakesTheCall(t *testing.T) {
 		p.Idle(400 * ms)
 	}
 	check.Equal(t, "long holds", b.blocking(), map[string]time.Duration{"GET /": 900 * ms})
-	if mean := modelled(t, b).CPU.Duration(); mean < 60*ms {
+	if mean := modelled(t, b).CPU.Duration(); mean < 78*ms || mean > 90*ms {
 		t.Errorf("its requests are saved with %v of work", mean)
 	}
 	check.Equal(t, "what the victims waited behind", b.Report().Tasks["GET /health"].Breakdown.Waits[0].Behind, "GET /")

@@ -46,6 +46,7 @@ type requestLog struct {
 type logged struct {
 	scaledSteps
 	start, took    time.Duration
+	unread         time.Duration // the part of took in which it lay in its socket
 	task           int
 	place, serving int32          // its process's index, and how many were serving
 	cause          timeline.Cause // of background work
@@ -60,6 +61,9 @@ type logged struct {
 func (r logged) isBackground() bool { return r.task == background }
 
 func (r logged) period() period { return period{r.start, r.start + r.took} }
+
+// served is the period in which the loop can have worked for it.
+func (r logged) served() period { return period{r.start + r.unread, r.start + r.took} }
 
 type period struct{ from, to time.Duration }
 

@@ -30,6 +30,7 @@ type claim struct {
 	request        *logged
 	first, last    int // its bins
 	estimate, most float64
+	held           time.Duration // is the request's beside its share
 }
 
 // sharings has one for each process, by its index, with the spells of the time of the traffic.

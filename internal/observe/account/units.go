@@ -117,7 +117,8 @@ func (p *process) addUnit(unit timeline.Unit) {
 	// The model has the module's limits, and under others it would have to do the work.
 	wasRefused := unit.Status == http.StatusServiceUnavailable && p.peer.live.Module
 	s.requestLog.add(logged{
-		start: unit.Due, took: unit.At - unit.Due, task: unit.Task, place: int32(p.index), serving: int32(s.size()), scaledSteps: steps,
+		start: unit.Due, took: unit.At - unit.Due, unread: unit.Began - unit.Due, scaledSteps: steps,
+		task: unit.Task, place: int32(p.index), serving: int32(s.size()),
 		isLent: isLent, wasDropped: unit.WasDropped, missed: unit.Outcome != engine.Completed, cutShort: unit.CutShort || wasRefused, newConnection: unit.NewConnection,
 	})
 }
