@@ -19,7 +19,7 @@ const { newMark } = require('./marks.cjs');
 const stackDepth = 40;
 /** Tracing takes at most this long in one unit, and this share of the time in all. */
 const [longestTrace, traceShare, mostSaved] = [8, 0.001, 60];
-/** A kind of unit that takes this long may borrow this much, since advice will want its lines. */
+/** A kind of unit that takes this long may borrow this much, since advice will want its lines. So may one that has never been traced. */
 const [slow, mostBorrowed] = [50, 100];
 /** So many units of a kind are traced for a place, since not all may make its call. */
 const attempts = 25;
@@ -37,6 +37,8 @@ const origins = newMark();
 const wanted = new Map();
 /** @type {Set<number>} those of them whose last unit was slow */
 const slowKinds = new Set();
+/** @type {Set<number>} the kinds that have been traced */
+const tracedKinds = new Set();
 /** @type {{ place: Place, origin: Origin }[]} those that have yet to be reported */
 const unread = [];
 /** @type {{ unit: Unit, left: number, unhook: Function } | undefined} */
@@ -185,7 +187,9 @@ function resume(origin) {
  * @param {number} kind
  */
 function isWanted(kind) {
-  return !trace && wanted.has(kind) && saved + (slowKinds.has(kind) ? mostBorrowed : 0) >= longestTrace;
+  if (trace || !wanted.has(kind)) return false;
+  const mayBorrow = slowKinds.has(kind) || !tracedKinds.has(kind);
+  return saved + (mayBorrow ? mostBorrowed : 0) >= longestTrace;
 }
 
 /** @param {Unit} unit that has just begun, and is followed */
@@ -199,6 +203,8 @@ function consider(unit) {
     wanted.delete(unit.kind);
     return;
   }
+  if (tracedKinds.size === maxWanted) tracedKinds.clear();
+  tracedKinds.add(unit.kind);
   trace = { unit, left: longestTrace, unhook: promiseHooks.createHook({ init: guard(created), before: guard(entered) }) };
   current = capture(undefined);
 }
