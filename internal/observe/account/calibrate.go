@@ -58,7 +58,7 @@ func (r *requestLog) holders() map[int][]adoptedHold {
 		first := sort.Search(len(r.requests), func(i int) bool { return r.requests[i].period().to > middle })
 		first = max(0, first-before)
 		isHolder := func(req logged) bool {
-			return req.isLent && req.task == hold.task && req.place == hold.place && req.start <= hold.From+engine.LagInterval && req.period().to > middle
+			return req.isLent && req.task == hold.task && req.place == hold.place && req.served().from <= hold.From+engine.LagInterval && req.period().to > middle
 		}
 		if i := slices.IndexFunc(r.requests[first:min(first+searched, len(r.requests))], isHolder); i >= 0 {
 			holds[first+i] = append(holds[first+i], hold)

@@ -16,7 +16,7 @@ const entrySize = 50; // about the characters of a sample or a stack
 const maxPart = 1 << 19; // at most about this many characters of a slice go in one message
 /**
  * The mean bytes between two of V8's samples of allocations. The heap of a healthy service grows
- * too as it warms up, so they are sparse until a census shows that a leak is suspected.
+ * too as it warms up, so they are sparse until the first census, which is taken only if a leak is suspected.
  */
 const allocationIntervals = { sparse: 1 << 20, dense: 256 << 10 };
 const maxSurvivors = 100; // stacks
