@@ -19,11 +19,12 @@ import (
 const (
 	// probeTarget is the most that the probe may add to a service's CPU time.
 	probeTarget = 0.05
-	// The servers are loaded in turns, so that they meet the same noise.
-	probeTurn                = 250 * time.Millisecond
-	probeWarmup, probeRounds = 12, 24
+	// probeWarmup is how many requests come first. V8 compiles in waves until about 15,000, and one wave costs more than the probe does.
+	probeWarmup = 24_000
+	// The servers are then loaded in turns, so that they meet the same noise.
+	probeTurn, probeRounds = 100 * time.Millisecond, 30
 	// probeStarts is how many times they are started, since two processes can differ for life by how V8 compiled them.
-	probeStarts  = 5
+	probeStarts  = 7
 	probeClients = 8
 )
 
@@ -107,14 +108,18 @@ func (l *lab) costsInTurns(starters [][]string, service []string) (costs []float
 	}
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: probeClients}}
 	defer client.CloseIdleConnections()
-	for round := range probeWarmup + probeRounds {
+	err = inParallel(len(all), func(i int) error {
+		return all[i].load(client, func() bool { return all[i].requests.Load() < probeWarmup && l.ctx.Err() == nil })
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range all {
+		c.requests.Store(0)
+	}
+	for round := range probeRounds {
 		for i := range all {
-			c := all[(round+i)%len(all)]
-			if round == probeWarmup {
-				c.cpu = 0
-				c.requests.Store(0)
-			}
-			if err := errors.Join(l.ctx.Err(), c.turn(client)); err != nil {
+			if err := errors.Join(l.ctx.Err(), all[(round+i)%len(all)].turn(client)); err != nil {
 				return nil, err
 			}
 		}
@@ -152,20 +157,33 @@ func (c *contender) turn(client *http.Client) error {
 	if err != nil {
 		return err
 	}
-	end, errs := time.Now().Add(probeTurn), make([]error, probeClients)
-	var clients sync.WaitGroup
-	for i := range errs {
-		clients.Go(func() {
-			for errs[i] == nil && time.Now().Before(end) {
-				errs[i] = get(client, c.url)
-				c.requests.Add(1)
-			}
-		})
+	end := time.Now().Add(probeTurn)
+	if err := c.load(client, func() bool { return time.Now().Before(end) }); err != nil {
+		return err
 	}
-	clients.Wait()
 	after, err := cpuTime(c.pid)
 	c.cpu += after - before
-	return errors.Join(append(errs, err)...)
+	return err
+}
+
+func (c *contender) load(client *http.Client, goesOn func() bool) error {
+	return inParallel(probeClients, func(int) (err error) {
+		for err == nil && goesOn() {
+			err = get(client, c.url)
+			c.requests.Add(1)
+		}
+		return err
+	})
+}
+
+func inParallel(n int, do func(i int) error) error {
+	errs := make([]error, n)
+	var all sync.WaitGroup
+	for i := range n {
+		all.Go(func() { errs[i] = do(i) })
+	}
+	all.Wait()
+	return errors.Join(errs...)
 }
 
 func get(client *http.Client, url string) error {
