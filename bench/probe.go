@@ -10,10 +10,11 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -108,10 +109,13 @@ func (l *lab) costsInTurns(starters [][]string, service []string) (costs []float
 	}
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: probeClients}}
 	defer client.CloseIdleConnections()
-	err = inParallel(len(all), func(i int) error {
-		return all[i].load(client, func() bool { return all[i].requests.Load() < probeWarmup && l.ctx.Err() == nil })
-	})
-	if err != nil {
+	var warming errgroup.Group
+	for _, c := range all {
+		warming.Go(func() error {
+			return c.load(client, func() bool { return c.requests.Load() < probeWarmup && l.ctx.Err() == nil })
+		})
+	}
+	if err := warming.Wait(); err != nil {
 		return nil, err
 	}
 	for _, c := range all {
@@ -167,23 +171,17 @@ func (c *contender) turn(client *http.Client) error {
 }
 
 func (c *contender) load(client *http.Client, goesOn func() bool) error {
-	return inParallel(probeClients, func(int) (err error) {
-		for err == nil && goesOn() {
-			err = get(client, c.url)
-			c.requests.Add(1)
-		}
-		return err
-	})
-}
-
-func inParallel(n int, do func(i int) error) error {
-	errs := make([]error, n)
-	var all sync.WaitGroup
-	for i := range n {
-		all.Go(func() { errs[i] = do(i) })
+	var clients errgroup.Group
+	for range probeClients {
+		clients.Go(func() (err error) {
+			for err == nil && goesOn() {
+				err = get(client, c.url)
+				c.requests.Add(1)
+			}
+			return err
+		})
 	}
-	all.Wait()
-	return errors.Join(errs...)
+	return clients.Wait()
 }
 
 func get(client *http.Client, url string) error {
