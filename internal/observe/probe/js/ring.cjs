@@ -14,6 +14,9 @@ const end = 2; // where the facts stop, while the head is behind the tail
 const lost = 3; // how many found the ring full
 const headerBytes = 4 * Int32Array.BYTES_PER_ELEMENT;
 
+/** Where the processor does, no atomic store is needed. That would wait for the fact to reach the cache, which takes longer than all the rest. */
+const keepsStoresInOrder = process.arch === 'x64';
+
 class Ring {
   #header;
   #cells;
@@ -61,7 +64,8 @@ class Ring {
     const characters = this.#characters;
     const first = (at + factCells) * 4;
     for (let i = 0; i < length; i++) characters[first + i] = text.charCodeAt(i);
-    Atomics.store(this.#header, head, at + size);
+    if (keepsStoresInOrder) this.#header[head] = at + size;
+    else Atomics.store(this.#header, head, at + size);
   }
 
   /**
