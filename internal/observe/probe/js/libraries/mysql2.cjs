@@ -36,9 +36,15 @@ function close(pool, connection) {
   connection._realEnd(() => {});
 }
 
+/**
+ * Later releases have the pool's methods in a base class.
+ * @param {any} prototype
+ */
+const withMethods = (prototype) => (prototype && !Object.hasOwn(prototype, 'getConnection') ? Object.getPrototypeOf(prototype) : prototype);
+
 /** @type {import('../registry.cjs').Library} */
 module.exports = {
   name: 'mysql2',
   file: /[\\/]mysql2[\\/]lib[\\/](base[\\/])?pool\.js$/,
-  loaded: (Pool) => followPools(Pool.prototype, pools, 'getConnection', ['releaseConnection', '_removeConnection']),
+  loaded: (Pool) => followPools(withMethods(Pool.prototype), pools, 'getConnection', ['releaseConnection', '_removeConnection']),
 };
