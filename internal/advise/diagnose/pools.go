@@ -114,10 +114,16 @@ func (q *inquiry) findFullPools() {
 			what = "a queue that was inferred, " + pool.Name + ","
 		}
 		f.Headline = fmt.Sprintf("Calls wait %s for one of %s's %s", format.Duration(q.meanWait(i)), pool.Name, format.Count(pool.Size, "slot"))
+		if pool.Size == 1 {
+			f.Headline = fmt.Sprintf("Calls wait %s for %s's only slot", format.Duration(q.meanWait(i)), pool.Name)
+		}
 		f.Cause = fmt.Sprintf("%s of the calls through %s find its %s taken, and wait %s for one.",
 			format.Percent(ratio(pool.Refused, pool.Asked)), what, format.Count(pool.Size, "slot"), format.Duration(q.meanWait(i)))
 		if holder := q.holderOf(pool); holder != nil {
 			f.Call, f.Function = holder.Name, holder.site()
+			if len(f.Tasks) == 0 { // its calls are listed under a pool that lies behind this queue
+				f.Tasks = []string{holder.Task.Name}
+			}
 			f.Cause += fmt.Sprintf(" %s has them longest, with %s%s at %v a call.", holder.Task.Name, holder.Name, in(f.Function), holder.Wait.Mean)
 		}
 		f.turn = &turn{key: scenario.ResourceKey(pool.Name, "size"), up: true, from: pool.Size, cure: func(size int) string { return q.poolCure(pool, size) }}
@@ -146,7 +152,14 @@ func (q *inquiry) poolCure(pool *Pool, size int) string {
 	if size > 0 && q.Processes > 1 {
 		text += fmt.Sprintf(", which makes %d across the %d processes", size*q.Processes, q.Processes)
 	}
-	return text + ", if what is behind it can take that many."
+	text += ", if what is behind it can take that many."
+	if pool.Inferred {
+		text += " Do that in the code that makes the calls take turns."
+	}
+	if pool.Inferred && pool.Size == 1 {
+		text += " If that is a lock, keep it, and hold it for less time."
+	}
+	return text
 }
 
 // findFullThreads looks for waiting for a worker, for a new thread, and for one of libuv's.

@@ -137,6 +137,13 @@ func (b *Book) Values() scenario.Values {
 	return values
 }
 
+// IsFixedSize reports whether a key is the size of a queue that is in use, and that has no knob.
+func (b *Book) IsFixedSize(key string) bool {
+	p := b.shown()
+	_, isKnob := p.knobs.Knobs[key]
+	return !isKnob && slices.ContainsFunc(p.peer.timeline.Pools(), func(pool engine.Resource) bool { return scenario.ResourceKey(pool.Name, "size") == key })
+}
+
 // Settings is a scenario with the followed process's knobs, at the given values. It has no
 // traffic, and is otherwise like blank.
 func (b *Book) Settings(blank *scenario.Scenario, values scenario.Values) *scenario.Scenario {

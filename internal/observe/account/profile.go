@@ -58,7 +58,7 @@ func (s *service) profileNotes() (notes []string) {
 		notes = append(notes, "This version of "+library+" is not one that the probe knows, so it was left alone.")
 	}
 	for _, name := range slices.Sorted(maps.Values(p.peer.timeline.HiddenQueues())) {
-		notes = append(notes, "The size of "+name+" is inferred, from how requests waited for one another's calls. No knob can turn it.")
+		notes = append(notes, "The size of "+name+" is inferred, from how requests waited for one another's calls. No knob can turn it in the process, so --set tries another size only on a saved scenario.")
 	}
 	for i := range notes {
 		notes[i] = p.about(notes[i])

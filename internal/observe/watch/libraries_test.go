@@ -101,6 +101,9 @@ func TestEachClientsCallHasItsNameItsLineAndItsQueue(t *testing.T) {
 				t.Errorf("want %s once, on line %d:\n%s", want.call, line, rep.Text())
 			}
 			s.holdsNoSecret()
+			if strings.Contains(strings.Join(rep.Notes, " "), "left alone") {
+				t.Errorf("a version that is supported is called unknown: %q", rep.Notes)
+			}
 			if want.queue == "" {
 				check.Equal(t, "resources", len(rep.Resources), 0)
 				return
@@ -115,6 +118,18 @@ func TestEachClientsCallHasItsNameItsLineAndItsQueue(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestASizeThatNoKnobCanSetIsNotTakenForTheRealOne(t *testing.T) {
+	const key = "resource.queue_settimeout.size"
+	s := startWith(t, Options{Set: []string{key + "=6"}}, testenv.NewestNode(t, 22), "node libraries/clients.mjs byHand")
+	for range 16 {
+		s.burst()
+	}
+	s.counts(96)
+	saved, _, _ := s.saved()
+	check.Equal(t, "the saved size", saved.Resources[0].Size, 2)
+	check.Equal(t, "the notes on it", s.Unused(), []string{key + " was set, but has not acted: no knob can turn that queue, so change its size in the app's code."})
 }
 
 func TestQueriesThatAreSentInOneWriteAreEachCounted(t *testing.T) {

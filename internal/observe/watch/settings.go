@@ -189,7 +189,7 @@ func (s *Session) isInForce(key string) bool {
 func (s *Session) values() scenario.Values {
 	values := s.book.Values()
 	for key, value := range s.request.turned {
-		if !s.isInForce(key) {
+		if !s.isInForce(key) && !s.book.IsFixedSize(key) {
 			values[key] = value
 		}
 	}
@@ -216,7 +216,11 @@ func (s *Session) showSettings() {
 // unusedSettings are notes on those that were asked for and have not acted.
 func (s *Session) unusedSettings() (notes []string) {
 	for _, key := range slices.Sorted(maps.Keys(s.request.sent)) {
-		if lacks := s.scenario.Reach[key]; lacks != "" {
+		lacks := s.scenario.Reach[key]
+		if s.book.IsFixedSize(key) {
+			lacks = "no knob can turn that queue, so change its size in the app's code"
+		}
+		if lacks != "" {
 			notes = append(notes, key+" was set, but has not acted: "+lacks+".")
 		}
 	}
