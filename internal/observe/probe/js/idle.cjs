@@ -15,14 +15,11 @@ const longestTick = 10;
 /** The signals drift against the heartbeat, and for a while may hide far more than they do on average. */
 const [margin, mostHidden] = [1.5, 200];
 
-const digitZero = 0x30;
-
 /** The main thread's time on a core, and waiting for one. Only Linux tells the second. */
 class ThreadTimes {
   cpu = 0;
   waited = 0;
   #text = Buffer.alloc(64);
-  #cursor = 0;
   /** @type {number | undefined} */
   #file;
 
@@ -41,17 +38,9 @@ class ThreadTimes {
       this.cpu = (user + system) / 1000;
       return;
     }
-    readSync(this.#file, this.#text, 0, this.#text.length, 0);
-    this.#cursor = 0;
-    this.cpu = this.#nextNumber() / 1e6;
-    this.waited = this.#nextNumber() / 1e6;
-  }
-
-  /** Making strings of them would take longer than the system call. */
-  #nextNumber() {
-    let number = 0;
-    for (let byte; (byte = this.#text[this.#cursor++]) >= digitZero; ) number = 10 * number + byte - digitZero;
-    return number;
+    const [cpu, waited] = this.#text.toString('latin1', 0, readSync(this.#file, this.#text, 0, this.#text.length, 0)).split(' ');
+    this.cpu = Number(cpu) / 1e6;
+    this.waited = Number(waited) / 1e6;
   }
 }
 
