@@ -84,3 +84,11 @@ func near(t testing.TB, what string, got stats.Millis, want time.Duration) {
 		t.Errorf("%s = %v, want %v", what, got.Duration(), want)
 	}
 }
+
+// reply spends 0.1 ms on the answer to a unit's call. Each call has a source of its own.
+func (p puppet) reply(unit probe.UnitID, kind probe.Kind, asked time.Duration) {
+	p.Tell(&probe.Woke{At: p.Now, Ready: probe.Ready{From: p.Now, By: p.Now}, Source: int64(asked), Kind: kind, Owner: unit})
+	p.Now += ms / 10
+	p.CPU += ms / 10
+	p.Tell(&probe.Ran{Until: p.Now, Owner: unit, Asked: asked, Driver: kind == probe.Socket})
+}

@@ -110,3 +110,30 @@ func TestAColdStartThatTheModelLacksIsNoCaveat(t *testing.T) {
 	near(t, "the p99 that was seen", model.Fit.Observed.P99, 48*ms)
 	check.Contains(t, model.Check(), "the cold start, which is in the table")
 }
+
+func TestRepliesThatCameTogetherAreSavedEachAfterItsOwnCall(t *testing.T) {
+	b, p := newServer(Options{})
+	unit := p.Begin("GET /", p.Now)
+	p.Hold(unit, ms)
+	asked := p.Now
+	p.Idle(10 * ms)
+	for call := range time.Duration(3) {
+		p.reply(unit, probe.Socket, asked-3+call)
+	}
+	p.End(unit, 200)
+	p.settle()
+	_, trace := b.saved(t)
+	check.Equal(t, "its row", strings.Split(trace, "\n")[1], "0,GET /,,,before=1 wait=0/10&wait=0/10.1&wait=0/10.2&reply=0.1@3&reply=0.1@3 reply=0.1")
+}
+
+func TestAReplyThatWasThereAtOnceStillCostsATurn(t *testing.T) {
+	b, p := newServer(Options{})
+	unit := p.Begin("GET /", p.Now)
+	p.Hold(unit, ms)
+	p.Idle(0)
+	p.reply(unit, probe.Socket, p.Now)
+	p.End(unit, 200)
+	p.settle()
+	_, trace := b.saved(t)
+	check.Equal(t, "its row", strings.Split(trace, "\n")[1], "0,GET /,,,before=1 wait=0~ reply=0.1")
+}

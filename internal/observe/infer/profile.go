@@ -37,7 +37,7 @@ type Step struct {
 	// nothing tells at what instant it came.
 	Unsure   time.Duration
 	Items    int32 // that Chunks went through
-	Yields   bool  // the loop turns after it
+	Yields   bool  // the loop turns after it, as it does before any reply, however quick
 	Releases bool  // the request's transactions end with it
 }
 

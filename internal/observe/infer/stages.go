@@ -195,6 +195,9 @@ func (m *Model) calls(r row) engine.Calls {
 		} else {
 			call.Wait = s.took.duration()
 		}
+		if !stages[i].activity.OnLoop() && s.took > 0 {
+			call.Yield = false // the loop turns during any wait
+		}
 		calls = append(calls, call)
 	}
 	return calls

@@ -175,7 +175,7 @@ func (t *Timeline) newCall(r *request, v *visit, left time.Duration) *call {
 	asking := sort.Search(len(r.visits)-1, func(i int) bool { return r.visits[i].to >= asked })
 	c.began = min(max(r.visits[asking].to, v.takenUp), v.from)
 	c.queued = max(0, c.began-r.visits[asking].to) // for a thread
-	c.Kind = infer.Wait
+	c.Kind, c.Yields = infer.Wait, true
 	switch v.kind {
 	case probe.Socket:
 		c.Target = t.peers.of(v.source).name

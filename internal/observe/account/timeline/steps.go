@@ -28,15 +28,22 @@ func (t *Timeline) steps(r *request, calls []*call) []infer.Step {
 		lastWork = len(steps) - 1
 		release(steps, calls, period{middle, v.to})
 
-		for len(pending) > 0 && (i == len(visits)-1 || pending[0].from < visits[i+1].from) {
+		for len(pending) > 0 && (i == len(visits)-1 || pending[0].precedes(&visits[i+1])) {
 			step := pending[0].Step
 			step.Began = pending[0].began - min(r.arrived, r.began)
-			step.From, step.To = v.to, max(v.to, pending[0].answered())
+			step.From, step.To = v.lastInstant(), max(v.lastInstant(), pending[0].answered())
 			steps, pending = append(steps, step), pending[1:]
 		}
 	}
 	return steps
 }
+
+// lastInstant is where a visit's steps end. The next visit may begin at once, and it
+// must be seen to follow the call that it answers, and not this one's work.
+func (v *visit) lastInstant() time.Duration { return v.to - time.Nanosecond }
+
+// precedes reports whether a call was made before a visit, as one that it answers must have been.
+func (c *call) precedes(v *visit) bool { return c.from < v.from || c == v.call }
 
 // answered is when the visit with its first reply began, or else when it ended.
 func (c *call) answered() time.Duration {
@@ -112,14 +119,14 @@ func (t *Timeline) appendVisit(steps []infer.Step, r *request, v *visit) []infer
 		steps[n-1].Took += work[0].Took
 		steps[n-1].To, work = v.from, work[1:]
 		if len(work) == 0 {
-			steps[n-1].To = v.to
+			steps[n-1].To = v.lastInstant()
 		}
 	}
 	for i := range work {
 		// Only the order of a visit's steps matters, and where the visit begins and ends.
 		work[i].From, work[i].To = v.from+time.Duration(i), v.from+time.Duration(i+1)
 		if i == len(work)-1 {
-			work[i].To = v.to
+			work[i].To = v.lastInstant()
 		}
 	}
 	return append(steps, work...)

@@ -86,7 +86,8 @@ func (s *script) end(id probe.UnitID, status int) Unit {
 }
 
 func step(kind infer.ActivityKind, target string, took time.Duration) infer.Step {
-	return infer.Step{Activity: infer.Activity{Kind: kind, Target: target}, Took: took}
+	activity := infer.Activity{Kind: kind, Target: target}
+	return infer.Step{Activity: activity, Took: took, Yields: !activity.OnLoop()}
 }
 
 type parts = [engine.Parts]time.Duration
