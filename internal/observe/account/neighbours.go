@@ -2,6 +2,7 @@ package account
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/tuneloop/tuneloop/internal/format"
@@ -16,24 +17,51 @@ const mostDisplaced = 3 * time.Millisecond
 // chargeNeighbours adds to each reply the time for which its server had the loop's core.
 //
 // A call wakes a database on the same machine, and Linux often runs that on the core of the loop that woke
-// it. The reply is then there as soon as the loop goes on, so the time is in no wait and no work, though it held
-// the loop. The model has no other programs, so it would otherwise leave that time out.
+// it. The loop then waits for that core, to go on or to wake, and that time is in no wait and no work. The model has
+// no other programs, so it would otherwise leave that time out. Calls side by side take far more of it than calls in a row.
 func (r *requestLog) chargeNeighbours(machine report.Machine) {
-	loops := r.sharings(func(s timeline.Spell) time.Duration { return s.Displaced })
+	loops := r.sharings(func(s timeline.Spell) time.Duration { return s.AwaitingCore })
 	spareCores := min(float64(machine.Cores), cmp.Or(machine.Quota, float64(machine.Cores))) - float64(r.processes())
 	for place, loop := range loops {
 		r.dropOwnCrowding(loop, spareCores)
 		for i := range r.requests {
-			if req := &r.requests[i]; req.place == place && req.replies() > 0 {
-				most := float64(req.replies()) * float64(mostDisplaced)
-				loop.addClaim(claim{period: req.served(), request: req, estimate: most, most: most})
+			if req := &r.requests[i]; req.place == place {
+				for _, c := range claimsOfReplies(req) {
+					loop.addClaim(c)
+				}
 			}
 		}
-		for i, share := range loop.shares() {
+		displaced := map[*logged]time.Duration{}
+		for i, share := range loop.shareOut() {
 			c := loop.claims[i]
-			c.request.setDisplaced(time.Duration(min(share, c.most)), c.request.took)
+			displaced[c.request] += time.Duration(min(share, c.most))
+		}
+		for req, total := range displaced {
+			req.setDisplaced(total, req.took)
 		}
 	}
+}
+
+// claimsOfReplies has one for each stretch in which a request read replies. It has none for a long
+// wait between those, as for a hash on another thread, in which only others' calls can have taken the core.
+func claimsOfReplies(req *logged) (claims []claim) {
+	const longWait = 50 * time.Millisecond
+	served := req.served()
+	present := claim{period: served, request: req}
+	for _, step := range req.steps {
+		switch {
+		case step.Kind == infer.Driver:
+			present.estimate += float64(mostDisplaced)
+			present.most = present.estimate
+		case !step.OnLoop() && step.Took >= longWait:
+			began := min(req.start+step.Began, served.to)
+			present.to = max(began, present.from)
+			claims = append(claims, present)
+			// Its times may be an example's, so some of its own is always left.
+			present = claim{period: period{min(began+step.Took, served.to-mostDisplaced), served.to}, request: req}
+		}
+	}
+	return slices.DeleteFunc(append(claims, present), func(c claim) bool { return c.most == 0 })
 }
 
 // dropOwnCrowding empties the bins in which the service's own threads were more than the cores that its loops

@@ -1,10 +1,13 @@
 package account
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/tuneloop/tuneloop/internal/observe/infer"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
 	"github.com/tuneloop/tuneloop/internal/testenv/check"
 )
@@ -17,10 +20,7 @@ func (p puppet) serveBesideANeighbour(lost time.Duration, kind probe.Kind) {
 	p.AwaitingCore += lost
 	asked := p.Now
 	p.Idle(20 * ms)
-	p.Tell(&probe.Woke{At: p.Now, Ready: probe.Ready{From: p.Now, By: p.Now}, Source: 99, Kind: kind, Owner: unit})
-	p.Now += ms / 10
-	p.CPU += ms / 10
-	p.Tell(&probe.Ran{Until: p.Now, Owner: unit, Asked: asked, Driver: kind == probe.Socket})
+	p.reply(unit, kind, asked)
 	p.End(unit, 200)
 	p.Idle(50 * ms)
 }
@@ -78,4 +78,48 @@ func TestTimeThatTheServicesOwnThreadsTookFromTheLoopIsLeftToTheModel(t *testing
 			t.Errorf("beside %d busy threads on two cores, %v is added to a request's work, want %v", threads, added, want)
 		}
 	}
+}
+
+func TestTimeThatADatabaseTookGoesToTheRouteWhoseCallsTookIt(t *testing.T) {
+	b, p := newServer(Options{})
+	for i := range 200 {
+		asked := map[probe.UnitID]time.Duration{}
+		call := func(name string, lost time.Duration) {
+			unit := p.Begin(name, p.Now)
+			p.Hold(unit, ms+lost)
+			p.CPU -= lost
+			p.AwaitingCore += lost
+			asked[unit] = p.Now
+		}
+		call("GET /light", 0)
+		if i%2 == 0 {
+			call("GET /heavy", 2*ms)
+		}
+		p.Idle(10 * ms)
+		for _, unit := range slices.Sorted(maps.Keys(asked)) {
+			p.reply(unit, probe.Socket, asked[unit])
+			p.End(unit, 200)
+		}
+		p.Idle(50 * ms)
+	}
+	model, err := b.Traffic().Model("node", b.Values())
+	check.Must(t, err)
+	check.Equal(t, "routes", len(model.Tasks), 2)
+	for _, task := range model.Tasks {
+		want := map[string]time.Duration{"GET /heavy": 2 * ms}[task.Name]
+		if added := task.CPU.Duration() - 1100*time.Microsecond; (added - want).Abs() > ms/5 {
+			t.Errorf("%v is added to the work of %s, want %v", added, task.Name, want)
+		}
+	}
+}
+
+func TestARequestClaimsNoCoreWhileItWaitsLong(t *testing.T) {
+	reply := infer.Step{Activity: infer.Activity{Kind: infer.Driver}, Took: ms}
+	hash := infer.Step{Activity: infer.Activity{Kind: infer.Compute}, Began: 10 * ms, Took: 200 * ms}
+	req := &logged{scaledSteps: unscaled([]infer.Step{reply, reply, hash, reply}), start: time.Second, took: 220 * ms}
+	var got [][3]time.Duration
+	for _, c := range claimsOfReplies(req) {
+		got = append(got, [3]time.Duration{c.from, c.to, time.Duration(c.most)})
+	}
+	check.Equal(t, "each one's start, end and most", got, [][3]time.Duration{{1000 * ms, 1010 * ms, 2 * mostDisplaced}, {1210 * ms, 1220 * ms, mostDisplaced}})
 }

@@ -14,8 +14,6 @@ type Spell struct {
 	From, To     time.Duration
 	Unfollowed   time.Duration // its work for all the units that were not followed
 	AwaitingCore time.Duration
-	// Displaced is the part of AwaitingCore that came in the midst of its work. A wait for a core to wake on is in the calls' waits.
-	Displaced time.Duration
 }
 
 // spellTotals add up windows until they are long enough for a Spell.
@@ -60,7 +58,6 @@ func (t *Timeline) tellSpell(s *spellTotals) {
 	}
 	if s.awaitingCore >= leastAwaited {
 		told.AwaitingCore = s.awaitingCore
-		told.Displaced = min(s.awaitingCore, max(0, s.awake-s.cpu))
 	}
 	if s.hasUnits && told.Unfollowed+told.AwaitingCore > 0 {
 		t.update.Spells = append(t.update.Spells, told)
