@@ -54,6 +54,9 @@ type Call struct {
 	// Release gives back the slots that the request keeps, once this call and those
 	// before it are done. Of calls that start together, only the last may have it.
 	Release bool
+	// Inherits, with After, has it take over the slot of the call that it waits for. So calls
+	// that overlap can each keep a connection of their own for several calls.
+	Inherits bool
 	// After, on a Parallel call, puts off its start until the call that many places before
 	// it is done. So calls that overlap can each have work and further calls of their own.
 	After int32

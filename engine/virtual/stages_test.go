@@ -145,6 +145,16 @@ func TestStagesEndWhenAndWhy(t *testing.T) {
 			b.calls(0, wait(begin, 5), engine.Call{Stage: query, Wait: 5 * ms, Release: true}, wait(fetch, 50))
 			b.calls(ms, wait(query, 5))
 		}, "2@15 1@60", 2, "io 5, resource 9 (0: 9)"},
+		{"transactions side by side each keep a slot of their own", func(b *bench) {
+			b.Resources[0].Size = 2
+			b.calls(0, wait(query, 5), also(wait(query, 8)), inherit(2, wait(fetch, 20)), inherit(2, wait(query, 30)), inherit(2, wait(query, 5)))
+			b.calls(ms, wait(query, 5))
+		}, "2@35 1@38", 2, "io 5, resource 29 (0: 29)"},
+		{"an error frees a slot that was being passed on", func(b *bench) {
+			b.stage(render).ErrorRate = 1
+			b.calls(0, wait(query, 5), inherit(1, work(render, 1)), inherit(1, wait(query, 50)))
+			b.calls(0, wait(query, 5))
+		}, "1@6:failed 2@11", 2, "io 5, resource 6 (0: 6)"},
 		{"parallel calls on a kept slot take turns", func(b *bench) {
 			b.Resources[0].Size = 5
 			b.calls(0, wait(begin, 5), wait(query, 5), also(wait(query, 5)))
@@ -294,4 +304,9 @@ func TestALongBacklogIsStillPutDownToItsCause(t *testing.T) {
 	if share := float64(behindBlock) / float64(all); share < 0.88 || share > 0.92 {
 		t.Errorf("%.3f of the last requests' wait is behind the block, want 0.9", share)
 	}
+}
+
+func inherit(after int32, call engine.Call) engine.Call {
+	call.Parallel, call.After, call.Inherits = true, after, true
+	return call
 }

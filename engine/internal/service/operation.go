@@ -36,6 +36,7 @@ type operationState struct {
 	link     queueLink
 	resource *resource // that it waits for, or has a slot of to give back
 	keep     bool      // that slot, as its stage said when it asked
+	passed   *resource // whose slot it has from the call before it, or for the one after
 
 	items   int           // chunked: still to do
 	share   float64       // chunked: of its work that is done
@@ -86,7 +87,7 @@ func (op *operation) next(name string, then func(*operation)) *loop.Callback {
 
 // begin runs the operation as soon as it has the slot that it needs, if any.
 func (op *operation) begin() {
-	if op.stage.resource == nil || op.r.stopped {
+	if op.stage.resource == nil || op.stage.resource == op.passed || op.r.stopped {
 		op.run()
 	} else {
 		op.stage.resource.acquire(op)
@@ -143,6 +144,9 @@ func (op *operation) conclude() {
 func (op *operation) done(e ending) {
 	op.over = true
 	op.timeout.Cancel()
+	if op.resource != nil && op.passed == nil && op.r.hasHeir(op) {
+		op.passed, op.resource = op.resource, nil
+	}
 	if op.resource != nil {
 		op.resource.release(op.owner())
 		op.resource = nil

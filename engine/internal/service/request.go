@@ -162,10 +162,25 @@ func (r *request) fork(call int, from *operation) *operation {
 // startSuccessors begins the calls that have waited for one, as an await would.
 func (r *request) startSuccessors(done *operation) {
 	for i := done.call + 1; i < r.begun; i++ {
-		if r.predecessor(i) == done.call {
-			r.s.loop.QueueMicrotask(r.fork(i, done).next("await", (*operation).begin))
+		if r.predecessor(i) != done.call {
+			continue
+		}
+		op := r.fork(i, done)
+		if r.calls[i].Inherits {
+			op.passed, done.passed = done.passed, nil
+		}
+		r.s.loop.QueueMicrotask(op.next("await", (*operation).begin))
+	}
+}
+
+// hasHeir reports whether a call is to take over an operation's slot.
+func (r *request) hasHeir(op *operation) bool {
+	for i := op.call + 1; i < r.begun; i++ {
+		if r.calls[i].Inherits && r.predecessor(i) == op.call {
+			return true
 		}
 	}
+	return false
 }
 
 // together is how many of the next calls run at once. A kept slot is one connection,
@@ -197,6 +212,10 @@ func (r *request) operationDone(op *operation, e ending) {
 	r.running--
 	if r.chained && !r.stopped {
 		r.startSuccessors(op)
+	}
+	if op.passed != nil {
+		op.passed.release(op.owner())
+		op.passed = nil
 	}
 	switch {
 	case r.running > 0:

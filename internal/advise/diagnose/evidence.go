@@ -99,6 +99,14 @@ type Pool struct {
 	Asked, Refused int
 	Waiting        time.Duration // so far, of those that have yet to get one
 	Leaks          []Leak
+	// Unawaited is how long its slots were held for calls that no request waited for.
+	Unawaited map[Holder]time.Duration
+}
+
+// A Holder is the code that made such calls.
+type Holder struct {
+	Task string // that left them behind, or "" for work of no request
+	Site report.Function
 }
 
 // A Leak is the slots that one place has taken, and still has long after their requests ended.
@@ -238,7 +246,11 @@ func (e *Evidence) loopUse() float64 {
 
 // useOf is the share of a pool's time that its calls take.
 func (e *Evidence) useOf(pool *Pool) float64 {
-	return e.ofTime(slotTime(e.calls(), pool) / time.Duration(max(pool.Size, 1)))
+	held := slotTime(e.calls(), pool)
+	for _, d := range pool.Unawaited {
+		held += d
+	}
+	return e.ofTime(held / time.Duration(max(pool.Size, 1)))
 }
 
 func (e *Evidence) calls() (all []*Call) {

@@ -119,16 +119,42 @@ func (q *inquiry) findFullPools() {
 		}
 		f.Cause = fmt.Sprintf("%s of the calls through %s find its %s taken, and wait %s for one.",
 			format.Percent(ratio(pool.Refused, pool.Asked)), what, format.Count(pool.Size, "slot"), format.Duration(q.meanWait(i)))
-		if holder := q.holderOf(pool); holder != nil {
-			f.Call, f.Function = holder.Name, holder.site()
-			if len(f.Tasks) == 0 { // its calls are listed under a pool that lies behind this queue
-				f.Tasks = []string{holder.Task.Name}
-			}
-			f.Cause += fmt.Sprintf(" %s has them longest, with %s%s at %v a call.", holder.Task.Name, holder.Name, in(f.Function), holder.Wait.Mean)
-		}
-		f.turn = &turn{key: scenario.ResourceKey(pool.Name, "size"), up: true, from: pool.Size, cure: func(size int) string { return q.poolCure(pool, size) }}
+		besides := q.nameHolder(f, pool)
+		f.turn = &turn{key: scenario.ResourceKey(pool.Name, "size"), up: true, from: pool.Size, cure: func(size int) string { return q.poolCure(pool, size) + besides }}
 		f.Cure = f.turn.cure(0)
 	}
+}
+
+// nameHolder adds to a finding what keeps a pool's slots longest. It returns any cure for that, beside a larger pool.
+func (q *inquiry) nameHolder(f *finding, pool *Pool) (cure string) {
+	call := q.holderOf(pool)
+	other, held := pool.longestUnawaited()
+	switch {
+	case call != nil && call.slotTime(pool.Name) >= held:
+		f.Call, f.Function = call.Name, call.site()
+		if len(f.Tasks) == 0 { // its calls are listed under a pool that lies behind this queue
+			f.Tasks = []string{call.Task.Name}
+		}
+		f.Cause += fmt.Sprintf(" %s has them longest, with %s%s at %v a call.", call.Task.Name, call.Name, in(f.Function), call.Wait.Mean)
+		return ""
+	case held == 0:
+		return ""
+	case other.Task == "":
+		f.Cause += " Work of no request has them longest, such as a timer's job. Its line is not known."
+		return " Or give that work a pool of its own, or have it make fewer calls at once."
+	}
+	f.Function = other.Site
+	f.Cause += fmt.Sprintf(" %s has them longest, with a call%s that it does not wait for.", other.Task, in(other.Site))
+	return " Or give such calls a pool of their own."
+}
+
+func (p *Pool) longestUnawaited() (holder Holder, held time.Duration) {
+	for other, d := range p.Unawaited {
+		if d > held {
+			holder, held = other, d
+		}
+	}
+	return holder, held
 }
 
 // holderOf is the call that keeps a pool's slots longest, or nil.

@@ -157,7 +157,7 @@ func without(calls engine.Calls, isDropped func(engine.Call) bool) (kept engine.
 			if awaited := i - int(c.After); c.After > 0 && keptBy[awaited] >= group {
 				c.After = int32(len(kept) - keptBy[awaited])
 			} else {
-				c.After = 0
+				c.After, c.Inherits = 0, false
 			}
 			kept = append(kept, c)
 		} else if c.Release {

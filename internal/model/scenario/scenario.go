@@ -34,6 +34,7 @@ const (
 	MaxStages    = 64     // of one task
 	MaxAllStages = 2000   // of all tasks together
 	MaxCalls     = 10_000 // of one request
+	MaxParallel  = 1000   // calls of one stage
 )
 
 // DefaultItems is how many items a task has unless it says.

@@ -21,10 +21,9 @@ const (
 )
 
 const (
-	hour        = time.Hour
-	maxQueue    = 1_000_000
-	maxRate     = 10_000_000
-	maxParallel = 1000
+	hour     = time.Hour
+	maxQueue = 1_000_000
+	maxRate  = 10_000_000
 )
 
 // serviceKnobs is the table of every key outside the tables in double brackets, in the

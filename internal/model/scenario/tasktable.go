@@ -69,7 +69,7 @@ func (s *Scenario) stageKnobs(stage *Stage) []Knob {
 			cures(Rewriting, "false", raise(WaitsForResource, "long-transaction")).noting("That gives the connection back between queries, so they are no longer one transaction."),
 		row("repeat", "repeat", knob.Count(&stage.Repeat, 1, MaxCalls), "How many times it runs, one after another: an N+1 query.").needs(counted).
 			cures(Rewriting, "1", lower(AwaitsIO, "n-plus-one"), lower(WaitsForLoop, "n-plus-one"), lower(WaitsForResource, "n-plus-one")).noting(fewerCalls),
-		row("parallel", "parallel", knob.Count(&stage.Parallel, 1, maxParallel), "How many calls start at once each time. The request goes on when all are done, as after Promise.all.").needs(counted).
+		row("parallel", "parallel", knob.Count(&stage.Parallel, 1, MaxParallel), "How many calls start at once each time. The request goes on when all are done, as after Promise.all.").needs(counted).
 			cures(Rewriting, "1 2 5 10", lower(WaitsForResource, "fan-out"), lower(WaitsForIOSlot, "fan-out")).noting(fewerCalls),
 	)...)
 }

@@ -47,7 +47,11 @@ func FormatCalls(calls engine.Calls, task *scenario.Task) string {
 			appendMillis(call.Wait)
 		}
 		if call.After > 0 {
-			cell = strconv.AppendInt(append(cell, '@'), int64(call.After), 10)
+			mark := byte('@')
+			if call.Inherits {
+				mark = '^'
+			}
+			cell = strconv.AppendInt(append(cell, mark), int64(call.After), 10)
 		}
 		if call.Yield {
 			cell = append(cell, '~')
@@ -90,7 +94,8 @@ func parseCall(text string, task *scenario.Task) (call engine.Call, err error) {
 	id, costs, _ := strings.Cut(text, "=")
 	costs, call.Release = strings.CutSuffix(costs, "!")
 	costs, call.Yield = strings.CutSuffix(costs, "~")
-	costs, after, follows := strings.Cut(costs, "@")
+	call.Inherits = strings.Contains(costs, "^")
+	costs, after, follows := strings.Cut(strings.Replace(costs, "^", "@", 1), "@")
 	cpu, wait, waits := strings.Cut(costs, "/")
 	var ok bool
 	call.CPU, ok = parseCost(cpu)

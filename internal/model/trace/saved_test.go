@@ -26,7 +26,7 @@ func check(t *testing.T, err error) {
 // rewritten, and must open for good. What was opened is written out again, and compared
 // with what a plain TOML or CSV reader finds in the file.
 func TestSavedScenariosOpenWholeWithTheirTraces(t *testing.T) {
-	for _, name := range []string{"v1-watch", "v1-import", "v1-pieces", "v1-named"} {
+	for _, name := range []string{"v1-watch", "v1-import", "v1-pieces", "v1-named", "v1-transactions"} {
 		t.Run(name, func(t *testing.T) {
 			s, _, err := scenario.ReadFile("testdata/" + name + ".toml")
 			check(t, err)

@@ -103,7 +103,15 @@ func (b *Book) doubt() routes.Doubt {
 func (s *service) poolEvidence(t *tally, names []string) []*diagnose.Pool {
 	pools := make([]*diagnose.Pool, len(s.totals.Resources))
 	for i, r := range s.totals.Resources {
-		pools[i] = &diagnose.Pool{Name: r.Name, Asked: t.pools[i].asked, Refused: t.pools[i].refused}
+		pools[i] = &diagnose.Pool{Name: r.Name, Asked: t.pools[i].asked, Refused: t.pools[i].refused, Unawaited: map[diagnose.Holder]time.Duration{}}
+	}
+	for holder, held := range t.unawaited {
+		var by diagnose.Holder
+		if holder.task != background {
+			by.Task = names[holder.task]
+			by.Site, _ = holder.from.siteOf(holder.place)
+		}
+		pools[holder.resource].Unawaited[by] += held
 	}
 	for _, p := range s.processes {
 		line := p.peer.timeline

@@ -30,6 +30,7 @@ func (p *process) lend(from *examples, unit *timeline.Unit) scaledSteps {
 
 	longerInQueue := ours[engine.PartResource] - theirs[engine.PartResource]
 	p.addSlotWaits(p.peer.timeline.AssumeLeases(unit, example, longerInQueue))
+	p.addUnawaited(p.peer.timeline.LeftBehind(unit, example))
 	unit.Calls = from.callsLike(example, longerInQueue)
 
 	needed := theirs[engine.PartCPU] + theirs[engine.PartIO]

@@ -17,9 +17,11 @@ type tally struct {
 	busy  time.Duration // the loops' time, as measured
 	tasks map[int]*taskTally
 	pools map[int]poolTally // by the service's index
-	calls *callTable
-	code  stacks.Times // all the samples, whether or not their callbacks were followed
-	ended errorCount
+	// unawaited is how long slots were held for what no unit waited for.
+	unawaited map[slotHolder]time.Duration
+	calls     *callTable
+	code      stacks.Times // all the samples, whether or not their callbacks were followed
+	ended     errorCount
 
 	scavenging, collecting, longestPause time.Duration
 }
@@ -37,6 +39,13 @@ type taskTally struct {
 }
 
 type poolTally struct{ asked, refused int }
+
+// A slotHolder is a task's uses of a pool from one place.
+type slotHolder struct {
+	resource, task int
+	place          *timeline.Place
+	from           *sources
+}
 
 // holds are the long ones. They add up to a mean that is weighted by time. They are in seconds.
 type holds struct{ sum, squares float64 }
@@ -68,7 +77,7 @@ func (h holds) mean() time.Duration {
 }
 
 func newTally() *tally {
-	return &tally{tasks: map[int]*taskTally{}, pools: map[int]poolTally{}, calls: newCallTable(), code: stacks.Times{}}
+	return &tally{tasks: map[int]*taskTally{}, pools: map[int]poolTally{}, unawaited: map[slotHolder]time.Duration{}, calls: newCallTable(), code: stacks.Times{}}
 }
 
 func (t *tally) task(task int) *taskTally {
@@ -122,6 +131,12 @@ func (t *tally) addSlotWait(resource int, wasFull bool) {
 	t.pools[resource] = pool
 }
 
+func (t *tally) addUnawaited(holder slotHolder, held time.Duration) {
+	if t.unawaited[holder] > 0 || len(t.unawaited) < maxCallRows {
+		t.unawaited[holder] += held
+	}
+}
+
 func (t *tally) addPause(pause timeline.Pause) {
 	if pause.Major {
 		t.collecting, t.longestPause = t.collecting+pause.Took, max(t.longestPause, pause.Took)
@@ -151,6 +166,9 @@ func (t *tally) merge(other *tally) {
 	}
 	for resource, theirs := range other.pools {
 		t.pools[resource] = poolTally{t.pools[resource].asked + theirs.asked, t.pools[resource].refused + theirs.refused}
+	}
+	for holder, d := range other.unawaited {
+		t.addUnawaited(holder, d)
 	}
 	t.calls.merge(other.calls)
 	for stack, d := range other.code {

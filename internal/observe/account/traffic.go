@@ -86,6 +86,7 @@ func (t *Traffic) Model(name string, settings scenario.Values) (*infer.Model, er
 	t.profile.Overhead, t.profile.GC = r.sharedCosts(warm)
 	t.profile.AwaitingCore = r.awaitingCore()
 	t.profile.Items = r.items(t.names)
+	r.joinBackgroundCalls()
 	r.trimBackground()
 
 	log := new(infer.Log)
@@ -94,6 +95,8 @@ func (t *Traffic) Model(name string, settings scenario.Values) (*infer.Model, er
 		route := t.names[req.task]
 		if req.cause == timeline.Leftover {
 			route = infer.Leftover
+		} else if req.isBackgroundCall() {
+			route = infer.BackgroundCalls
 		}
 		steps = req.appendTo(steps[:0])
 		err := log.Add(infer.Request{

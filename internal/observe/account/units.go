@@ -30,6 +30,7 @@ func (p *process) addUpdate(update timeline.Update) {
 			p.addBackground(work)
 		}
 	}
+	p.addUnawaited(update.Unawaited)
 	for _, spell := range update.Spells {
 		if p.counts(spell.From) && s.warm {
 			s.requestLog.addSpell(placedSpell{spell, int32(p.index)})
@@ -48,6 +49,17 @@ func (p *process) addSlotWaits(waits []timeline.SlotWait) {
 		s.whole.SlotWait(p.resources[wait.Resource], wait.At, wait.Waited)
 		s.meter.SlotWait(p.resources[wait.Resource], wait.At, wait.Waited)
 		s.whole.tallies.now().addSlotWait(p.resources[wait.Resource], wait.WasFull)
+	}
+}
+
+func (p *process) addUnawaited(uses []timeline.Unawaited) {
+	for _, use := range uses {
+		if !p.counts(use.Asked) {
+			continue
+		}
+		holder := slotHolder{resource: p.resources[use.Resource], task: use.Task, place: use.Place, from: &p.peer.sources}
+		p.service.whole.tallies.now().addUnawaited(holder, use.Held)
+		p.addBackground(p.peer.timeline.Work(use))
 	}
 }
 
@@ -71,7 +83,7 @@ func (p *process) addPause(pause timeline.Pause) {
 }
 
 func (p *process) addBackground(work timeline.Work) {
-	s, took := p.service, work.Step.Took
+	s, took := p.service, max(work.Step.Took, work.Step.To-work.Step.From)
 	if s.warm {
 		s.requestLog.add(logged{scaledSteps: unscaled([]infer.Step{work.Step}), start: work.At, took: took, task: background, cause: work.Cause, inSpell: work.InSpell, place: int32(p.index)})
 	}

@@ -11,12 +11,14 @@ import (
 const (
 	// Background is the route of work that belongs to no request, and so does not grow with the traffic.
 	Background = "background"
-	// Leftover is that of the work which requests leave behind them, and which does.
+	// BackgroundCalls is that of such work's calls through pools.
+	BackgroundCalls = "background calls"
+	// Leftover is that of the work which requests leave behind them, and which does grow.
 	Leftover = "background after requests"
 )
 
-// longBackground names the tasks that are split from Background, the longest first.
-var longBackground = [...]string{Background + " long", Background + " long 2", Background + " long 3"}
+// longSuffixes name the tasks that are split from one of background work, the longest first.
+var longSuffixes = [...]string{" long", " long 2", " long 3"}
 
 const (
 	// longRatio is how many times longer than the rest long work is, in the mean.
@@ -29,18 +31,25 @@ const (
 // In one mean with the slivers, a timer that stalls the loop would vanish.
 func (a *analysis) splitBackground() {
 	for i, t := range a.tasks {
-		a.tasks[i].background = t.Name == Background || t.Name == Leftover
+		a.tasks[i].background = t.Name == Background || t.Name == BackgroundCalls || t.Name == Leftover
+		if t.Name == Background || t.Name == BackgroundCalls {
+			a.splitLong(i)
+		}
 	}
-	rest := slices.IndexFunc(a.tasks, func(t Task) bool { return t.Name == Background })
-	if rest < 0 {
-		return
+	for i := range a.tasks {
+		if a.tasks[i].background && a.tasks[i].Name != Leftover {
+			a.tasks[i].every = a.period(i)
+		}
 	}
-	for _, name := range longBackground {
+}
+
+func (a *analysis) splitLong(rest int) {
+	for _, suffix := range longSuffixes {
 		least, found := leastLong(a.durations(rest))
 		if !found {
-			break
+			return
 		}
-		long := Task{Name: name, background: true}
+		long := Task{Name: a.tasks[rest].Name + suffix, background: true}
 		for i := range a.requests {
 			if r := &a.requests[i]; int(r.route) == rest && r.took >= least {
 				r.route = uint32(len(a.tasks))
@@ -49,11 +58,6 @@ func (a *analysis) splitBackground() {
 		}
 		a.tasks[rest].Requests -= long.Requests
 		a.tasks = append(a.tasks, long)
-	}
-	for i := range a.tasks {
-		if a.tasks[i].background && a.tasks[i].Name != Leftover {
-			a.tasks[i].every = a.period(i)
-		}
 	}
 }
 

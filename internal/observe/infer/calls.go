@@ -56,7 +56,7 @@ type step struct {
 
 // call is the step as the engine takes it, but for its stage and its costs.
 func (s *step) call() engine.Call {
-	return engine.Call{Parallel: s.parallel, After: int32(s.after), Yield: s.yields, Release: s.releases}
+	return engine.Call{Parallel: s.parallel, After: int32(s.after), Inherits: s.inherits, Yield: s.yields, Release: s.releases}
 }
 
 // A stageID is a request's own time in one of three places, or a resource.
@@ -198,7 +198,7 @@ func layOut(timed []timedCall, took time.Duration) []step {
 		}
 		began = now
 	}
-	for i, link := range linkSteps(intervals, tick) {
+	for i, link := range linkSteps(intervals, tick, nil) {
 		e := timed[i]
 		switch {
 		case i == 0:

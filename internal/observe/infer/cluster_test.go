@@ -54,7 +54,7 @@ func TestSheddingDoesNotCureATimer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if long := r.Tasks[longBackground[0]].Requests; long.Completed != 5 || r.Requests.Rejected == 0 {
+	if long := r.Tasks[Background+longSuffixes[0]].Requests; long.Completed != 5 || r.Requests.Rejected == 0 {
 		t.Errorf("the timer's runs are %+v, and the requests %+v", long, r.Requests)
 	}
 }

@@ -35,10 +35,12 @@ type Step struct {
 	Began    time.Duration // when a call's Took did, since its request's start
 	// Unsure is how much of Took may have been lag. When a reply finds the loop busy,
 	// nothing tells at what instant it came.
-	Unsure   time.Duration
-	Items    int32 // that Chunks went through
-	Yields   bool  // the loop turns after it, as it does before any reply, however quick
-	Releases bool  // the request's transactions end with it
+	Unsure time.Duration
+	Items  int32 // that Chunks went through
+	// Lease numbers the connection that it holds, if its request keeps several of one pool's side by side. Otherwise it is 0.
+	Lease    uint16
+	Yields   bool // the loop turns after it, as it does before any reply, however quick
+	Releases bool // the request's transactions end with it
 }
 
 // LoopTime adds up the steps that hold the loop.
@@ -80,11 +82,11 @@ func (l *Log) addMeasuredSteps(steps []Step) uint32 {
 	for lastCall >= 0 && !isCall(steps[lastCall]) {
 		lastCall--
 	}
-	intervals := make([]interval, len(steps))
+	intervals, leases := make([]interval, len(steps)), make([]uint16, len(steps))
 	for i, s := range steps {
-		intervals[i] = interval{s.From, s.To}
+		intervals[i], leases[i] = interval{s.From, s.To}, s.Lease
 	}
-	kept, links := make([]step, len(steps)), linkSteps(intervals, 0)
+	kept, links := make([]step, len(steps)), linkSteps(intervals, 0, leases)
 	var answered Activity // the last call to have been
 	for i, s := range steps {
 		kept[i] = step{from: toMicros(s.Began), took: toMicros(s.Took), unsure: toMicros(s.Unsure), stage: between, link: links[i], yields: s.Yields, releases: s.Releases}

@@ -128,7 +128,7 @@ func (m *Model) scenario() *scenario.Scenario {
 			task.Priority = scenario.Priority(engine.Critical) // no timer can be shed
 		}
 		for _, stage := range t.Stages {
-			setting := stage.setting()
+			setting := stage.setting(len(t.Stages))
 			if stage.activity.Kind == Chunks {
 				setting.Items = max(1, m.profile.Items[t.Name])
 			}

@@ -206,12 +206,13 @@ func (m *Model) calls(r row) engine.Calls {
 // computes reports whether the stage's time is CPU time, on whichever thread.
 func (s *Stage) computes() bool { return s.Run != "io" && s.activity.Kind != File }
 
-func (s *Stage) setting() scenario.Stage {
+// setting is the stage as a scenario has it, in a task with so many.
+func (s *Stage) setting(stages int) scenario.Stage {
 	stage := scenario.NewStage(s.Name)
 	stage.Use = s.Use
-	// The trace decides these two, so they need only be allowed.
-	stage.Parallel = min(s.Parallel, 16)
-	stage.Repeat = min(s.Repeat, scenario.MaxCalls/(stage.Parallel*(scenario.MaxResources+len(ownStageNames))))
+	mostCalls := scenario.MaxCalls / stages
+	stage.Parallel = min(s.Parallel, scenario.MaxParallel, mostCalls)
+	stage.Repeat = min(s.Repeat, mostCalls/stage.Parallel)
 	for stage.Run.String() != s.Run {
 		stage.Run++
 	}

@@ -35,6 +35,8 @@ func TestTheFirstAdviceIsTheTrueCauseAndGoesWithIt(t *testing.T) {
 		"missing-index":     {"slow-call", "GET /stats", "activeAuthors", "SELECT posts", true},
 		"n-plus-one":        {"n-plus-one", "GET /devices", "listDevices", "150 calls of SELECT places", true},
 		"redis-keys":        {"slow-call", "GET /update", "invalidate", "Use SCAN", true},
+		"job-fills-pool":    {id: "connections-exhausted", text: "Work of no request has them longest", needsServer: true},
+		"unawaited-write":   {"connections-exhausted", "GET /account/:id", "audit", "does not wait for", true},
 		"no-keep-alive":     {id: "no-keep-alive", text: "keepAlive"},
 		"agent-sockets":     {id: "connections-exhausted", text: "maxSockets"},
 		"busy-semaphore":    {id: "connections-exhausted", task: "GET /quote", text: "a queue that was inferred"},

@@ -213,11 +213,15 @@ func (t *Timeline) useLease(r *request, l *lease, calls []*call) []*call {
 		}
 	}
 	kind := infer.Query
-	if r.keeps(l, own, calls) {
+	var number uint16
+	switch isKept := r.keeps(l, own, calls); {
+	case isKept && slices.ContainsFunc(r.leases, l.isBeside): // a stage's keep holds only one of each pool's
+		number = uint16(1 + slices.Index(r.leases, l))
+	case isKept:
 		kind = infer.Transaction
 	}
 	for _, c := range own {
-		c.Kind, c.Target, c.lease = kind, t.pools.all[l.pool].Name, l
+		c.Kind, c.Target, c.Lease, c.lease = kind, t.pools.all[l.pool].Name, number, l
 	}
 	if len(own) > 0 {
 		own[0].queued += l.from - l.asked
@@ -245,12 +249,12 @@ func within(p period) func(*call) bool {
 	return func(c *call) bool { return c.lease == nil && p.from <= c.from && c.from < c.to && c.to <= p.to }
 }
 
-// keeps reports whether a request held a connection for more than one call. A model's
-// request can keep only one of each pool's at a time.
+func (l *lease) isBeside(other *lease) bool {
+	return other != l && other.pool == l.pool && other.overlap(l.period) > 0
+}
+
+// keeps reports whether a request held a connection for more than one call.
 func (r *request) keeps(l *lease, own, calls []*call) bool {
-	if slices.ContainsFunc(r.leases, func(other *lease) bool { return other != l && other.pool == l.pool && other.overlap(l.period) > 0 }) {
-		return false
-	}
 	if len(own) > 1 {
 		return true
 	}

@@ -59,7 +59,5 @@ func (t *Timeline) Waiting(resource int) (total time.Duration) {
 // noteReturn learns how long a pool's slots are kept by those who do give them back.
 func (p *pool) noteReturn(l *lease) {
 	p.longestHold = max(p.longestHold, l.length())
-	if l.owner != nil && l.owner.ended > 0 {
-		p.longestOverstay = max(p.longestOverstay, l.to-max(l.owner.ended, l.from))
-	}
+	p.longestOverstay = max(p.longestOverstay, l.overstay())
 }

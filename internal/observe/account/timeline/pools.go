@@ -8,7 +8,6 @@ import (
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
-	"github.com/tuneloop/tuneloop/internal/observe/infer"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
 )
 
@@ -36,6 +35,7 @@ type pool struct {
 	timeout time.Duration
 	// The longest that a slot has been kept, and kept after its unit's end.
 	longestHold, longestOverstay time.Duration
+	longestLeftBehind            time.Duration // lately, and in all
 	// queueing are the latest times in which some call found every slot taken. The last ends at engine.Never while one does.
 	queueing []period
 }
@@ -217,10 +217,7 @@ func (t *Timeline) release(f *probe.Released) {
 	l.to = max(l.from, f.At)
 	p.all[l.pool].noteReturn(l)
 	p.end(f.Lease)
-	if l.background && l.from >= 0 {
-		query := infer.Step{Activity: infer.Activity{Kind: infer.Query, Target: p.all[l.pool].Name}, Took: l.length()}
-		t.update.Background = append(t.update.Background, Work{At: l.from, Step: query, Cause: Unprompted})
-	}
+	t.noteUnawaited(l)
 }
 
 func (p *pools) end(id int64) {

@@ -12,7 +12,7 @@ import (
 // steps lists a request's work and its calls in the order of their starts. A visit is
 // replayed whole, so each call follows the visit that asked for it.
 func (t *Timeline) steps(r *request, calls []*call) []infer.Step {
-	pending := slices.DeleteFunc(slices.Clone(calls), r.isPause)
+	pending := slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return r.isPause(c) || r.isLeftBehind(c) })
 	visits := r.replayedVisits()
 	var steps []infer.Step
 	lastWork := -1
@@ -21,12 +21,10 @@ func (t *Timeline) steps(r *request, calls []*call) []infer.Step {
 		if lastWork >= 0 && r.yieldedFor(v) {
 			steps[lastWork].Yields = true
 		}
-		// A connection is given back at the visit's nearer end.
-		middle := v.from + v.length()/2
-		release(steps, calls, period{v.from, middle})
+		release(steps, calls, period{v.from, v.middle()})
 		steps = t.appendVisit(steps, r, v)
 		lastWork = len(steps) - 1
-		release(steps, calls, period{middle, v.to})
+		release(steps, calls, period{v.middle(), v.to})
 
 		for len(pending) > 0 && (i == len(visits)-1 || pending[0].precedes(&visits[i+1])) {
 			step := pending[0].Step
@@ -38,9 +36,17 @@ func (t *Timeline) steps(r *request, calls []*call) []infer.Step {
 	return steps
 }
 
+// middle decides at which end of a visit a connection is given back: at the nearer.
+func (v *visit) middle() time.Duration { return v.from + v.length()/2 }
+
 // lastInstant is where a visit's steps end. The next visit may begin at once, and it
 // must be seen to follow the call that it answers, and not this one's work.
 func (v *visit) lastInstant() time.Duration { return v.to - time.Nanosecond }
+
+// isLeftBehind reports whether a call only takes a slot, for something that the request was answered without.
+func (r *request) isLeftBehind(c *call) bool {
+	return c.first == nil && c.Kind == infer.Query && c.lease != nil && c.lease.to > r.ended && r.status != 0
+}
 
 // precedes reports whether a call was made before a visit, as one that it answers must have been.
 func (c *call) precedes(v *visit) bool { return c.from < v.from || c == v.call }
@@ -127,6 +133,9 @@ func (t *Timeline) appendVisit(steps []infer.Step, r *request, v *visit) []infer
 		work[i].From, work[i].To = v.from+time.Duration(i), v.from+time.Duration(i+1)
 		if i == len(work)-1 {
 			work[i].To = v.lastInstant()
+		}
+		if c := v.call; c != nil && c.Lease != 0 && (work[i].Kind == infer.Driver || c.lease.to > v.middle()) {
+			work[i].Lease = c.Lease
 		}
 	}
 	return append(steps, work...)

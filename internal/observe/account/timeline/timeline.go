@@ -79,6 +79,7 @@ type Update struct {
 	Pauses     []Pause
 	SlotWaits  []SlotWait
 	Background []Work
+	Unawaited  []Unawaited
 	Spells     []Spell
 }
 

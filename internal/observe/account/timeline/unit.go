@@ -67,6 +67,7 @@ type Unit struct {
 
 	Meanwhile Meanwhile // if it was not followed
 	hidden    []hiddenLease
+	outliving []*lease
 }
 
 func (t *Timeline) begin(f *probe.Began) {
@@ -183,7 +184,7 @@ func (t *Timeline) explain(u *unit) Unit {
 		calls := t.calls(r)
 		e.Steps, e.Calls = t.steps(r, calls), t.described(r, calls)
 		e.Breakdown, e.Trail = t.breakdown(r, calls, period{e.Due, e.At})
-		e.hidden, e.Unexplained = r.hidden, r.unexplained
+		e.hidden, e.outliving, e.Unexplained = r.hidden, u.outliving(), r.unexplained
 		e.Wait = e.Breakdown.Parts[engine.PartIO]
 		e.CPU = infer.LoopTime(e.Steps) + u.excess
 		for _, v := range visits {

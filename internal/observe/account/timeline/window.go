@@ -16,13 +16,14 @@ const beatCost = 100 * time.Microsecond
 // how much of its slices was work.
 type window struct {
 	period
-	slices     []*slice // until it is settled
-	ended      []*unit  // likewise
-	isFlushed  bool     // it ends with no heartbeat, so the next has the thread's totals for both
-	unfollowed bool     // some of its callbacks have no slice
-	hasGap     bool     // some of its facts were lost
-	silence    period   // the longest in which the loop told of nothing
-	unowned    period   // the part of that which is an UnownedHold
+	slices        []*slice // until it is settled
+	ended         []*unit  // likewise
+	unownedLeases []*lease // that have ended in it, until it closes
+	isFlushed     bool     // it ends with no heartbeat, so the next has the thread's totals for both
+	unfollowed    bool     // some of its callbacks have no slice
+	hasGap        bool     // some of its facts were lost
+	silence       period   // the longest in which the loop told of nothing
+	unowned       period   // the part of that which is an UnownedHold
 
 	cpu, awaitingCore, slept time.Duration
 	own, hookCost            time.Duration // the probe's
@@ -63,6 +64,7 @@ func (t *Timeline) beat(f *probe.Beat) {
 func (t *Timeline) closeWindow(at time.Duration) {
 	l := &t.loop
 	t.now = max(t.now, at)
+	t.findBackgroundLeases(&l.present)
 	l.present.to = max(l.present.from, at)
 	l.present.unfollowed = l.present.unfollowed || !l.following
 	l.windows = keepAbout(append(l.windows, new(l.present)), maxWindows)

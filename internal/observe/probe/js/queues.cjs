@@ -13,6 +13,8 @@ const { sourceOfSocket } = require('./sources.cjs');
 const { turn } = require('./turns.cjs');
 
 const maxQueues = 32; // scenario.MaxResources; calls through any more are those of no queue
+/** So many of a unit's leases each have a line of their own. Any more have that of the last of those. */
+const distinctLeases = 8;
 
 /**
  * What the probe knows of one library's queues.
@@ -34,7 +36,7 @@ const maxQueues = 32; // scenario.MaxResources; calls through any more are those
  * @property {import('./sources.cjs').Source | undefined} socket
  */
 
-/** @typedef {{ name: string, call: import('./calls.cjs').Call, kind: QueueKind, queue: WeakRef<object>, number: number, size: number, timeout: number }} Known */
+/** @typedef {{ name: string, calls: import('./calls.cjs').Call[], kind: QueueKind, queue: WeakRef<object>, number: number, size: number, timeout: number }} Known */
 
 /** @type {Known[]} */
 let known = [];
@@ -59,7 +61,8 @@ function meet(queue, kind) {
     const ordinal = (made.get(kind.name) ?? 0) + 1;
     made.set(kind.name, ordinal);
     const name = ordinal === 1 ? kind.name : `${kind.name}_${ordinal}`;
-    entry = { name, call: { name, shape: '' }, kind, queue: new WeakRef(queue), number: 0, size: -1, timeout: 0 };
+    const asks = Array.from({ length: distinctLeases }, (_, nth) => ({ name, shape: String(nth) }));
+    entry = { name, calls: asks, kind, queue: new WeakRef(queue), number: 0, size: -1, timeout: 0 };
     known.push(entry);
     byQueue.set(queue, entry);
   }
@@ -97,7 +100,7 @@ function ask(queue, kind) {
   const owner = callbacks.sight();
   /** @type {Lease} */
   const lease = { id: ++leased, state: 'waiting', owner, origin: sites.note(), socket: undefined };
-  const place = owner?.isOpen ? calls.placeOf(owner, entry.call, sites.origin(), true) : 0;
+  const place = owner?.isOpen ? calls.placeOf(owner, entry.calls[Math.min(owner.leases++, distinctLeases - 1)], sites.origin(), true) : 0;
   facts.write(fact.asked, '', now(), lease.id, entry.number, owner?.isOpen ? owner.id : 0, place);
   return lease;
 }

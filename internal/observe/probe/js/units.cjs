@@ -46,6 +46,7 @@ class Unit {
   request;
   index = 0; // among those that are open
   abandonedAt = 0;
+  leases = 0; // that it has been seen to ask for
   /** @type {Map<object, number> | undefined} when it last called on each socket */
   asked;
 

@@ -1,0 +1,106 @@
+package account
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tuneloop/tuneloop/internal/observe/infer"
+	"github.com/tuneloop/tuneloop/internal/observe/probe"
+	"github.com/tuneloop/tuneloop/internal/testenv/check"
+)
+
+func serverWithPool() (*Book, puppet) {
+	b, p := newServer(Options{})
+	p.Tell(&probe.Queue{Number: 1, Name: "pg", Size: 10})
+	return b, p
+}
+
+// take gives a unit, or nobody, a connection at once. Its socket has the lease's number.
+func (p puppet) take(lease int64, unit probe.UnitID) {
+	p.Tell(&probe.Asked{At: p.Now, Lease: lease, Queue: 1, Unit: unit}, &probe.Granted{At: p.Now, Lease: lease, Socket: lease})
+}
+
+func TestTransactionsSideBySideAreSavedEachWithItsOwnSlot(t *testing.T) {
+	b, p := serverWithPool()
+	unit := p.Begin("GET /", p.Now)
+	p.Hold(unit, ms/2)
+	p.take(1, unit)
+	p.take(2, unit)
+	asked := map[int64]time.Duration{1: p.Now, 2: p.Now}
+	p.Hold(unit, ms/2)
+	for i, lease := range []int64{1, 2, 1, 2} {
+		p.Idle(10 * ms)
+		p.Tell(&probe.Woke{At: p.Now, Ready: probe.Ready{From: p.Now, By: p.Now}, Source: lease, Kind: probe.Socket, Owner: unit})
+		p.Now += ms
+		p.CPU += ms
+		if i >= 2 {
+			p.Tell(&probe.Released{At: p.Now, Lease: lease})
+		}
+		p.Tell(&probe.Ran{Until: p.Now, Owner: unit, Asked: asked[lease], Driver: true})
+		asked[lease] = p.Now - ms/2
+	}
+	p.End(unit, 200)
+	p.settle()
+	_, trace := b.saved(t)
+	want := "0,GET /,,,before=1 pg=0/10&pg=0/21&pg_reply=1^2&pg=0/21^1&pg_reply=1^3&pg=0/21^1&pg_reply=1^3&pg_reply=1^2"
+	check.Equal(t, "its row", strings.Split(trace, "\n")[1], want)
+}
+
+func TestASlotThatARequestLeavesBehindIsSavedWhetherOrNotItWasFollowed(t *testing.T) {
+	b, p := serverWithPool()
+	for lease := range int64(10) {
+		if lease == 5 {
+			p.Tell(&probe.Following{})
+		}
+		if lease < 5 {
+			unit := p.Begin("GET /", p.Now)
+			p.Hold(unit, ms)
+			p.take(lease, unit)
+			p.End(unit, 200)
+		} else {
+			p.take(lease, probe.Nobody)
+			p.Tell(&probe.Began{At: p.Now, Unit: probe.UnitID(100 + lease), Name: "GET /", Ready: probe.Ready{From: p.Now, By: p.Now}})
+			p.End(probe.UnitID(100+lease), 200)
+		}
+		p.Idle(80 * ms)
+		p.Tell(&probe.Released{At: p.Now, Lease: lease})
+		p.settle()
+	}
+	p.Serve("GET /last", ms)
+	p.settle()
+	saved, trace := b.saved(t)
+	check.Equal(t, "the slots left behind", strings.Count(trace, infer.Leftover+",,,pg=0/80\n"), 10)
+	check.Equal(t, "the route's own stages", len(saved.Task("GET /").Stages), 0)
+	check.Equal(t, "a job is saved too", saved.Task(infer.BackgroundCalls) != nil, false)
+}
+
+func TestAJobsCallsAreSavedTogetherThoughNothingWasFollowed(t *testing.T) {
+	b, p := serverWithPool()
+	p.Tell(&probe.Following{})
+	for range 6 {
+		p.Answer("GET /", 200, ms)
+		p.settle()
+		for lease := range int64(4) {
+			p.take(lease, probe.Nobody)
+		}
+		p.Idle(100 * ms)
+		for lease := range int64(4) {
+			p.Tell(&probe.Released{At: p.Now, Lease: lease})
+		}
+		p.Idle(380 * ms)
+
+		// This one is not known to be background work, since a request was open throughout.
+		unit := p.beginUnseen("GET /slow")
+		p.take(9, probe.Nobody)
+		p.Idle(200 * ms)
+		p.Tell(&probe.Released{At: p.Now, Lease: 9})
+		p.End(unit, 200)
+		p.Idle(300 * ms)
+	}
+	saved, _ := b.saved(t)
+	job := saved.Task(infer.BackgroundCalls)
+	check.Equal(t, "its period", job.Every, time.Second)
+	check.Equal(t, "its calls at once", job.Stages[0].Parallel, 4)
+	check.Equal(t, "the wait of each", job.Stages[0].Wait, 100*ms)
+}
