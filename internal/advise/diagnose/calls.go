@@ -159,8 +159,8 @@ func (q *inquiry) claimConnecting(f *finding) {
 	}
 }
 
-// inPieces matches the calls that are meant to be repeated.
-var inPieces = regexp.MustCompile(`^(redis [HSZ]?SCAN|getMore |FETCH|socket )`).MatchString
+// inPieces matches the calls that are meant to be repeated, or are only because others are.
+var inPieces = regexp.MustCompile(`^(redis [HSZ]?SCAN|getMore |FETCH|socket |BEGIN|START|COMMIT|ROLLBACK|SAVEPOINT|RELEASE)`).MatchString
 
 func (q *inquiry) findRepeatedCalls() {
 	const (
@@ -229,7 +229,8 @@ func (q *inquiry) findSerialCalls() {
 		leastGain = 0.3 // of the route's latency
 	)
 	isSerial := func(c *Call) bool {
-		return c.Count >= fewestCalls && c.Alone >= 0.8 && 2*c.Units >= c.Task.Units && c.Wait.P50.Duration() >= leastWait && c.Class != Libuv && !writes(c.Name)
+		canOverlap := c.Class != Libuv && !writes(c.Name) && 2*c.InTransaction < c.Count
+		return canOverlap && c.Count >= fewestCalls && c.Alone >= 0.8 && 2*c.Units >= c.Task.Units && c.Wait.P50.Duration() >= leastWait
 	}
 	for _, calls := range grouped(q.unclaimed(isSerial), func(c *Call) *Task { return c.Task }) {
 		longest, task := calls[0], calls[0].Task

@@ -385,6 +385,32 @@ func (q *inquiry) addChunks(t *Task) {
 	f.Cure = f.turn.cure(0)
 }
 
+// findWorkInPieces looks for a task that yields often enough to block nobody, and still makes the others
+// wait, since they wait for one of its pieces at every await.
+func (q *inquiry) findWorkInPieces() {
+	const leastWait, leastShare = 5 * time.Millisecond, 0.4
+	var known time.Duration // the waiting for the loop whose cause is
+	for _, t := range q.Tasks {
+		known += t.Delays[engine.QueueLoop]
+	}
+	for _, t := range q.Tasks {
+		caused := scaled(q.total(engine.PartLoop), ratio(t.Delays[engine.QueueLoop], known))
+		others := caused - t.Parts[engine.PartLoop]
+		each := others / time.Duration(max(q.Requests()-t.Units, 1))
+		hasFinding := slices.ContainsFunc(q.findings, func(f *finding) bool { return slices.Index(f.Tasks, t.Name) == 0 })
+		if hasFinding || t.Name == UnknownRoute || each < leastWait || ratio(others, q.latency()-t.latency()) < leastShare || q.loopUse() >= busyLoop {
+			continue
+		}
+		f := q.add(&finding{Advice: about("chunks-too-large", each, leastWait), cost: others, vary: anotherFolder})
+		f.Tasks = []string{t.Name}
+		f.Function, _ = hottest(t.Code, scaled(t.Code.Total(), leading))
+		f.Headline = fmt.Sprintf("Requests wait %s for the pieces of %s", format.Duration(each), t.Name)
+		f.Cause = fmt.Sprintf("%s works in pieces%s. None is long, but other requests wait for one at every await, and for %s each in all.",
+			t.Name, in(f.Function), format.Duration(each))
+		f.Cure = "Make the pieces shorter, or move that work to a worker thread."
+	}
+}
+
 // findFullLoop looks for a loop that has too much to do, though no one task is to blame.
 func (q *inquiry) findFullLoop() {
 	const full = 0.8

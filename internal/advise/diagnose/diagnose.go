@@ -54,6 +54,7 @@ func Measured(e *Evidence) []report.Advice { return worded(inquire(e, nil)) }
 // crowded has the pools whose servers were seen to slow down under load.
 func inquire(e *Evidence, crowded map[string]bool) []*finding {
 	q := &inquiry{Evidence: e, claimed: map[*Call]*finding{}, explained: map[engine.Queue]time.Duration{}}
+	q.findDeadlocks()
 	q.findLeakedSlots()
 	q.findNewConnections()
 	q.findRepeatedCalls()
@@ -63,6 +64,7 @@ func inquire(e *Evidence, crowded map[string]bool) []*finding {
 	q.findFullPools()
 	q.findStuckLoop()
 	q.findBlockers()
+	q.findWorkInPieces()
 	q.findFullThreads()
 	q.findMemoryFaults()
 	q.findShortageOfCores()

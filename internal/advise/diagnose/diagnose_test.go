@@ -56,6 +56,23 @@ func TestEachCauseHasOneEntryWithItsOwnCure(t *testing.T) {
 		id, text string
 	}{
 		"a small pool": {func(e *Evidence, t *Task) { e.fills(t.calls(SQL, "SELECT a", 1, 8*ms)) }, "connections-exhausted", "Raise its max"},
+		"a job that fills it, of whose calls only some were found": {func(e *Evidence, t *Task) {
+			call := t.calls(SQL, "SELECT a", 1, 8*ms)
+			e.fills(call)
+			call.Delayed, e.Pools[0].Refused, e.Pools[0].Unawaited = 100, 50_000, map[Holder]time.Duration{{}: time.Second}
+			e.Tasks = append(e.Tasks, &Task{Name: "background", Background: true, Delays: t.Delays})
+			t.Delays = nil
+		}, "connections-exhausted", "Work of no request has them longest"},
+		"many transactions": {func(_ *Evidence, t *Task) {
+			for _, name := range []string{"BEGIN", "UPDATE a", "COMMIT"} {
+				t.calls(SQL, name, 80, ms)
+			}
+		}, "n-plus-one", "80 calls of UPDATE a"},
+		"a lock": {func(_ *Evidence, t *Task) { t.calls(SQL, "SELECT pg_advisory_xact_lock", 1, 60*ms) }, "slow-call", "It waits for a lock"},
+		"another client that holds Redis up": {func(_ *Evidence, t *Task) {
+			call := t.calls(Redis, "redis GET", 1, ms/10)
+			call.Behind, call.Queued = call.Name, stats.Dist{Mean: stats.Millis(8 * ms), P99: stats.Millis(130 * ms), Max: stats.Millis(150 * ms)}
+		}, "slow-call", "SLOWLOG"},
 		"a slow query that fills it": {func(e *Evidence, t *Task) {
 			t.calls(SQL, "SELECT b", 1, ms)
 			e.fills(t.calls(SQL, "SELECT a", 1, 200*ms))
@@ -174,6 +191,38 @@ func TestAHealthyServiceIsToldSoWithItsHeadroom(t *testing.T) {
 	e.Errors = 300
 	text, _ = Summary(e, advice)
 	check.Contains(t, text, "50% of requests fail")
+}
+
+func TestAServiceWithASlowTailIsNotHealthyThoughNoCauseIsFound(t *testing.T) {
+	for part, want := range map[engine.Part]string{
+		engine.PartIO:  "5% of GET /a's requests take about 100 ms, where the rest take 1.1 ms. They wait most for their calls.",
+		engine.PartCPU: "healthy", // some of its requests just have more to do
+	} {
+		e, task := service()
+		task.Slow.Units, task.Slow.Parts[part] = 30, 3*time.Second
+		task.Parts[part] += 3 * time.Second
+		text, _ := Summary(e, nil)
+		check.Contains(t, text, want)
+	}
+}
+
+func TestCallsOnOneKeptConnectionCannotBeMadeSideBySide(t *testing.T) {
+	for inTransaction, causes := range map[int]int{0: 1, 1800: 0} {
+		e, task := service()
+		task.calls(SQL, "SELECT a", 3, 20*ms).InTransaction = inTransaction
+		check.Equal(t, fmt.Sprint("causes with ", inTransaction, " in transactions"), len(Measured(e)), causes)
+	}
+}
+
+func TestAPoolThatStandsStillIsDeadlockedOnlyIfNoCallTakesThatLong(t *testing.T) {
+	for longest, want := range map[time.Duration]bool{50 * ms: true, 4 * time.Second: false} {
+		e, task := service()
+		call := task.calls(SQL, "SELECT a", 1, 8*ms)
+		call.Wait.Max = stats.Millis(longest)
+		e.fills(call)
+		e.Pools[0].Standstill, e.Pools[0].Nester = 4*time.Second, Holder{Task: task.Name}
+		check.Equal(t, fmt.Sprint("a deadlock, with calls of up to ", longest), Measured(e)[0].ID == "connection-deadlock", want)
+	}
 }
 
 func TestACauseThatHasGoneIsNotDescribed(t *testing.T) {

@@ -51,6 +51,7 @@ type Task struct {
 	Background  bool // nobody waits for it
 	Units       int
 	Parts       [engine.Parts]time.Duration // of its latency
+	Slow        Slow                        // its units that took SlowUnit or more
 	Loop        time.Duration               // for which it had the loop
 	Blocking    time.Duration               // the part of that in holds of LongHold or more
 	Held        time.Duration               // the usual one of those, weighted by time as lag is, or 0
@@ -70,10 +71,12 @@ type Call struct {
 	Class  Class
 	Caller report.Function // of the function that makes it, if that is known
 	// Units is how many of the task's made any, and Count how many they made.
-	Units, Count int
-	Elapsed      time.Duration            // in which a request had some under way
-	Holding      map[string]time.Duration // how much of that it kept a slot of some other pool
-	Delays       time.Duration            // that others spent behind it on a shared connection
+	Units, Count  int
+	Delayed       int                      // how many of those queued
+	InTransaction int                      // and how many shared a kept connection with others
+	Elapsed       time.Duration            // in which a request had some under way
+	Holding       map[string]time.Duration // how much of that it kept a slot of some other pool
+	Delays        time.Duration            // that others spent behind it on a shared connection
 }
 
 // A Class is what serves a call.
@@ -99,13 +102,17 @@ type Pool struct {
 	Asked, Refused int
 	Waiting        time.Duration // so far, of those that have yet to get one
 	Leaks          []Leak
+	// Standstill is the longest that calls have waited with no slot given back, if that is a second or more.
+	Standstill time.Duration
+	// Nester asks for a slot while it keeps another. It has no task if none is known to.
+	Nester Holder
 	// Unawaited is how long its slots were held for calls that no request waited for.
 	Unawaited map[Holder]time.Duration
 }
 
-// A Holder is the code that made such calls.
+// A Holder is some code that takes a pool's slots.
 type Holder struct {
-	Task string // that left them behind, or "" for work of no request
+	Task string // or "" for work of no request
 	Site report.Function
 }
 

@@ -19,9 +19,33 @@ const (
 	longWait  = 10 * time.Millisecond
 )
 
+// isDeadlocked reports whether a pool has stood still for longer than any of its calls takes, and nothing
+// explains that but requests which each keep a slot and wait for another.
+func (q *inquiry) isDeadlocked(pool *Pool) bool {
+	explains := func(c *Call) bool { return c.Resource == pool.Name && 2*c.Wait.Max.Duration() > pool.Standstill }
+	isLeaking := len(pool.Leaks) > 0 && pool.Leaks[0].Task != ""
+	return pool.Standstill > 0 && pool.Nester.Task != "" && !isLeaking && !slices.ContainsFunc(q.calls(), explains)
+}
+
+func (q *inquiry) findDeadlocks() {
+	for i, pool := range q.Pools {
+		if !q.isDeadlocked(pool) {
+			continue
+		}
+		queue := engine.ResourceQueue(i)
+		f := q.add(&finding{Advice: about("connection-deadlock", pool.Standstill, time.Second), cost: max(q.delays(queue), pool.Waiting)})
+		q.explained[queue] = q.delays(queue)
+		f.Tasks, f.Resource, f.Function, f.IsFatal = []string{pool.Nester.Task}, pool.Name, pool.Nester.Site, true
+		f.Headline = pool.Nester.Task + " keeps a " + pool.Name + " connection while it waits for another"
+		f.Cause = fmt.Sprintf("%s gave no connection back for %s. %s asks for one%s while it keeps another, so %d of those at once wait for each other.",
+			pool.Name, format.Duration(pool.Standstill), pool.Nester.Task, in(f.Function), pool.Size)
+		f.Cure = "Make that call on the connection that it has, or before it takes that. A larger pool would only put this off."
+	}
+}
+
 func (q *inquiry) findLeakedSlots() {
 	for i, pool := range q.Pools {
-		if len(pool.Leaks) == 0 {
+		if len(pool.Leaks) == 0 || q.isDeadlocked(pool) {
 			continue
 		}
 		worst, lost := pool.Leaks[0], 0
@@ -53,19 +77,31 @@ func (q *inquiry) isFull(index int) bool {
 	return pool.Refused >= fewestCalls && ratio(pool.Refused, pool.Asked) >= oftenFull && q.meanWait(index) >= longWait
 }
 
-// isFilledByStalls reports whether a pool has little to do, but for the rush of requests after each long hold on the loop.
-func (q *inquiry) isFilledByStalls(index int) bool {
+// isFilledByTheLoop reports whether a pool has little to do, but for replies that wait for
+// the loop, and for the rush of requests after each long hold on that.
+func (q *inquiry) isFilledByTheLoop(index int) bool {
 	const little = 0.1
 	pool := q.Pools[index]
 	isCause := func(t *Task) bool {
 		return t.Held > q.meanWait(index) && q.ofTime(t.Blocking) >= ratio(pool.Refused, pool.Asked)/3 && q.blocks(t)
 	}
-	return q.useOf(pool) < little && slices.ContainsFunc(q.Tasks, isCause)
+	isLoopSlower := q.total(engine.PartLoop) > 2*q.total(engine.PartResource)
+	return q.useOf(pool) < little && (isLoopSlower || slices.ContainsFunc(q.Tasks, isCause))
 }
 
-// meanWait is that of those who found a pool full.
+// meanWait is that of the requests' calls which found a pool full. Background work's may have too.
 func (q *inquiry) meanWait(index int) time.Duration {
-	return q.delays(engine.ResourceQueue(index)) / time.Duration(max(q.Pools[index].Refused, 1))
+	pool, delayed := q.Pools[index], 0
+	for _, c := range q.calls() {
+		if c.Resource == pool.Name {
+			delayed += c.Delayed
+		}
+	}
+	refused := pool.Refused
+	if pool.Unawaited[Holder{}] > 0 && delayed > 0 {
+		refused = min(refused, delayed)
+	}
+	return q.delays(engine.ResourceQueue(index)) / time.Duration(max(refused, 1))
 }
 
 func (q *inquiry) servesDatabase(pool *Pool) bool {
@@ -96,7 +132,7 @@ func (q *inquiry) waiters(waited func(*Task) time.Duration) []string {
 func (q *inquiry) findFullPools() {
 	for i, pool := range q.Pools {
 		cost := q.unexplained(engine.ResourceQueue(i))
-		if !q.isFull(i) || cost == 0 || q.isFilledByStalls(i) {
+		if !q.isFull(i) || cost == 0 || q.isFilledByTheLoop(i) {
 			continue
 		}
 		f := q.add(&finding{Advice: about("connections-exhausted", q.meanWait(i), longWait), cost: cost})
@@ -119,16 +155,20 @@ func (q *inquiry) findFullPools() {
 		}
 		f.Cause = fmt.Sprintf("%s of the calls through %s find its %s taken, and wait %s for one.",
 			format.Percent(ratio(pool.Refused, pool.Asked)), what, format.Count(pool.Size, "slot"), format.Duration(q.meanWait(i)))
-		besides := q.nameHolder(f, pool)
+		besides := q.nameHolder(f, i)
 		f.turn = &turn{key: scenario.ResourceKey(pool.Name, "size"), up: true, from: pool.Size, cure: func(size int) string { return q.poolCure(pool, size) + besides }}
 		f.Cure = f.turn.cure(0)
 	}
 }
 
 // nameHolder adds to a finding what keeps a pool's slots longest. It returns any cure for that, beside a larger pool.
-func (q *inquiry) nameHolder(f *finding, pool *Pool) (cure string) {
+func (q *inquiry) nameHolder(f *finding, index int) (cure string) {
+	pool := q.Pools[index]
 	call := q.holderOf(pool)
 	other, held := pool.longestUnawaited()
+	if q.isBehindBackground(engine.ResourceQueue(index)) { // only some of its calls may have been found
+		call, other = nil, Holder{}
+	}
 	switch {
 	case call != nil && call.slotTime(pool.Name) >= held:
 		f.Call, f.Function = call.Name, call.site()
@@ -146,6 +186,13 @@ func (q *inquiry) nameHolder(f *finding, pool *Pool) (cure string) {
 	f.Function = other.Site
 	f.Cause += fmt.Sprintf(" %s has them longest, with a call%s that it does not wait for.", other.Task, in(other.Site))
 	return " Or give such calls a pool of their own."
+}
+
+// isBehindBackground reports whether most of the waiting in a queue, of that whose cause is known, was for work of no request.
+func (q *inquiry) isBehindBackground(queue engine.Queue) bool {
+	return slices.ContainsFunc(q.Tasks, func(t *Task) bool {
+		return t.Background && t.Name != UnknownRoute && 2*q.delaysOf(t, queue) > q.delays(queue)
+	})
 }
 
 func (p *Pool) longestUnawaited() (holder Holder, held time.Duration) {

@@ -28,6 +28,7 @@ const (
 
 // callRemedies has the particular before the general.
 var callRemedies = []callRemedy{
+	{SQL, regexp.MustCompile(`(?i)^SELECT (pg_advisory|GET_LOCK)`), 50 * time.Millisecond, "It waits for a lock. Keep that for less time, or lock less at once.", inOneQuery},
 	{SQL, regexp.MustCompile(`^(INSERT|UPDATE|DELETE|COMMIT)`), 50 * time.Millisecond,
 		"Run EXPLAIN ANALYZE on it, and look for a missing index, or for a lock that it waits for.", "Write them all with one statement."},
 	{SQL, nil, 50 * time.Millisecond, "Run EXPLAIN ANALYZE on it: it may lack an index, or read more rows than it needs.", inOneQuery},
@@ -44,6 +45,12 @@ var callRemedies = []callRemedy{
 	{Libuv, regexp.MustCompile(`(?i)pbkdf2|scrypt|argon2|bcrypt`), 0, "", ""},
 	{Libuv, regexp.MustCompile(`^dns\.`), 50 * time.Millisecond, "Keep connections alive, or cache the answers: Node does not.", ""},
 	{Libuv, nil, 100 * time.Millisecond, "Do it once and keep the result, or do it outside the request.", ""},
+}
+
+// tailCures are for a call that is usually quick, so that it may not be at fault itself.
+var tailCures = map[Class]string{
+	SQL:   "Look for a lock or a job that holds it up at those times, or for values with which it reads many rows.",
+	Redis: "Redis runs one command at a time, so any client's slow one holds it up. SLOWLOG GET names that.",
 }
 
 func callRemedyOf(c *Call) callRemedy {

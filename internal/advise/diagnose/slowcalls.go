@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/measure/stats"
 )
 
 // findSlowCalls looks for calls that take long by themselves. If such calls fill a pool whose
@@ -35,12 +36,15 @@ func (q *inquiry) addSlowCalls(calls []*Call, isOfTail bool, crowded map[string]
 	first, remedy := calls[0], callRemedyOf(calls[0])
 	waits, wait, usually := "waits", first.Wait.Mean, ""
 	if isOfTail {
-		waits, wait, usually = "sometimes waits", first.Wait.P99, fmt.Sprintf(" That is its p99, and it usually takes %v.", first.Wait.P50)
+		waits, wait, usually = "sometimes waits", first.served().P99, fmt.Sprintf(" That is its p99, and it usually takes %v.", first.Wait.P50)
 	}
 	f := q.claim(about("slow-call", wait.Duration(), remedy.slow), calls, (*Call).own)
 	f.Headline = fmt.Sprintf("%s %s %v for %s", f.Tasks[0], waits, wait, first.Name)
 	f.Cause = fmt.Sprintf("%s %s %v for one call, %s%s.%s%s", subject(f.Tasks), waits, wait, first.Name, in(f.Function), usually, q.victims(calls))
 	f.Cure, f.rewrite, f.isOfTail = remedy.slower, madeQuick(calls), isOfTail
+	if cure := tailCures[first.Class]; isOfTail && cure != "" {
+		f.Cure = cure
+	}
 	pool := q.fullPoolOf(first)
 	if pool >= 0 && q.hasMostOf(q.Pools[pool], calls) { // others wait for little else, whoever they were seen behind
 		queue := engine.ResourceQueue(pool)
@@ -80,12 +84,24 @@ func (q *inquiry) isSlow(c *Call) bool {
 // isSlowAtTimes reports whether several of a call's waits are very long, and make up much of its time. The
 // load of other calls would do that too, so a database must have no other finding.
 func (q *inquiry) isSlowAtTimes(c *Call) bool {
-	const leastTail, leastSkew = 250 * time.Millisecond, 1.5
-	slow, usual := callRemedyOf(c).slow, c.Wait.P50.Duration()
-	hasTail := slow > 0 && c.Wait.P99.Duration() >= max(slow, leastTail) && c.Wait.Mean.Duration() >= scaled(usual, leastSkew)
-	areSeveral := c.waited()-usual*time.Duration(c.Count) > (fewestCalls-1)*c.Wait.Max.Duration()
+	const leastSkew = 1.5
+	wait := c.served()
+	slow, usual := callRemedyOf(c).slow, wait.P50.Duration()
+	leastTail := min(max(200*usual, 50*time.Millisecond), 250*time.Millisecond)
+	hasTail := slow > 0 && wait.P99.Duration() >= max(slow, leastTail) && wait.Mean.Duration() >= scaled(usual, leastSkew)
+	areSeveral := (wait.Mean.Duration()-usual)*time.Duration(c.Count) > (fewestCalls-1)*wait.Max.Duration()
 	isClaimed := func(other *Call) bool { return other.Class == c.Class && q.claimed[other] != nil }
 	return hasTail && areSeveral && usual < slow && (c.Class == Backend || !slices.ContainsFunc(q.calls(), isClaimed))
+}
+
+// served is how long a call waits for its server. On a shared connection only the first of its kind is seen
+// to wait for that, and the rest queue behind it.
+func (c *Call) served() stats.Dist {
+	wait := c.Wait
+	if c.Class == Redis && c.Behind == c.Name {
+		wait.Mean, wait.P99, wait.Max = wait.Mean+c.Queued.Mean, max(wait.P99, c.Queued.P99), max(wait.Max, c.Queued.Max)
+	}
+	return wait
 }
 
 // isOutOfLine reports whether a call is a query that is slow beside the service's others.

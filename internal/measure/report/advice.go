@@ -68,7 +68,7 @@ func (a Advice) Key() string {
 	switch {
 	case a.ID == "memory-leak":
 		subject = ""
-	case a.ID == "connections-exhausted" || a.ID == "connection-leak":
+	case a.ID == "connections-exhausted" || a.ID == "connection-leak" || a.ID == "connection-deadlock":
 		subject = a.Resource
 	case subject == "" && len(a.Tasks) > 0:
 		subject = a.Tasks[0]

@@ -38,9 +38,11 @@ type callRow struct {
 	sources *sources
 	class   diagnose.Class
 
-	units, count int
-	elapsed      time.Duration
-	holding      map[string]time.Duration
+	units, count  int
+	inTransaction int // of those calls
+	delayed       int // likewise, the ones that queued
+	elapsed       time.Duration
+	holding       map[string]time.Duration
 	// These are of the latest unit to make the call.
 	unit  uint64
 	until time.Duration
@@ -89,6 +91,12 @@ func (r *callRow) add(unit uint64, call timeline.Call, isAlone bool) {
 		r.units, r.unit, r.until = r.units+1, unit, 0
 	}
 	r.count++
+	if call.InTransaction {
+		r.inTransaction++
+	}
+	if call.Queued >= time.Millisecond {
+		r.delayed++
+	}
 	r.elapsed += max(0, call.To-max(call.From, r.until))
 	r.until = max(r.until, call.To)
 	if call.Holding != "" {
@@ -131,6 +139,8 @@ func (r *callRow) merge(other *callRow) {
 		r.place, r.sources, r.class = other.place, other.sources, other.class
 	}
 	r.units, r.count, r.elapsed = r.units+other.units, r.count+other.count, r.elapsed+other.elapsed
+	r.delayed += other.delayed
+	r.inTransaction += other.inTransaction
 	for pool, d := range other.holding {
 		r.holding[pool] += d
 	}
@@ -163,7 +173,8 @@ func (t *callTable) byTask(names []string) map[string][]*diagnose.Call {
 		call.Function, call.File, call.Line = id.site.Name, id.site.File, id.site.Line
 		call.Statement, call.Variant = row.place.Statement, id.variant
 		calls[id.task] = append(calls[id.task], &diagnose.Call{
-			Call: call, Caller: callers[id], Class: row.class, Units: min(row.units, units[id.task]), Count: row.count, Elapsed: row.elapsed, Holding: row.holding, Delays: delays[id],
+			Call: call, Caller: callers[id], Class: row.class, Units: min(row.units, units[id.task]), Count: row.count,
+			Delayed: row.delayed, InTransaction: row.inTransaction, Elapsed: row.elapsed, Holding: row.holding, Delays: delays[id],
 		})
 	}
 	for _, list := range calls {

@@ -9,6 +9,7 @@ import (
 	"github.com/tuneloop/tuneloop/internal/advise/diagnose"
 	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/measure/stacks"
+	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
 	"github.com/tuneloop/tuneloop/internal/observe/routes"
 )
 
@@ -40,7 +41,7 @@ func (b *Book) Evidence(w Window) *diagnose.Evidence {
 		holds := own.allHolds()
 		loop := own.loop - time.Duration(overstated*float64(own.lentLoop)) + max(0, own.adopted.total()-own.lent.total())
 		entry := &diagnose.Task{
-			Name: names[task], Background: task >= firstUnrouted, Units: own.units, Parts: own.parts, Loop: loop, Held: holds.mean(),
+			Name: names[task], Background: task >= firstUnrouted, Units: own.units, Parts: own.parts, Slow: own.slow, Loop: loop, Held: holds.mean(),
 			Unexplained: own.unexplained, Chunked: own.chunked, Delays: own.delays, Code: own.code, InHolds: own.inHolds, Blocking: holds.total(), Calls: calls[names[task]],
 		}
 		for _, call := range entry.Calls {
@@ -103,7 +104,7 @@ func (b *Book) doubt() routes.Doubt {
 func (s *service) poolEvidence(t *tally, names []string) []*diagnose.Pool {
 	pools := make([]*diagnose.Pool, len(s.totals.Resources))
 	for i, r := range s.totals.Resources {
-		pools[i] = &diagnose.Pool{Name: r.Name, Asked: t.pools[i].asked, Refused: t.pools[i].refused, Unawaited: map[diagnose.Holder]time.Duration{}}
+		pools[i] = &diagnose.Pool{Name: r.Name, Asked: t.pools[i].asked, Refused: t.pools[i].refused, Standstill: t.pools[i].standstill, Unawaited: map[diagnose.Holder]time.Duration{}}
 	}
 	for holder, held := range t.unawaited {
 		var by diagnose.Holder
@@ -118,7 +119,15 @@ func (s *service) poolEvidence(t *tally, names []string) []*diagnose.Pool {
 		for own, settings := range line.Pools()[:len(p.resources)] {
 			pool := pools[p.resources[own]]
 			pool.Size, pool.Inferred = settings.Size, line.IsInferred(own)
-			pool.Waiting += line.Waiting(own)
+			calls, waited := line.Waiting(own)
+			pool.Waiting += waited
+			if stood := line.Standstill(own); stood >= timeline.LeastStandstill {
+				pool.Asked, pool.Refused, pool.Standstill = pool.Asked+calls, pool.Refused+calls, max(pool.Standstill, stood)
+			}
+			if nesting := line.Nesting(own); nesting != nil {
+				pool.Nester.Task = names[nesting.Task]
+				pool.Nester.Site, _ = p.peer.sources.siteOf(nesting.Place)
+			}
 		}
 		for _, leak := range line.Leaks() {
 			found := diagnose.Leak{Slots: leak.Slots}

@@ -6,12 +6,14 @@ import (
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
+	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
 )
 
 const (
-	cannotFollow = "this Node's hooks could end the process at a stack overflow, so the probe did not see what requests wait for"
-	lostMessages = "some of the probe's messages were lost"
+	cannotFollow   = "this Node's hooks could end the process at a stack overflow, so the probe did not see what requests wait for"
+	lostMessages   = "some of the probe's messages were lost"
+	poolStoodStill = "a pool had stopped giving connections back, which the model's never does"
 )
 
 // profile is what is known of the service as a whole.
@@ -42,6 +44,11 @@ func (p *process) profileAfter(earlier *infer.Profile) *infer.Profile {
 	}
 	if p.peer.hasLost() > 0 {
 		profile.Doubts = append(profile.Doubts, lostMessages)
+	}
+	for i := range t.Pools() {
+		if t.Standstill(i) >= timeline.LeastStandstill && (t.Nesting(i) != nil || len(t.Leaks()) > 0) {
+			profile.Doubts = append(profile.Doubts, poolStoodStill)
+		}
 	}
 	slices.Sort(profile.Doubts)
 	profile.Doubts = slices.Compact(profile.Doubts)

@@ -29,6 +29,7 @@ type tally struct {
 type taskTally struct {
 	units         int
 	parts         [engine.Parts]time.Duration
+	slow          diagnose.Slow
 	loop, chunked time.Duration
 	lentLoop      time.Duration // the part of loop that is by examples
 	unexplained   time.Duration
@@ -38,7 +39,10 @@ type taskTally struct {
 	code, inHolds        stacks.Times                   // the second is within long holds
 }
 
-type poolTally struct{ asked, refused int }
+type poolTally struct {
+	asked, refused int
+	standstill     time.Duration // the longest
+}
 
 // A slotHolder is a task's uses of a pool from one place.
 type slotHolder struct {
@@ -103,6 +107,9 @@ func (t *tally) addUnit(unit *timeline.Unit, isLent bool, from *sources) {
 	for part, d := range unit.Breakdown.Parts {
 		own.parts[part] += d
 	}
+	if unit.At-unit.Due >= diagnose.SlowUnit {
+		own.slow.Add(diagnose.Slow{Units: 1, Parts: unit.Breakdown.Parts})
+	}
 	for _, step := range unit.Steps {
 		if step.Kind == infer.Chunks {
 			own.chunked += step.Took
@@ -123,12 +130,16 @@ func (t *tally) addHold(task int, d time.Duration) {
 }
 
 func (t *tally) addSlotWait(resource int, wasFull bool) {
-	pool := t.pools[resource]
-	pool.asked++
+	more := poolTally{asked: 1}
 	if wasFull {
-		pool.refused++
+		more.refused = 1
 	}
-	t.pools[resource] = pool
+	t.addToPool(resource, more)
+}
+
+func (t *tally) addToPool(resource int, more poolTally) {
+	pool := t.pools[resource]
+	t.pools[resource] = poolTally{pool.asked + more.asked, pool.refused + more.refused, max(pool.standstill, more.standstill)}
 }
 
 func (t *tally) addUnawaited(holder slotHolder, held time.Duration) {
@@ -165,7 +176,7 @@ func (t *tally) merge(other *tally) {
 		t.task(task).merge(theirs)
 	}
 	for resource, theirs := range other.pools {
-		t.pools[resource] = poolTally{t.pools[resource].asked + theirs.asked, t.pools[resource].refused + theirs.refused}
+		t.addToPool(resource, theirs)
 	}
 	for holder, d := range other.unawaited {
 		t.addUnawaited(holder, d)
@@ -179,6 +190,7 @@ func (t *tally) merge(other *tally) {
 func (t *taskTally) merge(other *taskTally) {
 	t.units, t.loop, t.chunked = t.units+other.units, t.loop+other.loop, t.chunked+other.chunked
 	t.lentLoop += other.lentLoop
+	t.slow.Add(other.slow)
 	t.unexplained += other.unexplained
 	t.holds, t.lent, t.adopted = t.holds.plus(other.holds), t.lent.plus(other.lent), t.adopted.plus(other.adopted)
 	for part, d := range other.parts {

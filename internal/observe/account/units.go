@@ -31,6 +31,9 @@ func (p *process) addUpdate(update timeline.Update) {
 		}
 	}
 	p.addUnawaited(update.Unawaited)
+	for _, stood := range update.Standstills {
+		s.whole.tallies.now().addToPool(p.resources[stood.Resource], poolTally{standstill: stood.For})
+	}
 	for _, spell := range update.Spells {
 		if p.counts(spell.From) && s.warm {
 			s.requestLog.addSpell(placedSpell{spell, int32(p.index)})

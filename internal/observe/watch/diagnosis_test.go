@@ -31,20 +31,23 @@ func TestTheFirstAdviceIsTheTrueCauseAndGoesWithIt(t *testing.T) {
 		id, task, function, text string
 		needsServer              bool
 	}{
-		"leaked-connection": {"connection-leak", "GET /search", "lookUp", "finally", true},
-		"missing-index":     {"slow-call", "GET /stats", "activeAuthors", "SELECT posts", true},
-		"n-plus-one":        {"n-plus-one", "GET /devices", "listDevices", "150 calls of SELECT places", true},
-		"redis-keys":        {"slow-call", "GET /update", "invalidate", "Use SCAN", true},
-		"job-fills-pool":    {id: "connections-exhausted", text: "Work of no request has them longest", needsServer: true},
-		"unawaited-write":   {"connections-exhausted", "GET /account/:id", "audit", "does not wait for", true},
-		"no-keep-alive":     {id: "no-keep-alive", text: "keepAlive"},
-		"agent-sockets":     {id: "connections-exhausted", text: "maxSockets"},
-		"busy-semaphore":    {id: "connections-exhausted", task: "GET /quote", text: "a queue that was inferred"},
-		"brotli":            {id: "slow-call", text: "BROTLI_PARAM_QUALITY"},
-		"heap-leak":         {id: "memory-leak", task: "GET /stops/:id", function: "arrivals", text: "would be full in"},
-		"lazy-require":      {id: "late-load", text: "when the process starts"},
-		"sync-log":          {id: "sync-call", function: "writeLog", text: "asynchronously"},
-		"spawn-big":         {id: "sync-call", text: "because the process is large"},
+		"leaked-connection":     {"connection-leak", "GET /search", "lookUp", "finally", true},
+		"missing-index":         {"slow-call", "GET /stats", "activeAuthors", "SELECT posts", true},
+		"n-plus-one":            {"n-plus-one", "GET /devices", "listDevices", "150 calls of SELECT places", true},
+		"redis-keys":            {"slow-call", "GET /update", "invalidate", "Use SCAN", true},
+		"job-fills-pool":        {id: "connections-exhausted", text: "Work of no request has them longest", needsServer: true},
+		"unawaited-write":       {"connections-exhausted", "GET /account/:id", "audit", "does not wait for", true},
+		"nested-connection":     {"connection-deadlock", "GET /transfer", "permissions", "wait for each other", true},
+		"job-in-pieces":         {id: "chunks-too-large", task: "background", text: "at every await", needsServer: true},
+		"inferred-transactions": {id: "connections-exhausted", text: "GET /report has them longest", needsServer: true},
+		"no-keep-alive":         {id: "no-keep-alive", text: "keepAlive"},
+		"agent-sockets":         {id: "connections-exhausted", text: "maxSockets"},
+		"busy-semaphore":        {id: "connections-exhausted", task: "GET /quote", text: "a queue that was inferred"},
+		"brotli":                {id: "slow-call", text: "BROTLI_PARAM_QUALITY"},
+		"heap-leak":             {id: "memory-leak", task: "GET /stops/:id", function: "arrivals", text: "would be full in"},
+		"lazy-require":          {id: "late-load", text: "when the process starts"},
+		"sync-log":              {id: "sync-call", function: "writeLog", text: "asynchronously"},
+		"spawn-big":             {id: "sync-call", text: "because the process is large"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if want.needsServer {

@@ -79,6 +79,9 @@ func (t *Timeline) findHiddenQueues(r *request, calls []*call) []*call {
 		if entry >= 0 && (later[0].from > wait.first.to+promptly || later[entry].queueKey() == "") {
 			entry = -1
 		}
+		if entry < 0 && t.waitedForUnseenCall(r, wait) {
+			continue
+		}
 		q := t.queueBehind(wait, later, entry)
 		if q == nil {
 			if wait.sent == nil {
@@ -93,6 +96,24 @@ func (t *Timeline) findHiddenQueues(r *request, calls []*call) []*call {
 		i--
 	}
 	return calls
+}
+
+// waitedForUnseenCall makes a wait one for a slot, if it ended with the call by which others give theirs back.
+// The request's own call then went out in the other's name, as postgres.js sends it.
+func (t *Timeline) waitedForUnseenCall(r *request, wait *call) bool {
+	for key, q := range t.hidden {
+		if !alike(q.exit, wait.first.answers) || key != wait.queueKey() {
+			continue
+		}
+		name := t.pools.all[q.pool].Name
+		wait.lease = &lease{hold: hold{period: period{wait.to, wait.to}, owner: r.unit}, pool: q.pool, asked: wait.from}
+		wait.Step = infer.Step{Activity: infer.Activity{Kind: infer.Query, Target: name}, Yields: true}
+		wait.began, wait.queued = wait.to, wait.length()
+		wait.sent = &sent{place: t.sharedPlace(name), call: wait}
+		t.addHiddenLease(r, key, wait.lease)
+		return true
+	}
+	return false
 }
 
 // queueBehind is the queue that a wait behind another request was for, or nil. entry is the
@@ -197,14 +218,18 @@ func (t *Timeline) leaseHiddenSlots(r *request, calls []*call) []*call {
 			c.Kind, c.Target, c.lease, c.from = infer.Query, t.pools.all[q.pool].Name, l, l.asked
 		}
 		c.queued, heldUntil = max(c.queued, l.from-l.asked), l.to
-		r.leases = append(r.leases, l)
 		if q.connections != nil && len(q.connections) < maxSlots {
 			q.connections[c.sent.source] = c.to
 		}
-		r.hidden = append(r.hidden, hiddenLease{key, l.period, l.from - l.asked})
-		t.update.SlotWaits = append(t.update.SlotWaits, t.countHidden(q, &l.hold, l.from-l.asked))
+		t.addHiddenLease(r, key, l)
 	}
 	return calls
+}
+
+func (t *Timeline) addHiddenLease(r *request, key string, l *lease) {
+	r.leases = append(r.leases, l)
+	r.hidden = append(r.hidden, hiddenLease{key, l.period, l.from - l.asked})
+	t.update.SlotWaits = append(t.update.SlotWaits, t.countHidden(t.hidden[key], &l.hold, l.from-l.asked))
 }
 
 // HiddenQueues names the resource of the calls to each peer, or of each name, that have been seen to queue.

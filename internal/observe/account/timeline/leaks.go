@@ -46,18 +46,20 @@ func (t *Timeline) Leaks() (leaks []Leak) {
 	return leaks
 }
 
-// Waiting is how long those who have yet to get a slot of a pool have waited, in all.
-func (t *Timeline) Waiting(resource int) (total time.Duration) {
+// Waiting is how many have yet to get a slot of a pool, and how long they have waited in all.
+func (t *Timeline) Waiting(resource int) (calls int, total time.Duration) {
 	for _, l := range t.pools.leases {
 		if l.pool == resource && l.from == engine.Never {
+			calls++
 			total += t.now - l.asked
 		}
 	}
-	return total
+	return calls, total
 }
 
 // noteReturn learns how long a pool's slots are kept by those who do give them back.
 func (p *pool) noteReturn(l *lease) {
+	p.lastReturn = l.to
 	p.longestHold = max(p.longestHold, l.length())
 	p.longestOverstay = max(p.longestOverstay, l.overstay())
 }

@@ -1,7 +1,6 @@
 package timeline
 
 import (
-	"cmp"
 	"sort"
 	"time"
 
@@ -84,7 +83,9 @@ func (t *Timeline) woke(f *probe.Woke) {
 	}
 	l.callback.mayBeOfUnit = l.callback.owner == nil && f.Kind != probe.Incoming && t.hasUnfollowed()
 	if u := l.callback.owner; u != nil {
-		u.answered = cmp.Or(u.lastSentOn(f.Source), u.answered)
+		if last := u.lastSent(f.Source); last != nil {
+			u.answered = last.place
+		}
 		l.callback.answers = u.answered
 	}
 	from := max(f.At-f.Lead, l.since, l.present.from)

@@ -102,12 +102,12 @@ func (t *Timeline) called(f *probe.Called) {
 	}
 }
 
-// lastSentOn is nil unless one of the unit's last few calls was on that socket.
-func (u *unit) lastSentOn(source int64) *Place {
+// lastSent is nil unless one of the unit's last few calls was on that socket.
+func (u *unit) lastSent(source int64) *sent {
 	const few = 32
 	for _, s := range slices.Backward(u.sent[max(0, len(u.sent)-few):]) {
 		if s.source == source {
-			return s.place
+			return s
 		}
 	}
 	return nil
@@ -152,6 +152,7 @@ type Call struct {
 	From, To       time.Duration
 	Queued, Waited time.Duration
 	NewConnection  bool
+	InTransaction  bool   // its connection was kept for others of its unit's
 	Behind         *Place // the call of another unit's that it was queued behind on its connection, or nil
 }
 
@@ -168,10 +169,13 @@ func (t *Timeline) described(r *request, calls []*call) (all []Call) {
 		}
 		described := Call{Place: c.sent.place, Kind: c.Kind, From: c.from, To: c.to, Queued: c.queued, Waited: c.waited, NewConnection: c.sent.newConnection, Behind: c.behind}
 		if c.lease != nil {
-			described.Resource = t.pools.all[c.lease.pool].Name
+			described.Resource, described.InTransaction = t.pools.all[c.lease.pool].Name, c.Kind == infer.Transaction || c.Lease != 0
 		}
 		if i := slices.IndexFunc(r.leases, func(l *lease) bool { return l != c.lease && l.from <= c.from && c.to <= l.to }); i >= 0 && !c.isBesideLease(r.leases[i], calls) {
 			described.Holding = t.pools.all[r.leases[i].pool].Name
+		}
+		if q := t.hidden[c.queueKey()]; q != nil && c.lease == nil && described.Holding == t.pools.all[q.pool].Name {
+			described.Resource, described.Holding, described.InTransaction = described.Holding, "", true
 		}
 		index[c.sent], all = len(all), append(all, described)
 	}

@@ -36,6 +36,8 @@ type pool struct {
 	// The longest that a slot has been kept, and kept after its unit's end.
 	longestHold, longestOverstay time.Duration
 	longestLeftBehind            time.Duration // lately, and in all
+	lastReturn                   time.Duration // of a slot
+	nested                       *lease        // the latest that was a Nesting
 	// queueing are the latest times in which some call found every slot taken. The last ends at engine.Never while one does.
 	queueing []period
 }
@@ -161,6 +163,7 @@ func (t *Timeline) ask(f *probe.Asked) {
 	}
 	l := &lease{hold: hold{period: period{engine.Never, engine.Never}, owner: t.open[f.Unit]}, pool: index, asked: f.At, place: t.places.byID[f.Place]}
 	l.background = l.owner == nil && t.loop.following && t.loop.running == probe.Nobody && !t.hasUnfollowed()
+	t.noteNesting(l)
 	if l.owner != nil && len(l.owner.leases) < maxSlicesOfUnit {
 		l.owner.leases = append(l.owner.leases, l)
 	}
@@ -179,6 +182,7 @@ func (t *Timeline) grant(f *probe.Granted) {
 		return
 	}
 	p.count(f.At)
+	t.noteStandstill(l.pool)
 	pool := p.all[l.pool]
 	pool.Waiting[engine.Normal]--
 	pool.Peak = max(pool.Peak, pool.Len())
@@ -212,6 +216,7 @@ func (t *Timeline) release(f *probe.Released) {
 		return
 	}
 	p.count(f.At)
+	t.noteStandstill(l.pool)
 	p.all[l.pool].Running--
 	t.noteSign(f.At)
 	l.to = max(l.from, f.At)

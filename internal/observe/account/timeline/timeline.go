@@ -74,13 +74,14 @@ type Timeline struct {
 
 // Update is what a timeline has learnt from some facts.
 type Update struct {
-	Begun      int // how many units
-	Ended      []Unit
-	Pauses     []Pause
-	SlotWaits  []SlotWait
-	Background []Work
-	Unawaited  []Unawaited
-	Spells     []Spell
+	Begun       int // how many units
+	Ended       []Unit
+	Pauses      []Pause
+	SlotWaits   []SlotWait
+	Background  []Work
+	Unawaited   []Unawaited
+	Standstills []Standstill
+	Spells      []Spell
 }
 
 type period struct{ from, to time.Duration }

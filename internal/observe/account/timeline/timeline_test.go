@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"fmt"
 	"strconv"
 	"testing"
 	"time"
@@ -216,5 +217,19 @@ func TestAServerMayHaveWaitedForTheCoreThatTheLoopTookTurnsOn(t *testing.T) {
 		s.callback(1, 10, 11, probe.Socket, 1)
 		wait := s.end(1, 200).Steps[1]
 		check.Equal(t, "the wait, and how much of it is in doubt", [2]time.Duration{wait.Took, wait.Unsure}, [2]time.Duration{9 * ms, unsure})
+	}
+}
+
+func TestRequestsThatOneReplyAnswersShareTheWorkThatFollowsIt(t *testing.T) {
+	for lastTask, want := range map[int]time.Duration{1: 10 * ms, 2: 28 * ms} {
+		s := newScript(t)
+		for i, task := range []int{1, 1, lastTask} {
+			s.request(probe.UnitID(i+1), task, time.Duration(i), time.Duration(i+1))
+		}
+		s.tell(&probe.Woke{At: 10 * ms, Ready: probe.Ready{From: 10 * ms, By: 10 * ms}, Source: socket, Kind: probe.Socket, Owner: 1})
+		s.tell(&probe.Ran{Until: 38 * ms, Owner: 1, Asked: ms}, &probe.Ran{Until: 39 * ms, Owner: 2}, &probe.Ran{Until: 40 * ms, Owner: 3})
+		s.tell(&probe.Ended{At: 40 * ms, Unit: 1, Status: 200})
+		s.Flush()
+		check.Equal(t, fmt.Sprint("the first's hold, if the last is of task ", lastTask), s.Take().Ended[0].Held, want)
 	}
 }

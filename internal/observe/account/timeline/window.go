@@ -99,6 +99,7 @@ func (t *Timeline) settleNext() {
 	for _, s := range w.slices {
 		t.settleSlice(s, w.hookCost)
 	}
+	t.shareBatches(w)
 	t.addToSpell(w)
 	t.findUnownedHolds(w)
 	t.tellPauses(w.to)
