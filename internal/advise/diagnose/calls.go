@@ -49,12 +49,19 @@ func origin(c *Call) string {
 // claim makes a finding of some calls, the first of which speaks for them all. Its cost is
 // what the cure would save of their own time, and what they make others wait.
 func (q *inquiry) claim(a report.Advice, calls []*Call, saved func(*Call) time.Duration) *finding {
+	return q.claimBy(q.delaysBy, a, calls, saved)
+}
+
+// A blame is a call's part of the waiting in each queue.
+type blame func(*Call) map[engine.Queue]time.Duration
+
+func (q *inquiry) claimBy(delaysBy blame, a report.Advice, calls []*Call, saved func(*Call) time.Duration) *finding {
 	f := &finding{Advice: a}
 	f.Call, f.Resource, f.Function = calls[0].Name, calls[0].Resource, calls[0].site()
 	for _, c := range calls {
 		q.claimed[c] = f
 		f.cost += saved(c) + c.Delays
-		for queue, delay := range q.delaysBy(c) {
+		for queue, delay := range delaysBy(c) {
 			f.cost += delay
 			q.explained[queue] += delay
 		}
@@ -88,12 +95,12 @@ func (q *inquiry) delaysBy(c *Call) map[engine.Queue]time.Duration {
 }
 
 // victims is a sentence on who else waits because of some calls, or "".
-func (q *inquiry) victims(calls []*Call) string {
+func (q *inquiry) victims(delaysBy blame, calls []*Call) string {
 	var own, behind time.Duration
 	queues := map[engine.Queue]time.Duration{}
 	for _, c := range calls {
 		own, behind = own+c.own(), behind+c.Delays
-		for queue, delay := range q.delaysBy(c) {
+		for queue, delay := range delaysBy(c) {
 			queues[queue] += delay
 		}
 	}
@@ -184,7 +191,7 @@ func (q *inquiry) findRepeatedCalls() {
 		}
 		f.Headline = fmt.Sprintf("%s makes %.0f calls of %s", f.Tasks[0], first.repeats(), first.Name)
 		f.Cause = fmt.Sprintf("%s makes %.0f calls of %s %s%s, which take %s together.%s",
-			subject(f.Tasks), first.repeats(), first.Name, how, in(f.Function), format.Duration(first.each(first.Elapsed)), q.victims(calls))
+			subject(f.Tasks), first.repeats(), first.Name, how, in(f.Function), format.Duration(first.each(first.Elapsed)), q.victims(q.delaysBy, calls))
 		f.Cure = callRemedyOf(first).repeated
 		f.rewrite = asOneCall(calls)
 	}
@@ -208,11 +215,16 @@ func (q *inquiry) findLongTransactions() {
 	slices.SortStableFunc(held, func(a, b *Call) int { return cmp.Compare(b.own(), a.own()) })
 	for _, calls := range grouped(held, origin) {
 		pool, each := kept(calls[0])
-		f := q.claim(about("long-transaction", each, long), calls, func(*Call) time.Duration { return 0 })
+		// The call would wait in its own queue no less, wherever it was made.
+		queue := engine.ResourceQueue(slices.IndexFunc(q.Pools, func(p *Pool) bool { return p.Name == pool }))
+		inKeptPool := func(c *Call) map[engine.Queue]time.Duration {
+			return map[engine.Queue]time.Duration{queue: q.delaysBy(c)[queue]}
+		}
+		f := q.claimBy(inKeptPool, about("long-transaction", each, long), calls, func(*Call) time.Duration { return 0 })
 		f.Resource, f.Function = pool, calls[0].arranger()
 		f.Headline = fmt.Sprintf("%s keeps a %s connection during %s", f.Tasks[0], pool, f.Call)
 		f.Cause = fmt.Sprintf("%s keeps a connection of %s for %s while it waits for %s%s.%s",
-			subject(f.Tasks), pool, format.Duration(each), f.Call, in(f.Function), q.victims(calls))
+			subject(f.Tasks), pool, format.Duration(each), f.Call, in(f.Function), q.victims(inKeptPool, calls))
 		f.Cure = "Make that call before the connection is taken, or after it is given back."
 		f.rewrite = outsideTransaction(calls)
 	}

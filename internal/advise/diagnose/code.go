@@ -326,8 +326,13 @@ func (q *inquiry) addBlocker(charges []charge) {
 		f.ID, f.Value, f.Threshold, f.Unit = "loop-saturated", round(q.loopUse()), busyLoop, "share"
 		f.Cause = fmt.Sprintf("%s keeps the loop busy for %s of the time", subject(f.Tasks), format.Percent(q.ofTime(task.Loop)))
 	}
-	share := format.Percent(first.share)
+	share, parsed := format.Percent(first.share), task.mostParsed()
 	switch {
+	case parsed != nil && !first.site.InApplication():
+		f.Call, f.Function, f.rewrite = parsed.Name, parsed.site(), withSmallReplies(parsed)
+		f.Headline = strings.TrimSuffix(f.Headline, in(first.site)) + " to read " + parsed.Name
+		f.Cause += fmt.Sprintf(", and %s of its work is the driver reading the reply to %s%s.", format.Percent(min(ratio(parsed.Parsing, task.Loop), 1)), parsed.Name, in(f.Function))
+		f.Cure = "Ask for fewer rows or fields at once, with a limit, pages or a cursor. Chunking your own code cannot reach this."
 	case first.remedy != nil:
 		f.ID, f.Cure = first.remedy.id, naming(first.remedy.cure, first.callee)
 		f.Cause += fmt.Sprintf(", and %s spends %s of that %s%s.", cmp.Or(nameOf(first.site), "it"), share, naming(first.remedy.doing, first.callee), onLine(first.site, first.callee))
@@ -357,6 +362,14 @@ func (q *inquiry) addBlocker(charges []charge) {
 		f.Cure = "Have it fetch and return less, keep its answers for a while, or run more processes."
 		f.vary = anotherFolder
 	}
+}
+
+// mostParsed is the call whose replies are most of a task's work, or nil.
+func (t *Task) mostParsed() *Call {
+	if i := slices.IndexFunc(t.Calls, func(c *Call) bool { return 2*c.Parsing > t.Loop && c.Class != Other }); i >= 0 {
+		return t.Calls[i]
+	}
+	return nil
 }
 
 // isInNativeCalls reports whether an attached process's samples mostly are.

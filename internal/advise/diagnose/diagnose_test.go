@@ -68,6 +68,11 @@ func TestEachCauseHasOneEntryWithItsOwnCure(t *testing.T) {
 				t.calls(SQL, name, 80, ms)
 			}
 		}, "n-plus-one", "80 calls of UPDATE a"},
+		"a reply that is too large": {func(_ *Evidence, t *Task) {
+			t.blocks()
+			t.Code = stacks.Times{{Function: report.Function{Name: "parse", File: "/app/node_modules/pg/client.js"}}: t.Loop}
+			t.calls(SQL, "SELECT a", 1, ms).Parsing = t.Loop * 3 / 4
+		}, "blocking-task", "75% of its work is the driver reading the reply to SELECT a"},
 		"a lock": {func(_ *Evidence, t *Task) { t.calls(SQL, "SELECT pg_advisory_xact_lock", 1, 60*ms) }, "slow-call", "It waits for a lock"},
 		"another client that holds Redis up": {func(_ *Evidence, t *Task) {
 			call := t.calls(Redis, "redis GET", 1, ms/10)
@@ -204,6 +209,20 @@ func TestAServiceWithASlowTailIsNotHealthyThoughNoCauseIsFound(t *testing.T) {
 		text, _ := Summary(e, nil)
 		check.Contains(t, text, want)
 	}
+}
+
+func TestACallInATransactionStillFillsItsOwnPool(t *testing.T) {
+	e, task := service()
+	task.calls(SQL, "BEGIN", 1, ms/10).Resource = "outer"
+	call := task.calls(SQL, "SELECT a", 1, 30*ms)
+	e.fills(call)
+	e.Pools = append(e.Pools, &Pool{Name: "outer", Size: 10})
+	call.Holding = map[string]time.Duration{"outer": call.Elapsed}
+	var ids []string
+	for _, a := range Measured(e) {
+		ids = append(ids, a.ID)
+	}
+	check.Equal(t, "causes", ids, []string{"connections-exhausted", "long-transaction"})
 }
 
 func TestCallsOnOneKeptConnectionCannotBeMadeSideBySide(t *testing.T) {

@@ -75,6 +75,7 @@ type Call struct {
 	Delayed       int                      // how many of those queued
 	InTransaction int                      // and how many shared a kept connection with others
 	Elapsed       time.Duration            // in which a request had some under way
+	Parsing       time.Duration            // its replies, on the loop
 	Holding       map[string]time.Duration // how much of that it kept a slot of some other pool
 	Delays        time.Duration            // that others spent behind it on a shared connection
 }

@@ -58,7 +58,7 @@ func summary(e *Evidence, advice []report.Advice) (string, *report.Headroom) {
 		return fmt.Sprintf("No one cause stands out, but there is little room: %s is %s busy%s.", room.Limit, format.Percent(room.Use), busiest(e, room)), room
 	}
 	if tail := slowTail(e); tail != "" {
-		return "No cause stands out, but " + tail + ". Look for a job or another program that runs at those times.", room
+		return "No cause stands out, but " + tail, room
 	}
 	text := fmt.Sprintf("The service is healthy: no cause of waiting stands out. %s is the nearest limit, at %s busy, which leaves room for about %s times this traffic before queues grow.",
 		format.Capitalised(room.Limit), format.Percent(room.Use), format.Number(room.Factor))

@@ -93,6 +93,17 @@ func asOneCall(calls []*Call) *rewrite {
 	})
 }
 
+func withSmallReplies(call *Call) *rewrite {
+	return editing("with a reply a tenth as large", []*Call{call}, func(own engine.Calls, is func(engine.Call, Role) bool) engine.Calls {
+		for i, c := range own {
+			if is(c, Parses) {
+				own[i].CPU /= 10
+			}
+		}
+		return own
+	})
+}
+
 // overlapped keeps only the longest wait, which is what the request would see.
 func overlapped(calls []*Call) *rewrite {
 	return editing("with them side by side", calls, func(own engine.Calls, is func(engine.Call, Role) bool) engine.Calls {

@@ -40,8 +40,13 @@ func (q *inquiry) addSlowCalls(calls []*Call, isOfTail bool, crowded map[string]
 	}
 	f := q.claim(about("slow-call", wait.Duration(), remedy.slow), calls, (*Call).own)
 	f.Headline = fmt.Sprintf("%s %s %v for %s", f.Tasks[0], waits, wait, first.Name)
-	f.Cause = fmt.Sprintf("%s %s %v for one call, %s%s.%s%s", subject(f.Tasks), waits, wait, first.Name, in(f.Function), usually, q.victims(calls))
+	f.Cause = fmt.Sprintf("%s %s %v for one call, %s%s.%s%s", subject(f.Tasks), waits, wait, first.Name, in(f.Function), usually, q.victims(q.delaysBy, calls))
 	f.Cure, f.rewrite, f.isOfTail = remedy.slower, madeQuick(calls), isOfTail
+	for _, c := range q.calls() {
+		if c.Name == "shared "+first.Name {
+			f.cost += c.own()
+		}
+	}
 	if cure := tailCures[first.Class]; isOfTail && cure != "" {
 		f.Cure = cure
 	}

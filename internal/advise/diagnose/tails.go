@@ -31,7 +31,7 @@ var waitedFor = map[engine.Part]string{
 	engine.PartPool: "a worker", engine.PartThreadpool: "a libuv thread", engine.PartGC: "collections",
 }
 
-// slowTail is a clause on a task of which some requests wait far longer than the rest take, or "". With no
+// slowTail is some words on a task of which some requests wait far longer than the rest take, or "". With no
 // cause found for that, the service is still not healthy.
 func slowTail(e *Evidence) string {
 	const fewest, leastShare, leastRatio = 10, 0.02, 10
@@ -48,9 +48,19 @@ func slowTail(e *Evidence) string {
 		}
 		each, usual := slow/time.Duration(t.Slow.Units), (t.latency()-slow)/time.Duration(rest)
 		if most := byValue(waits)[0]; most != "" && each >= leastRatio*usual {
-			return fmt.Sprintf("%s of %s's requests take about %s, where the rest take %s. They wait most for %s",
-				format.Percent(ratio(t.Slow.Units, t.Units)), t.Name, format.Duration(each), format.Duration(usual), most)
+			return fmt.Sprintf("%s of %s's requests take about %s, where the rest take %s. %s",
+				format.Percent(ratio(t.Slow.Units, t.Units)), t.Name, format.Duration(each), format.Duration(usual), t.whySlow(most))
 		}
 	}
 	return ""
+}
+
+// whySlow names the call, if they wait for one that is always slow and that only some requests make.
+func (t *Task) whySlow(most string) string {
+	for _, c := range t.Calls {
+		if most == waitedFor[engine.PartIO] && c.Wait.P50.Duration() >= SlowUnit && 2*c.own() > t.Slow.Parts[engine.PartIO] {
+			return "They wait most for " + c.Name + in(c.site()) + "."
+		}
+	}
+	return "They wait most for " + most + ". Look for a job or another program that runs at those times."
 }

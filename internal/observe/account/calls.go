@@ -41,6 +41,7 @@ type callRow struct {
 	units, count  int
 	inTransaction int // of those calls
 	delayed       int // likewise, the ones that queued
+	parsing       time.Duration
 	elapsed       time.Duration
 	holding       map[string]time.Duration
 	// These are of the latest unit to make the call.
@@ -91,6 +92,7 @@ func (r *callRow) add(unit uint64, call timeline.Call, isAlone bool) {
 		r.units, r.unit, r.until = r.units+1, unit, 0
 	}
 	r.count++
+	r.parsing += call.Parsing
 	if call.InTransaction {
 		r.inTransaction++
 	}
@@ -140,6 +142,7 @@ func (r *callRow) merge(other *callRow) {
 	}
 	r.units, r.count, r.elapsed = r.units+other.units, r.count+other.count, r.elapsed+other.elapsed
 	r.delayed += other.delayed
+	r.parsing += other.parsing
 	r.inTransaction += other.inTransaction
 	for pool, d := range other.holding {
 		r.holding[pool] += d
@@ -174,7 +177,7 @@ func (t *callTable) byTask(names []string) map[string][]*diagnose.Call {
 		call.Statement, call.Variant = row.place.Statement, id.variant
 		calls[id.task] = append(calls[id.task], &diagnose.Call{
 			Call: call, Caller: callers[id], Class: row.class, Units: min(row.units, units[id.task]), Count: row.count,
-			Delayed: row.delayed, InTransaction: row.inTransaction, Elapsed: row.elapsed, Holding: row.holding, Delays: delays[id],
+			Delayed: row.delayed, InTransaction: row.inTransaction, Elapsed: row.elapsed, Parsing: row.parsing, Holding: row.holding, Delays: delays[id],
 		})
 	}
 	for _, list := range calls {

@@ -1,6 +1,7 @@
 package account
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -151,5 +152,25 @@ func TestATimersHoldIsSavedOnlyOnce(t *testing.T) {
 	}
 	if work := modelled(t, b).CPU.Duration(); work > 3*ms/2 {
 		t.Errorf("a request's 1 ms of work is saved as %v", work)
+	}
+}
+
+func TestManyRequestsThatGoOnTogetherAreNoHold(t *testing.T) {
+	for together, holds := range map[int]int{1: 1, 24: 0} {
+		_, p := newServer(Options{})
+		p.Tell(&probe.Following{})
+		var units []probe.UnitID
+		for range together {
+			units = append(units, p.beginUnseen("GET /"))
+		}
+		p.Idle(100 * ms)
+		p.Now += 24 * ms
+		p.CPU += 24 * ms
+		for _, unit := range units {
+			p.End(unit, 200)
+		}
+		p.settle()
+		found := len(p.peer.timeline.TakeUnowned()) + len(p.peer.process.culprits.unowned)
+		check.Equal(t, fmt.Sprint("holds, when ", together, " go on"), found, holds)
 	}
 }

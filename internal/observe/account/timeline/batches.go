@@ -46,3 +46,15 @@ func (t *Timeline) shareBatch(batch []*slice) {
 		s.work = total / time.Duration(len(slicesOf)*slicesOf[s.owner])
 	}
 }
+
+// endsInBatch reports whether so many units that were open throughout a period ended at once after it, that it was of them all.
+func (w *window) endsInBatch(p period) bool {
+	const fewest, atOnce = 5, time.Millisecond
+	ended := 0
+	for _, u := range w.ended {
+		if u.began <= p.from && p.to <= u.ended && u.ended <= p.to+atOnce {
+			ended++
+		}
+	}
+	return ended >= fewest
+}

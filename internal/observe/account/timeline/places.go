@@ -151,6 +151,7 @@ type Call struct {
 	Holding        string // another whose slot its unit kept meanwhile, or ""
 	From, To       time.Duration
 	Queued, Waited time.Duration
+	Parsing        time.Duration // its reply, on the loop
 	NewConnection  bool
 	InTransaction  bool   // its connection was kept for others of its unit's
 	Behind         *Place // the call of another unit's that it was queued behind on its connection, or nil
@@ -158,7 +159,10 @@ type Call struct {
 
 // described lists the calls that have names.
 func (t *Timeline) described(r *request, calls []*call) (all []Call) {
-	index := map[*sent]int{}
+	index, parsing := map[*sent]int{}, map[*call]time.Duration{}
+	for _, v := range r.visits {
+		parsing[v.call] += v.driver
+	}
 	for _, c := range calls {
 		if c.sent == nil {
 			continue
@@ -167,7 +171,7 @@ func (t *Timeline) described(r *request, calls []*call) (all []Call) {
 			all[i].To, all[i].Queued, all[i].Waited = c.to, all[i].Queued+c.queued, all[i].Waited+c.waited
 			continue
 		}
-		described := Call{Place: c.sent.place, Kind: c.Kind, From: c.from, To: c.to, Queued: c.queued, Waited: c.waited, NewConnection: c.sent.newConnection, Behind: c.behind}
+		described := Call{Place: c.sent.place, Kind: c.Kind, From: c.from, To: c.to, Queued: c.queued, Waited: c.waited, Parsing: parsing[c], NewConnection: c.sent.newConnection, Behind: c.behind}
 		if c.lease != nil {
 			described.Resource, described.InTransaction = t.pools.all[c.lease.pool].Name, c.Kind == infer.Transaction || c.Lease != 0
 		}
@@ -217,8 +221,8 @@ func (c Call) splitAmong(batch []*sent) []Call {
 		if !s.place.Pipelined {
 			calls[i].Waited = c.Waited / time.Duration(len(batch))
 		}
-		if i > 0 { // the batch queued once
-			calls[i].Queued, calls[i].Behind = 0, nil
+		if i > 0 { // the batch queued once, and was read once
+			calls[i].Queued, calls[i].Behind, calls[i].Parsing = 0, nil, 0
 		}
 	}
 	return calls

@@ -32,7 +32,7 @@ func (t *Timeline) findUnownedHolds(w *window) {
 			t.unowned = append(t.unowned, UnownedHold{s.from, s.to, s.work})
 		}
 	}
-	if !w.unfollowed || w.hasGap || w.silence.length() < leastUnowned {
+	if !w.unfollowed || w.hasGap || w.silence.length() < leastUnowned || w.endsInBatch(w.silence) {
 		return
 	}
 	work := min(w.silence.length(), w.awake()) - w.awaitingCore - t.pausedIn(w.silence)

@@ -23,6 +23,8 @@ const [longestTrace, traceShare, mostSaved] = [8, 0.001, 60];
 const [slow, mostBorrowed] = [50, 100];
 /** So many units of a kind are traced for a place, since not all may make its call. */
 const attempts = 25;
+/** Past the first few, they are this far apart, since a call may be made only at times, as when a cache has expired. */
+const [quickAttempts, attemptGap] = [5, 250];
 /** Only from this one on is a doubtful origin better than none. */
 const doubtfulAttempt = 3;
 const maxWanted = 1000;
@@ -37,8 +39,8 @@ const origins = newMark();
 const wanted = new Map();
 /** @type {Set<number>} those of them whose last unit was slow */
 const slowKinds = new Set();
-/** @type {Set<number>} the kinds that have been traced */
-const tracedKinds = new Set();
+/** @type {Map<number, number>} the kinds that have been traced, with when each may next be */
+const tracedKinds = new Map();
 /** @type {{ place: Place, origin: Origin }[]} those that have yet to be reported */
 const unread = [];
 /** @type {{ unit: Unit, left: number, unhook: Function } | undefined} */
@@ -187,7 +189,7 @@ function resume(origin) {
  * @param {number} kind
  */
 function isWanted(kind) {
-  if (trace || !wanted.has(kind)) return false;
+  if (trace || !wanted.has(kind) || lastTended < (tracedKinds.get(kind) ?? 0)) return false;
   const mayBorrow = slowKinds.has(kind) || !tracedKinds.has(kind);
   return saved + (mayBorrow ? mostBorrowed : 0) >= longestTrace;
 }
@@ -204,7 +206,8 @@ function consider(unit) {
     return;
   }
   if (tracedKinds.size === maxWanted) tracedKinds.clear();
-  tracedKinds.add(unit.kind);
+  const isUrgent = [...want].some((place) => place.traces < quickAttempts);
+  tracedKinds.set(unit.kind, isUrgent ? 0 : lastTended + attemptGap);
   trace = { unit, left: longestTrace, unhook: promiseHooks.createHook({ init: guard(created), before: guard(entered) }) };
   current = capture(undefined);
 }
