@@ -144,7 +144,7 @@ func (op *operation) conclude() {
 func (op *operation) done(e ending) {
 	op.over = true
 	op.timeout.Cancel()
-	if op.resource != nil && op.passed == nil && op.r.hasHeir(op) {
+	if op.resource != nil && op.passed == nil && op.r.chained && op.r.hasHeir(op) {
 		op.passed, op.resource = op.resource, nil
 	}
 	if op.resource != nil {

@@ -166,8 +166,8 @@ func (q *inquiry) claimConnecting(f *finding) {
 	}
 }
 
-// inPieces matches the calls that are meant to be repeated, or are only because others are.
-var inPieces = regexp.MustCompile(`^(redis [HSZ]?SCAN|getMore |FETCH|socket |BEGIN|START|COMMIT|ROLLBACK|SAVEPOINT|RELEASE)`).MatchString
+// isMeantToRepeat matches the calls that are meant to be repeated, or are only because others are.
+var isMeantToRepeat = regexp.MustCompile(`^(redis [HSZ]?SCAN|getMore |FETCH|socket |BEGIN|START|COMMIT|ROLLBACK|SAVEPOINT|RELEASE)`).MatchString
 
 func (q *inquiry) findRepeatedCalls() {
 	const (
@@ -178,7 +178,7 @@ func (q *inquiry) findRepeatedCalls() {
 	)
 	isRepeated := func(c *Call) bool {
 		matters := c.each(c.Elapsed) >= leastTime || c.repeats() >= veryMany && c.Alone >= 0.5 && q.isDatabaseCall(c)
-		return c.repeats() >= many && matters && c.Class != Libuv && c.Class != Timer && !inPieces(c.Name)
+		return c.repeats() >= many && matters && c.Class != Libuv && c.Class != Timer && !isMeantToRepeat(c.Name)
 	}
 	for _, calls := range grouped(q.unclaimed(isRepeated), origin) {
 		first := calls[0]

@@ -402,7 +402,7 @@ func (q *inquiry) addChunks(t *Task) {
 // wait, since they wait for one of its pieces at every await.
 func (q *inquiry) findWorkInPieces() {
 	const leastWait, leastShare = 5 * time.Millisecond, 0.4
-	var known time.Duration // the waiting for the loop whose cause is
+	var known time.Duration // the waiting for the loop that has a known cause
 	for _, t := range q.Tasks {
 		known += t.Delays[engine.QueueLoop]
 	}
@@ -411,7 +411,8 @@ func (q *inquiry) findWorkInPieces() {
 		others := caused - t.Parts[engine.PartLoop]
 		each := others / time.Duration(max(q.Requests()-t.Units, 1))
 		hasFinding := slices.ContainsFunc(q.findings, func(f *finding) bool { return slices.Index(f.Tasks, t.Name) == 0 })
-		if hasFinding || t.Name == UnknownRoute || each < leastWait || ratio(others, q.latency()-t.latency()) < leastShare || q.loopUse() >= busyLoop {
+		hasPieces := t.Name != UnknownRoute && (t.Background || t.Loop > LongHold*time.Duration(t.Units))
+		if hasFinding || !hasPieces || each < leastWait || ratio(others, q.latency()-t.latency()) < leastShare || q.loopUse() >= busyLoop {
 			continue
 		}
 		f := q.add(&finding{Advice: about("chunks-too-large", each, leastWait), cost: others, vary: anotherFolder})

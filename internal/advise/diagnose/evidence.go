@@ -103,10 +103,10 @@ type Pool struct {
 	Asked, Refused int
 	Waiting        time.Duration // so far, of those that have yet to get one
 	Leaks          []Leak
-	// Standstill is the longest that calls have waited with no slot given back, if that is a second or more.
+	// Standstill is the longest that it has given no slot back while Nester, which asks for one
+	// as it keeps another, seemed to have most of them. It is 0 if there has been no such time.
 	Standstill time.Duration
-	// Nester asks for a slot while it keeps another. It has no task if none is known to.
-	Nester Holder
+	Nester     Holder
 	// Unawaited is how long its slots were held for calls that no request waited for.
 	Unawaited map[Holder]time.Duration
 }
@@ -116,6 +116,9 @@ type Holder struct {
 	Task string // or "" for work of no request
 	Site report.Function
 }
+
+// backgroundWork is the Holder of no request.
+var backgroundWork Holder
 
 // A Leak is the slots that one place has taken, and still has long after their requests ended.
 type Leak struct {

@@ -24,7 +24,7 @@ const (
 func (q *inquiry) isDeadlocked(pool *Pool) bool {
 	explains := func(c *Call) bool { return c.Resource == pool.Name && 2*c.Wait.Max.Duration() > pool.Standstill }
 	isLeaking := len(pool.Leaks) > 0 && pool.Leaks[0].Task != ""
-	return pool.Standstill > 0 && pool.Nester.Task != "" && !isLeaking && !slices.ContainsFunc(q.calls(), explains)
+	return pool.Standstill > 0 && !isLeaking && !slices.ContainsFunc(q.calls(), explains)
 }
 
 func (q *inquiry) findDeadlocks() {
@@ -98,7 +98,7 @@ func (q *inquiry) meanWait(index int) time.Duration {
 		}
 	}
 	refused := pool.Refused
-	if pool.Unawaited[Holder{}] > 0 && delayed > 0 {
+	if pool.Unawaited[backgroundWork] > 0 && delayed > 0 {
 		refused = min(refused, delayed)
 	}
 	return q.delays(engine.ResourceQueue(index)) / time.Duration(max(refused, 1))
@@ -167,7 +167,7 @@ func (q *inquiry) nameHolder(f *finding, index int) (cure string) {
 	call := q.holderOf(pool)
 	other, held := pool.longestUnawaited()
 	if q.isBehindBackground(engine.ResourceQueue(index)) { // only some of its calls may have been found
-		call, other = nil, Holder{}
+		call, other = nil, backgroundWork
 	}
 	switch {
 	case call != nil && call.slotTime(pool.Name) >= held:
@@ -179,7 +179,7 @@ func (q *inquiry) nameHolder(f *finding, index int) (cure string) {
 		return ""
 	case held == 0:
 		return ""
-	case other.Task == "":
+	case other == backgroundWork:
 		f.Cause += " Work of no request has them longest, such as a timer's job. Its line is not known."
 		return " Or give that work a pool of its own, or have it make fewer calls at once."
 	}

@@ -163,7 +163,8 @@ func without(calls engine.Calls, isDropped func(engine.Call) bool) (kept engine.
 		if !c.Parallel {
 			group = len(kept)
 		}
-		if !isDropped(c) || len(kept) == 0 {
+		isGone := isDropped(c) && len(kept) > 0
+		if !isGone {
 			c.Parallel = len(kept) > group
 			if awaited := i - int(c.After); c.After > 0 && keptBy[awaited] >= group {
 				c.After = int32(len(kept) - keptBy[awaited])
@@ -175,6 +176,9 @@ func without(calls engine.Calls, isDropped func(engine.Call) bool) (kept engine.
 			kept[len(kept)-1].Release = true
 		}
 		keptBy[i] = len(kept) - 1
+		if isGone && c.After > 0 { // what waited for it now waits for the one before it in its own chain
+			keptBy[i] = keptBy[i-int(c.After)]
+		}
 	}
 	return kept
 }

@@ -19,8 +19,8 @@ import (
 // A cell of the calls column is like "auth=0/2 query=0/4.5&query=0/5.1 render=3". A
 // call is STAGE=CPU_MS/WAIT_MS, a space separates those in a row, and "&" joins
 // those at once. One of those that waits for the call N places before it has "@N" after
-// it. Then comes "~" if the loop turns after it, and "!" if it ends a transaction. No
-// spreadsheet takes that for a date or a formula.
+// it, or "^N" if it takes over that one's slot. Then comes "~" if the loop turns after it, and
+// "!" if it ends a transaction. No spreadsheet takes that for a date or a formula.
 
 var errCallForm = errors.New("write each as STAGE=CPU_MS/WAIT_MS, like query=0.2/4.5, with a space between those in a row and & between those at once")
 

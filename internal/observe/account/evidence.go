@@ -9,7 +9,6 @@ import (
 	"github.com/tuneloop/tuneloop/internal/advise/diagnose"
 	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/measure/stacks"
-	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
 	"github.com/tuneloop/tuneloop/internal/observe/routes"
 )
 
@@ -101,33 +100,52 @@ func (b *Book) doubt() routes.Doubt {
 	return routes.Hide
 }
 
+func (h slotHolder) named(names []string) (named diagnose.Holder) {
+	if h.task != background {
+		named.Task = names[h.task]
+		named.Site, _ = h.from.siteOf(h.place)
+	}
+	return named
+}
+
+// countWaiting adds to a tally the calls that wait for a pool which stands still, and any deadlock that it is in.
+func (p *process) countWaiting(t *tally) {
+	line := p.peer.timeline
+	for own, resource := range p.resources {
+		if line.Standstill(own) == 0 {
+			continue
+		}
+		calls, _ := line.Waiting(own)
+		waiting := poolTally{asked: calls, refused: calls}
+		if found := line.Deadlock(own); found != nil {
+			waiting.deadlock = p.deadlock(*found)
+		}
+		t.addToPool(resource, waiting)
+	}
+}
+
 func (s *service) poolEvidence(t *tally, names []string) []*diagnose.Pool {
+	for _, p := range s.processes {
+		p.countWaiting(t)
+	}
 	pools := make([]*diagnose.Pool, len(s.totals.Resources))
 	for i, r := range s.totals.Resources {
-		pools[i] = &diagnose.Pool{Name: r.Name, Asked: t.pools[i].asked, Refused: t.pools[i].refused, Standstill: t.pools[i].standstill, Unawaited: map[diagnose.Holder]time.Duration{}}
+		own := t.pools[i]
+		pools[i] = &diagnose.Pool{Name: r.Name, Asked: own.asked, Refused: own.refused, Standstill: own.deadlock.length, Unawaited: map[diagnose.Holder]time.Duration{}}
+		if own.deadlock.length > 0 {
+			pools[i].Nester = own.deadlock.of.named(names)
+		}
 	}
 	for holder, held := range t.unawaited {
-		var by diagnose.Holder
-		if holder.task != background {
-			by.Task = names[holder.task]
-			by.Site, _ = holder.from.siteOf(holder.place)
-		}
-		pools[holder.resource].Unawaited[by] += held
+		pools[holder.resource].Unawaited[holder.named(names)] += held
 	}
 	for _, p := range s.processes {
 		line := p.peer.timeline
 		for own, settings := range line.Pools()[:len(p.resources)] {
 			pool := pools[p.resources[own]]
 			pool.Size, pool.Inferred = settings.Size, line.IsInferred(own)
-			calls, waited := line.Waiting(own)
+			_, waited := line.Waiting(own)
 			pool.Waiting += waited
-			if stood := line.Standstill(own); stood >= timeline.LeastStandstill {
-				pool.Asked, pool.Refused, pool.Standstill = pool.Asked+calls, pool.Refused+calls, max(pool.Standstill, stood)
-			}
-			if nesting := line.Nesting(own); nesting != nil {
-				pool.Nester.Task = names[nesting.Task]
-				pool.Nester.Site, _ = p.peer.sources.siteOf(nesting.Place)
-			}
 		}
 		for _, leak := range line.Leaks() {
 			found := diagnose.Leak{Slots: leak.Slots}

@@ -21,6 +21,27 @@ func (p puppet) take(lease int64, unit probe.UnitID) {
 	p.Tell(&probe.Asked{At: p.Now, Lease: lease, Queue: 1, Unit: unit}, &probe.Granted{At: p.Now, Lease: lease, Socket: lease})
 }
 
+func (p puppet) giveUp(lease int64) { p.Tell(&probe.Released{At: p.Now, Lease: lease}) }
+
+// read spends 1 ms on a reply on a lease's socket.
+func (p puppet) read(lease int64, unit probe.UnitID, asked time.Duration) {
+	p.Tell(&probe.Woke{At: p.Now, Ready: probe.Ready{From: p.Now, By: p.Now}, Source: lease, Kind: probe.Socket, Owner: unit})
+	p.Now += ms
+	p.CPU += ms
+	p.Tell(&probe.Ran{Until: p.Now, Owner: unit, Asked: asked, Driver: true})
+}
+
+// unawaited is how long each pool's slots were held for what nobody waited for, by "POOL for TASK".
+func (b *Book) unawaited() map[string]time.Duration {
+	held := map[string]time.Duration{}
+	for _, pool := range b.Evidence(Whole).Pools {
+		for holder, d := range pool.Unawaited {
+			held[pool.Name+" for "+holder.Task] += d
+		}
+	}
+	return held
+}
+
 func TestTransactionsSideBySideAreSavedEachWithItsOwnSlot(t *testing.T) {
 	b, p := serverWithPool()
 	unit := p.Begin("GET /", p.Now)
@@ -31,13 +52,10 @@ func TestTransactionsSideBySideAreSavedEachWithItsOwnSlot(t *testing.T) {
 	p.Hold(unit, ms/2)
 	for i, lease := range []int64{1, 2, 1, 2} {
 		p.Idle(10 * ms)
-		p.Tell(&probe.Woke{At: p.Now, Ready: probe.Ready{From: p.Now, By: p.Now}, Source: lease, Kind: probe.Socket, Owner: unit})
-		p.Now += ms
-		p.CPU += ms
+		p.read(lease, unit, asked[lease])
 		if i >= 2 {
-			p.Tell(&probe.Released{At: p.Now, Lease: lease})
+			p.giveUp(lease)
 		}
-		p.Tell(&probe.Ran{Until: p.Now, Owner: unit, Asked: asked[lease], Driver: true})
 		asked[lease] = p.Now - ms/2
 	}
 	p.End(unit, 200)
@@ -64,7 +82,7 @@ func TestASlotThatARequestLeavesBehindIsSavedWhetherOrNotItWasFollowed(t *testin
 			p.End(probe.UnitID(100+lease), 200)
 		}
 		p.Idle(80 * ms)
-		p.Tell(&probe.Released{At: p.Now, Lease: lease})
+		p.giveUp(lease)
 		p.settle()
 	}
 	p.Serve("GET /last", ms)
@@ -86,7 +104,7 @@ func TestAJobsCallsAreSavedTogetherThoughNothingWasFollowed(t *testing.T) {
 		}
 		p.Idle(100 * ms)
 		for lease := range int64(4) {
-			p.Tell(&probe.Released{At: p.Now, Lease: lease})
+			p.giveUp(lease)
 		}
 		p.Idle(380 * ms)
 
@@ -94,7 +112,7 @@ func TestAJobsCallsAreSavedTogetherThoughNothingWasFollowed(t *testing.T) {
 		unit := p.beginUnseen("GET /slow")
 		p.take(9, probe.Nobody)
 		p.Idle(200 * ms)
-		p.Tell(&probe.Released{At: p.Now, Lease: 9})
+		p.giveUp(9)
 		p.End(unit, 200)
 		p.Idle(300 * ms)
 	}
@@ -103,4 +121,99 @@ func TestAJobsCallsAreSavedTogetherThoughNothingWasFollowed(t *testing.T) {
 	check.Equal(t, "its period", job.Every, time.Second)
 	check.Equal(t, "its calls at once", job.Stages[0].Parallel, 4)
 	check.Equal(t, "the wait of each", job.Stages[0].Wait, 100*ms)
+}
+
+func TestASlotIsLeftBehindForAllOfItsTimeWheneverItIsTaken(t *testing.T) {
+	for name, serve := range map[string]func(puppet, probe.UnitID){
+		"long before the answer": func(p puppet, unit probe.UnitID) {
+			p.take(1, unit)
+			p.Idle(80 * ms)
+			p.End(unit, 200)
+			p.Idle(20 * ms)
+		},
+		"just after it": func(p puppet, unit probe.UnitID) {
+			p.End(unit, 200)
+			p.take(1, unit)
+			p.Idle(100 * ms)
+		},
+		"a while after it": func(p puppet, unit probe.UnitID) {
+			p.End(unit, 200)
+			p.Idle(50 * ms)
+			p.take(1, unit)
+			p.Idle(100 * ms)
+		},
+	} {
+		b, p := serverWithPool()
+		unit := p.Begin("GET /", p.Now)
+		p.Hold(unit, ms)
+		serve(p, unit)
+		p.giveUp(1)
+		p.settle()
+		check.Equal(t, name, b.unawaited(), map[string]time.Duration{"pg for GET /": 100 * ms})
+	}
+}
+
+func TestAnotherProcessLeavesBehindASlotOfTheSamePool(t *testing.T) {
+	b := NewBook(Options{})
+	p, other := b.worker(1), b.worker(2)
+	p.Tell(&probe.Queue{Number: 1, Name: "pg", Size: 10}, &probe.Queue{Number: 2, Name: "redis", Size: 10})
+	other.Tell(&probe.Following{}, &probe.Queue{Number: 1, Name: "redis", Size: 10}, &probe.Queue{Number: 2, Name: "pg", Size: 10})
+	unit := p.Begin("GET /", p.Now)
+	p.Hold(unit, ms)
+	p.take(1, unit)
+	p.End(unit, 200)
+	together(80*ms, p, other)
+	p.giveUp(1)
+	together(40*ms, p, other)
+	other.End(other.beginUnseen("GET /"), 200)
+	together(40*ms, p, other)
+	check.Equal(t, "the slots", b.unawaited(), map[string]time.Duration{"pg for GET /": 160 * ms})
+}
+
+func TestALeaseWhoseEndWasLostIsNotLent(t *testing.T) {
+	b, p := serverWithPool()
+	unit := p.Begin("GET /", p.Now)
+	p.Hold(unit, ms)
+	p.take(1, unit)
+	p.End(unit, 200)
+	p.Idle(time.Second)
+	p.peer.timeline.Lose()
+	p.Tell(&probe.Following{})
+	p.End(p.beginUnseen("GET /"), 200)
+	p.settle()
+	check.Equal(t, "the slots", b.unawaited(), map[string]time.Duration{})
+}
+
+func TestAPoolThatStandsStillIsDeadlockedOnlyIfItsHoldersAreOfARouteThatNests(t *testing.T) {
+	for holder, want := range map[string]string{"GET /nests": "GET /nests", "GET /other": "", "": ""} {
+		b, p := serverWithPool()
+		p.Tell(&probe.Place{ID: 1, Name: "BEGIN"})
+		unit := p.Begin("GET /nests", p.Now)
+		p.Hold(unit, ms)
+		asked := p.Now
+		p.take(1, unit)
+		p.Tell(&probe.Called{At: asked, Unit: unit, Source: 1, Place: 1})
+		p.Idle(10 * ms)
+		p.read(1, unit, asked)
+		p.take(2, unit)
+		p.giveUp(2)
+		p.giveUp(1)
+		p.End(unit, 200)
+		p.Tell(&probe.Following{})
+		p.settle()
+
+		for lease := range int64(10) {
+			if holder != "" {
+				p.beginUnseen(holder)
+			}
+			p.take(10+lease, probe.Nobody)
+		}
+		p.Tell(&probe.Asked{At: p.Now, Lease: 30, Queue: 1})
+		p.settle()
+		for range 10 { // these only wait
+			p.beginUnseen("GET /nests")
+		}
+		p.Idle(1500 * ms)
+		check.Equal(t, "who is blamed, when the slots are kept by "+holder, b.Evidence(Whole).Pools[0].Nester.Task, want)
+	}
 }

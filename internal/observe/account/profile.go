@@ -6,7 +6,6 @@ import (
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
-	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
 )
 
@@ -45,10 +44,8 @@ func (p *process) profileAfter(earlier *infer.Profile) *infer.Profile {
 	if p.peer.hasLost() > 0 {
 		profile.Doubts = append(profile.Doubts, lostMessages)
 	}
-	for i := range t.Pools() {
-		if t.Standstill(i) >= timeline.LeastStandstill && (t.Nesting(i) != nil || len(t.Leaks()) > 0) {
-			profile.Doubts = append(profile.Doubts, poolStoodStill)
-		}
+	if t.HasStoodStill() {
+		profile.Doubts = append(profile.Doubts, poolStoodStill)
 	}
 	slices.Sort(profile.Doubts)
 	profile.Doubts = slices.Compact(profile.Doubts)

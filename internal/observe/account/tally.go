@@ -41,7 +41,12 @@ type taskTally struct {
 
 type poolTally struct {
 	asked, refused int
-	standstill     time.Duration // the longest
+	deadlock       deadlock // the longest
+}
+
+type deadlock struct {
+	of     slotHolder
+	length time.Duration
 }
 
 // A slotHolder is a task's uses of a pool from one place.
@@ -139,7 +144,12 @@ func (t *tally) addSlotWait(resource int, wasFull bool) {
 
 func (t *tally) addToPool(resource int, more poolTally) {
 	pool := t.pools[resource]
-	t.pools[resource] = poolTally{pool.asked + more.asked, pool.refused + more.refused, max(pool.standstill, more.standstill)}
+	pool.asked += more.asked
+	pool.refused += more.refused
+	if more.deadlock.length > pool.deadlock.length {
+		pool.deadlock = more.deadlock
+	}
+	t.pools[resource] = pool
 }
 
 func (t *tally) addUnawaited(holder slotHolder, held time.Duration) {

@@ -31,8 +31,8 @@ func (p *process) addUpdate(update timeline.Update) {
 		}
 	}
 	p.addUnawaited(update.Unawaited)
-	for _, stood := range update.Standstills {
-		s.whole.tallies.now().addToPool(p.resources[stood.Resource], poolTally{standstill: stood.For})
+	for _, found := range update.Deadlocks {
+		s.whole.tallies.now().addToPool(p.resources[found.Resource], poolTally{deadlock: p.deadlock(found)})
 	}
 	for _, spell := range update.Spells {
 		if p.counts(spell.From) && s.warm {
@@ -64,6 +64,10 @@ func (p *process) addUnawaited(uses []timeline.Unawaited) {
 		p.service.whole.tallies.now().addUnawaited(holder, use.Held)
 		p.addBackground(p.peer.timeline.Work(use))
 	}
+}
+
+func (p *process) deadlock(found timeline.Deadlock) deadlock {
+	return deadlock{slotHolder{task: found.Task, place: found.Place, from: &p.peer.sources}, found.For}
 }
 
 // counts reports whether what began at an instant belongs in the present figures.

@@ -3,6 +3,7 @@ package timeline
 import (
 	"time"
 
+	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
 )
 
@@ -11,7 +12,7 @@ const fewestInBatch = 3
 
 // shareBatches takes a window whose slices have been settled. When one reply answers many units, their
 // microtasks take turns, and all the work before the first is seen again seems to be that one's. So
-// where those are all of one task, each is given as much as the others.
+// where those are all of one task, each is given as much as the others, unless that would be long too.
 func (t *Timeline) shareBatches(w *window) {
 	for rest := w.slices; len(rest) > 0; {
 		n := 1
@@ -39,7 +40,7 @@ func (t *Timeline) shareBatch(batch []*slice) {
 		own, total = append(own, s), total+s.work
 		slicesOf[s.owner]++
 	}
-	if len(slicesOf) < fewestInBatch {
+	if len(slicesOf) < fewestInBatch || 2*own[0].work < total || total/time.Duration(len(slicesOf)) > engine.LagInterval {
 		return
 	}
 	for _, s := range own {

@@ -101,19 +101,18 @@ func (t *Timeline) findHiddenQueues(r *request, calls []*call) []*call {
 // waitedForUnseenCall makes a wait one for a slot, if it ended with the call by which others give theirs back.
 // The request's own call then went out in the other's name, as postgres.js sends it.
 func (t *Timeline) waitedForUnseenCall(r *request, wait *call) bool {
-	for key, q := range t.hidden {
-		if !alike(q.exit, wait.first.answers) || key != wait.queueKey() {
-			continue
-		}
-		name := t.pools.all[q.pool].Name
-		wait.lease = &lease{hold: hold{period: period{wait.to, wait.to}, owner: r.unit}, pool: q.pool, asked: wait.from}
-		wait.Step = infer.Step{Activity: infer.Activity{Kind: infer.Query, Target: name}, Yields: true}
-		wait.began, wait.queued = wait.to, wait.length()
-		wait.sent = &sent{place: t.sharedPlace(name), call: wait}
-		t.addHiddenLease(r, key, wait.lease)
-		return true
+	key := wait.queueKey()
+	q := t.hidden[key]
+	if q == nil || !alike(q.exit, wait.first.answers) {
+		return false
 	}
-	return false
+	name := t.pools.all[q.pool].Name
+	wait.lease = &lease{hold: hold{period: period{wait.to, wait.to}, owner: r.unit}, pool: q.pool, asked: wait.from}
+	wait.Step = infer.Step{Activity: infer.Activity{Kind: infer.Query, Target: name}, Yields: true}
+	wait.began, wait.queued = wait.to, wait.length()
+	wait.sent = &sent{place: t.sharedPlace(name), call: wait}
+	t.addHiddenLease(r, key, wait.lease)
+	return true
 }
 
 // queueBehind is the queue that a wait behind another request was for, or nil. entry is the

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -35,9 +36,11 @@ type pool struct {
 	timeout time.Duration
 	// The longest that a slot has been kept, and kept after its unit's end.
 	longestHold, longestOverstay time.Duration
-	longestLeftBehind            time.Duration // lately, and in all
-	lastReturn                   time.Duration // of a slot
-	nested                       *lease        // the latest that was a Nesting
+	longestLeftBehind            time.Duration  // of the leases that units have lately left behind
+	lastReturn                   time.Duration  // of a slot
+	nesting                      map[int]*Place // the tasks that ask for a slot while they keep one, and where
+	nextJudged                   time.Duration  // when a timeout may next be looked into
+	wasDeadlocked                bool
 	// queueing are the latest times in which some call found every slot taken. The last ends at engine.Never while one does.
 	queueing []period
 }
@@ -68,12 +71,17 @@ func (p *pool) queuedIn(in period) (total time.Duration) {
 // until then at engine.Never.
 type lease struct {
 	hold
-	pool     int
-	asked    time.Duration
-	socket   int64  // or 0, if that is not known
-	place    *Place // where it was asked for, or nil
-	timedOut bool
-	wasFull  bool // every slot was taken when it was asked for
+	pool        int
+	asked       time.Duration
+	socket      int64  // or 0, if that is not known
+	place       *Place // where it was asked for, or nil
+	timedOut    bool
+	wasFull     bool // every slot was taken when it was asked for
+	isForgotten bool // its end was lost
+
+	isLeftBehind bool       // by a unit that was followed
+	isInSteps    bool       // up to that unit's end
+	left         *Unawaited // what has been told of it
 }
 
 // A SlotWait is a wait for a pool's connection.
@@ -146,7 +154,7 @@ func (p *pools) successor(shift time.Duration) pools {
 func (p *pools) forgetLeases(now time.Duration) {
 	p.count(now)
 	for l := range maps.Values(p.leases) {
-		l.from, l.to = min(l.from, now), now
+		l.from, l.to, l.isForgotten = min(l.from, now), now, true
 	}
 	clear(p.leases)
 	for _, pool := range p.all {
@@ -161,11 +169,19 @@ func (t *Timeline) ask(f *probe.Asked) {
 	if !known || len(p.leases) == maxOpen || p.leases[f.Lease] != nil {
 		return
 	}
-	l := &lease{hold: hold{period: period{engine.Never, engine.Never}, owner: t.open[f.Unit]}, pool: index, asked: f.At, place: t.places.byID[f.Place]}
-	l.background = l.owner == nil && t.loop.following && t.loop.running == probe.Nobody && !t.hasUnfollowed()
-	t.noteNesting(l)
-	if l.owner != nil && len(l.owner.leases) < maxSlicesOfUnit {
-		l.owner.leases = append(l.owner.leases, l)
+	owner := cmp.Or(t.open[f.Unit], t.justEnded[f.Unit])
+	l := &lease{hold: hold{period: period{engine.Never, engine.Never}, owner: owner}, pool: index, asked: f.At, place: t.places.byID[f.Place]}
+	switch {
+	case owner == nil:
+		l.background = t.loop.following && t.loop.running == probe.Nobody && !t.hasUnfollowed()
+	case len(owner.leases)+len(owner.laterLeases) >= maxSlicesOfUnit:
+	case owner.ended == 0:
+		t.noteNesting(l)
+		owner.leases = append(owner.leases, l)
+	case owner.counted:
+		l.isLeftBehind = owner.followed
+	default:
+		owner.laterLeases = append(owner.laterLeases, l)
 	}
 	p.count(f.At)
 	p.leases[f.Lease] = l
@@ -182,7 +198,9 @@ func (t *Timeline) grant(f *probe.Granted) {
 		return
 	}
 	p.count(f.At)
-	t.noteStandstill(l.pool)
+	if f.Failed && t.now >= p.all[l.pool].nextJudged {
+		t.noteDeadlock(l.pool)
+	}
 	pool := p.all[l.pool]
 	pool.Waiting[engine.Normal]--
 	pool.Peak = max(pool.Peak, pool.Len())
@@ -216,7 +234,6 @@ func (t *Timeline) release(f *probe.Released) {
 		return
 	}
 	p.count(f.At)
-	t.noteStandstill(l.pool)
 	p.all[l.pool].Running--
 	t.noteSign(f.At)
 	l.to = max(l.from, f.At)

@@ -18,12 +18,13 @@ import (
 
 // What a timeline remembers.
 const (
-	maxSlices  = 1 << 15
-	maxPauses  = 1 << 12
-	maxWindows = 1 << 11
-	maxHolds   = 1 << 10           // of each queue
-	maxOpen    = 2 * probe.MaxOpen // units, as messages can be lost
-	maxSources = 1 << 14
+	maxSlices    = 1 << 15
+	maxPauses    = 1 << 12
+	maxWindows   = 1 << 11
+	maxHolds     = 1 << 10           // of each queue
+	maxOpen      = 2 * probe.MaxOpen // units, as messages can be lost
+	maxSources   = 1 << 14
+	maxJustEnded = 1 << 10
 )
 
 // Tasks numbers the routes of units.
@@ -50,6 +51,7 @@ type Timeline struct {
 	loop       loop
 	pauses     []Pause
 	open       map[probe.UnitID]*unit
+	justEnded  map[probe.UnitID]*unit // that were followed, and may yet ask for a slot
 	unfollowed struct {
 		open  int
 		since time.Duration // when the latest became so
@@ -74,14 +76,14 @@ type Timeline struct {
 
 // Update is what a timeline has learnt from some facts.
 type Update struct {
-	Begun       int // how many units
-	Ended       []Unit
-	Pauses      []Pause
-	SlotWaits   []SlotWait
-	Background  []Work
-	Unawaited   []Unawaited
-	Standstills []Standstill
-	Spells      []Spell
+	Begun      int // how many units
+	Ended      []Unit
+	Pauses     []Pause
+	SlotWaits  []SlotWait
+	Background []Work
+	Unawaited  []Unawaited
+	Deadlocks  []Deadlock
+	Spells     []Spell
 }
 
 type period struct{ from, to time.Duration }
@@ -102,7 +104,7 @@ type hold struct {
 func New(tasks Tasks, arrivals Arrivals) *Timeline {
 	return &Timeline{
 		tasks: tasks, arrivals: arrivals, suspect: tasks.Unknown(),
-		open: map[probe.UnitID]*unit{}, holds: map[engine.Queue][]*hold{}, waits: map[waitKey]*infer.Waits{},
+		open: map[probe.UnitID]*unit{}, justEnded: map[probe.UnitID]*unit{}, holds: map[engine.Queue][]*hold{}, waits: map[waitKey]*infer.Waits{},
 		pools:  pools{numbered: map[int]int{}, leases: map[int64]*lease{}, pooled: map[int64]bool{}},
 		places: places{byID: map[int]*Place{}, answered: map[int64]*Place{}},
 		shared: map[string]*Place{}, pipelines: pipelines{quickest: map[string]time.Duration{}}, hidden: map[string]*hiddenQueue{},
@@ -204,6 +206,9 @@ func (t *Timeline) Lose() {
 func (t *Timeline) Close(at time.Duration, blocked bool, spare func(task int, age time.Duration) bool) {
 	if blocked && t.loop.following {
 		t.ran(&probe.Ran{Until: at, Owner: t.loop.running})
+	}
+	for resource := range t.pools.all {
+		t.noteDeadlock(resource)
 	}
 	for _, id := range slices.Sorted(maps.Keys(t.open)) {
 		if u := t.open[id]; u.abandoned > 0 || !spare(t.taskOf(u, false), at-u.began) {

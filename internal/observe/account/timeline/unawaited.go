@@ -23,11 +23,13 @@ type Unawaited struct {
 	Held            time.Duration
 	Task            int    // that left it behind, or else that of background work
 	Place           *Place // or nil
+
+	pool string
 }
 
 // Work is its part in a model.
 func (t *Timeline) Work(u Unawaited) Work {
-	query := infer.Activity{Kind: infer.Query, Target: t.pools.all[u.Resource].Name}
+	query := infer.Activity{Kind: infer.Query, Target: u.pool}
 	work := Work{At: u.Asked, Step: infer.Step{Activity: query, From: u.Asked, To: u.Returned, Took: u.Held}, Cause: Leftover}
 	if u.Task == t.tasks.Background() {
 		work.Cause = Unprompted
@@ -37,20 +39,47 @@ func (t *Timeline) Work(u Unawaited) Work {
 
 // noteUnawaited takes a lease that has just ended.
 func (t *Timeline) noteUnawaited(l *lease) {
-	pool := t.pools.all[l.pool]
 	switch {
 	case l.background:
 		t.tellBackground(l)
-	case l.overstay() >= leastOverstay:
-		pool.longestLeftBehind = max(l.length(), time.Duration(leftBehindMemory*float64(pool.longestLeftBehind)))
-		if l.owner.followed {
-			left := Unawaited{l.pool, l.owner.ended, l.to, l.overstay(), t.taskOf(l.owner, true), l.place}
-			t.update.Unawaited = append(t.update.Unawaited, left)
-		}
-	case l.owner == nil && l.length() >= max(lump, 2*pool.longestLeftBehind):
+	case l.owner != nil:
+		t.tellLeftBehind(l)
+	case l.length() >= max(lump, 2*t.pools.all[l.pool].longestLeftBehind):
 		// A shorter one may be like those that units leave behind, which LeftBehind tells of.
 		t.loop.present.unownedLeases = append(t.loop.present.unownedLeases, l)
 	}
+}
+
+// leaveBehind takes a followed unit's leases once it has been explained. It returns those that outlive it.
+func (t *Timeline) leaveBehind(r *request, calls []*call) (outliving []*lease) {
+	for _, l := range slices.Concat(r.leases, r.laterLeases) {
+		if l.to <= r.ended || r.status == 0 {
+			continue
+		}
+		l.isLeftBehind = true
+		l.isInSteps = slices.ContainsFunc(calls, func(c *call) bool { return c.lease == l && !r.isLeftBehind(c) })
+		outliving = append(outliving, l)
+		t.tellLeftBehind(l)
+	}
+	return outliving
+}
+
+// tellLeftBehind does nothing until a lease has ended, and its unit has been explained.
+func (t *Timeline) tellLeftBehind(l *lease) {
+	if !l.isLeftBehind || l.to == engine.Never || l.isForgotten || l.overstay() < leastOverstay {
+		return
+	}
+	pool := t.pools.all[l.pool]
+	pool.longestLeftBehind = max(l.length(), time.Duration(leftBehindMemory*float64(pool.longestLeftBehind)))
+	l.left = t.unawaited(l, t.taskOf(l.owner, true))
+	if l.isInSteps {
+		l.left.Asked, l.left.Held = l.owner.ended, l.overstay()
+	}
+	t.update.Unawaited = append(t.update.Unawaited, *l.left)
+}
+
+func (t *Timeline) unawaited(l *lease, task int) *Unawaited {
+	return &Unawaited{Resource: l.pool, Asked: l.asked, Returned: l.to, Held: l.length(), Task: task, Place: l.place, pool: t.pools.all[l.pool].Name}
 }
 
 // overstay is how long a lease that has ended went on after its unit had.
@@ -85,25 +114,24 @@ func (t *Timeline) findBackgroundLeases(w *window) {
 
 func (t *Timeline) tellBackground(l *lease) {
 	if l.asked >= 0 {
-		t.update.Unawaited = append(t.update.Unawaited, Unawaited{l.pool, l.asked, l.to, l.length(), t.tasks.Background(), nil})
+		t.update.Unawaited = append(t.update.Unawaited, *t.unawaited(l, t.tasks.Background()))
 	}
-}
-
-// outliving are the leases that a unit was answered without giving back.
-func (u *unit) outliving() []*lease {
-	if u.status == 0 {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(u.leases), func(l *lease) bool { return l.to <= u.ended })
 }
 
 // LeftBehind is the slots that a unit which was only timed went on holding, if it was like an example.
-func (t *Timeline) LeftBehind(u, example *Unit) (left []Unawaited) {
+func (t *Timeline) LeftBehind(u, example *Unit) (all []Unawaited) {
 	for _, l := range example.outliving {
-		// The example may be another process's, with other pools.
-		if held := l.overstay(); l.to != engine.Never && held >= leastOverstay && l.pool < len(t.pools.all) {
-			left = append(left, Unawaited{l.pool, u.At, u.At + held, held, u.Task, l.place})
+		if l.left == nil {
+			continue
+		}
+		// The example may be another process's, which has its pools in another order.
+		left := *l.left
+		left.Resource = slices.IndexFunc(t.pools.all, func(p *pool) bool { return p.Name == left.pool })
+		left.Asked = max(u.Began, u.At+left.Asked-example.At)
+		left.Returned, left.Task = left.Asked+left.Held, u.Task
+		if left.Resource >= 0 {
+			all = append(all, left)
 		}
 	}
-	return left
+	return all
 }

@@ -39,12 +39,13 @@ type unit struct {
 	task    int
 	counted bool // it has its task
 
-	slices   []*slice
-	excess   time.Duration // its work in slices past those
-	sent     []*sent
-	answered *Place // its last call to have been
-	leases   []*lease
-	lists    []list
+	slices      []*slice
+	excess      time.Duration // its work in slices past those
+	sent        []*sent
+	answered    *Place // its last call to have been
+	leases      []*lease
+	laterLeases []*lease // that it asked for once it had ended
+	lists       []list
 }
 
 // A Unit is a piece of work that has ended, such as a request.
@@ -141,7 +142,12 @@ func (t *Timeline) end(f *probe.Ended) {
 		return
 	}
 	delete(t.open, f.Unit)
-	if !u.followed {
+	if len(t.justEnded) == maxJustEnded {
+		clear(t.justEnded)
+	}
+	if u.followed {
+		t.justEnded[f.Unit] = u
+	} else {
 		t.unfollowed.open = max(0, t.unfollowed.open-1)
 	}
 	u.ended, u.status = max(f.At, u.began), f.Status
@@ -184,7 +190,7 @@ func (t *Timeline) explain(u *unit) Unit {
 		calls := t.calls(r)
 		e.Steps, e.Calls = t.steps(r, calls), t.described(r, calls)
 		e.Breakdown, e.Trail = t.breakdown(r, calls, period{e.Due, e.At})
-		e.hidden, e.outliving, e.Unexplained = r.hidden, u.outliving(), r.unexplained
+		e.hidden, e.outliving, e.Unexplained = r.hidden, t.leaveBehind(r, calls), r.unexplained
 		e.Wait = e.Breakdown.Parts[engine.PartIO]
 		e.CPU = infer.LoopTime(e.Steps) + u.excess
 		for _, v := range visits {
@@ -198,7 +204,7 @@ func (t *Timeline) explain(u *unit) Unit {
 		e.Meanwhile = t.meanwhile(u)
 	}
 	e.WasDropped = !u.followed && len(u.slices) > 0
-	u.slices, u.sent, u.leases, u.lists = nil, nil, nil, nil // slices and holds still point to u
+	u.slices, u.sent, u.leases, u.laterLeases, u.lists = nil, nil, nil, nil, nil // slices and holds still point to u
 	return e
 }
 

@@ -100,8 +100,8 @@ function ask(queue, kind) {
   const owner = callbacks.sight();
   /** @type {Lease} */
   const lease = { id: ++leased, state: 'waiting', owner, origin: sites.note(), socket: undefined };
-  const place = owner?.isOpen ? calls.placeOf(owner, entry.calls[Math.min(owner.leases++, distinctLeases - 1)], sites.origin(), true) : 0;
-  facts.write(fact.asked, '', now(), lease.id, entry.number, owner?.isOpen ? owner.id : 0, place);
+  const place = owner ? calls.placeOf(owner, entry.calls[Math.min(owner.leases++, distinctLeases - 1)], sites.origin(), true) : 0;
+  facts.write(fact.asked, '', now(), lease.id, entry.number, owner?.id, place);
   return lease;
 }
 

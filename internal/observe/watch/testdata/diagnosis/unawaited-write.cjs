@@ -10,5 +10,5 @@ function audit() {
 }
 serve({ '/account/:id': 55 }, async () => {
   await lookUp();
-  audit();
+  setImmediate(audit);
 }, { seconds: 7 });
