@@ -80,7 +80,7 @@ func (t *Timeline) calls(r *request) []*call {
 }
 
 // dropTimeouts takes out the timers that ran out while the request went on with other calls, and
-// that led to nothing. Those are limits on a wait that had already ended, as in Promise.race.
+// that led to nothing. Those are limits on a wait, as in Promise.race, or a library's own clock.
 func (r *request) dropTimeouts(calls []*call) []*call {
 	isSpent := func(c *call) bool {
 		v := c.first
@@ -89,7 +89,7 @@ func (r *request) dropTimeouts(calls []*call) []*call {
 		}
 		ledToNothing := !slices.ContainsFunc(calls, func(next *call) bool { return v.from <= next.from && next.from <= v.to })
 		wentOn := slices.ContainsFunc(calls, func(other *call) bool {
-			return other.first.kind != probe.Timer && other.from > c.from && other.from < c.to
+			return other.first.kind != probe.Timer && other.from < c.to && (other.from > c.from || other.to > c.to)
 		})
 		return ledToNothing && wentOn
 	}

@@ -233,3 +233,12 @@ func TestRequestsThatOneReplyAnswersShareTheWorkThatFollowsIt(t *testing.T) {
 		check.Equal(t, fmt.Sprint("the first's hold, if the last is of task ", lastTask), s.Take().Ended[0].Held, want)
 	}
 }
+
+func TestATimerThatRunsOutDuringACallAndLeadsToNothingIsNoWait(t *testing.T) {
+	s := newScript(t)
+	s.request(1, 1, 0, 2)
+	s.callback(1, 500, 501, probe.Timer, 2)
+	s.callback(1, 600, 601, probe.Socket, 1)
+	want := []infer.Step{{Took: 2 * ms}, step(infer.Wait, "postgres", 598*ms), step(infer.Driver, "postgres", ms)}
+	check.Equal(t, "steps", s.end(1, 200).Steps, want)
+}

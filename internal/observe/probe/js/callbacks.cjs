@@ -337,6 +337,14 @@ function adopt(unit) {
 }
 
 /**
+ * Has what this callback sets going carry a unit that is not followed, but may soon be.
+ * @param {import('./units.cjs').Unit} unit
+ */
+function carry(unit) {
+  if (!following) context.enter(unit);
+}
+
+/**
  * Ends a unit's last slice. It is known to have been running, whatever the context says.
  * @param {import('./units.cjs').Unit} unit
  * @param {number} at
@@ -417,6 +425,7 @@ module.exports = {
   adopt,
   awaitReply,
   busyTime: () => busy,
+  carry,
   conclude,
   finish,
   follow,

@@ -1,6 +1,7 @@
 // GraphQL over HTTP, with any server: a request's operation, from the start of its JSON body.
 'use strict';
 
+const { carry } = require('../callbacks.cjs');
 const { hook } = require('../guard.cjs');
 const { onBegin } = require('../http.cjs');
 const { newMark } = require('../marks.cjs');
@@ -17,6 +18,7 @@ const declared = new RegExp(String.raw`"query"\s*:\s*"(?:[^"]*?\}${gap}*|${gap}*
 /** @type {ReturnType<typeof newMark<import('../units.cjs').Unit>>} the requests whose bodies have yet to begin */
 const awaited = newMark();
 let isWrapped = false;
+let hasSeenOperation = false;
 
 const read = hook((request, unit, /** @type {Buffer | null} */ chunk) => {
   awaited.set(request, undefined);
@@ -24,6 +26,7 @@ const read = hook((request, unit, /** @type {Buffer | null} */ chunk) => {
   if (!start?.includes('uery"')) return;
   const text = start.toString('latin1');
   const operation = isOperation.test(text) ? (chosen.exec(text) ?? declared.exec(text))?.[1] : undefined;
+  hasSeenOperation ||= operation !== undefined;
   if (operation) specify(unit, operation);
 });
 
@@ -34,6 +37,7 @@ const read = hook((request, unit, /** @type {Buffer | null} */ chunk) => {
 function awaitBody(unit, request) {
   if (request.method !== 'POST') return;
   awaited.set(request, unit);
+  if (hasSeenOperation) carry(unit); // a body parser goes on in the context in which it began
   if (isWrapped) return;
   isWrapped = true;
   around(require('node:http').IncomingMessage.prototype, 'push', (push, message, args) => {
