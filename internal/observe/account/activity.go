@@ -35,30 +35,42 @@ func (v *activity) addWorkers(at time.Duration, shares []float32) {
 // heard is the instant up to which the loop has told what it did.
 func (v *activity) heard() time.Duration { return itemOf(v.beats, len(v.beats)-1).ran }
 
-// trace gives the history each stretch that can no longer change, and works out the rest
-// afresh. A cluster does not wait for a process that is blocked.
-func (s *service) trace() {
-	first := s.processes[0]
-	heard := first.activity.heard()
+// heard is the instant up to which the service can be drawn. A cluster does not wait for a process that is blocked.
+func (s *service) heard() time.Duration {
 	if s.several() {
-		heard = s.clock
+		return s.clock
 	}
-	until := heard - hindsight
+	return s.processes[0].activity.heard()
+}
+
+// trace gives the history each stretch that can no longer change.
+func (s *service) trace() {
+	until := s.heard() - hindsight
 	for i := range s.history.Points {
 		if at := s.history.Points[i].At; at > s.settled && at <= until {
 			s.history.AddStretch(s.together(s.settled, at))
 			s.settled = at
 		}
 	}
+	s.ongoing = nil
+}
+
+// latestStretch is the rest. It is worked out afresh after each beat, but only if a frame is asked for.
+func (s *service) latestStretch() feed.Stretch {
+	if s.ongoing != nil {
+		return *s.ongoing
+	}
+	heard := s.heard()
 	if withMost(s, (*process).lag).lag() > announced {
 		heard = s.clock
 	}
-	s.ongoing = s.together(s.settled, max(heard, s.settled))
+	s.ongoing = new(s.together(s.settled, max(min(heard, s.history.Latest.At), s.settled)))
 	for p := range s.serving {
 		if p.lag() > announced {
 			s.ongoing.Stalls = append(s.ongoing.Stalls, feed.Stall{From: p.now - p.lag(), To: p.now, Process: p.index})
 		}
 	}
+	return *s.ongoing
 }
 
 func (p *process) lag() time.Duration { return p.loop.Lag }

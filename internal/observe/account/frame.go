@@ -20,7 +20,7 @@ func (b *Book) Frame() *feed.Frame {
 	names := s.tasks.names(routes.Hide)
 	return &feed.Frame{
 		Source: feed.Watch, Machine: p.peer.machine, Speed: 1, Caption: caption, Caveat: b.caveat(),
-		Process: s.gauge, Snapshot: s.snapshot(), History: s.history, Ongoing: s.ongoing, Detail: s.graphs.shown,
+		Process: s.gauge, Snapshot: s.snapshot(), History: s.history, Ongoing: s.latestStretch(), Detail: s.graphs.shown,
 		Watched: &feed.Watched{
 			PID: cmp.Or(p.peer.pid, p.peer.hello.PID), Node: format.Text(p.peer.hello.Node), ByLoop: p.lanes.byLoop(),
 			Profiled: true, SocketWait: true, Sampled: true,

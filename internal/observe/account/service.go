@@ -44,7 +44,7 @@ type service struct {
 	changed      time.Duration // when a knob was last turned
 	errorsBefore errorCount    // that
 	settled      time.Duration // the end of the history's last stretch
-	ongoing      feed.Stretch
+	ongoing      *feed.Stretch // or nil, until it is asked for
 	nextBeat     time.Duration
 	gauge        feed.Process
 	gauged       struct{ at, cpu time.Duration }
@@ -183,7 +183,7 @@ func (s *service) reset() {
 	for _, p := range s.processes {
 		p.activity = activity{}
 	}
-	s.settled, s.ongoing = s.history.Latest.At, feed.Stretch{}
+	s.settled, s.ongoing = s.history.Latest.At, nil
 	s.history = feed.History{Latest: feed.Measurement{Point: feed.Point{At: s.history.Latest.At}}}
 }
 

@@ -88,7 +88,7 @@ func (s *Session) receive(l *link, peer *account.Peer, m *probe.Message) {
 	}
 	s.aim()
 	s.checkErrors()
-	if m.Live != nil || s.book.Followed() != followed {
+	if hasNewNames := s.nameShares(); hasNewNames || m.Live != nil || s.book.Followed() != followed {
 		s.showSettings()
 	}
 	if s.request.awaited && !s.pending() {

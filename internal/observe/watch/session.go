@@ -92,6 +92,7 @@ func New(source Source, options Options) (*Session, error) {
 	if err := s.preset(options.Set); err != nil {
 		return nil, err
 	}
+	s.nameShares()
 	s.showSettings()
 	return s, nil
 }

@@ -6,67 +6,29 @@ import (
 	"net/netip"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tuneloop/tuneloop/internal/format"
 	"github.com/tuneloop/tuneloop/internal/measure/report"
-	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/observe/load"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
 )
 
-const rateKey = "load.rate"
-
 // traffic is what a session sends to its service.
 type traffic struct {
-	sender   *load.Sender // or nil
-	aimedAt  []netip.AddrPort
-	wasAimed bool
-	stop     context.CancelFunc
-	done     chan struct{} // closed once the sender has stopped
-	recalls  int           // as in [probe.Change]
+	sender *load.Sender // or nil
+	// shareNames are what frames call the requests of --load. They are nil until --set has been taken.
+	shareNames map[string]string
+	aimedAt    []netip.AddrPort
+	wasAimed   bool
+	stop       context.CancelFunc
+	done       chan struct{} // closed once the sender has stopped
+	recalls    int           // as in [probe.Change]
 
 	news       news
 	climbing   context.CancelFunc // or nil
 	rateBefore float64            // that climb
 	capacity   *report.Capacity
-}
-
-// isOfTraffic reports whether a key is the rate's, or a request's share.
-func isOfTraffic(key string) bool {
-	return key == rateKey || strings.HasPrefix(key, "task.") && strings.HasSuffix(key, ".share")
-}
-
-// values are those of its knobs. One request has no share to turn.
-func (t *traffic) values() scenario.Values {
-	if t.sender == nil {
-		return nil
-	}
-	rate, shares := t.sender.Mix()
-	values := scenario.Values{rateKey: strconv.FormatFloat(rate, 'f', -1, 64)}
-	for name, share := range shares {
-		if len(shares) > 1 {
-			values[scenario.TaskKey(name, "share")] = strconv.FormatFloat(share, 'f', -1, 64)
-		}
-	}
-	return values
-}
-
-// turn takes one of its knobs.
-func (t *traffic) turn(k scenario.Knob) error {
-	if _, has := t.values()[k.Key]; !has {
-		return errors.New(k.Key + ": it takes --load, and a share takes a request of that name among several")
-	}
-	rate, shares := t.sender.Mix()
-	value, _ := strconv.ParseFloat(k.String(), 64) // the knob has checked it
-	if k.Key == rateKey {
-		rate = value
-	} else {
-		shares[strings.TrimSuffix(strings.TrimPrefix(k.Key, "task."), ".share")] = value
-	}
-	t.sender.SetMix(rate, shares)
-	return nil
 }
 
 // startSending is for a sender that has just been made. It stops when the source is asked to end.
