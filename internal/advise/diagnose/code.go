@@ -329,10 +329,8 @@ func (q *inquiry) addBlocker(charges []charge) {
 	share, parsed := format.Percent(first.share), task.mostParsed()
 	switch {
 	case parsed != nil && !first.site.InApplication():
-		f.Call, f.Function, f.rewrite = parsed.Name, parsed.site(), withSmallReplies(parsed)
 		f.Headline = strings.TrimSuffix(f.Headline, in(first.site)) + " to read " + parsed.Name
-		f.Cause += fmt.Sprintf(", and %s of its work is the driver reading the reply to %s%s.", format.Percent(min(ratio(parsed.Parsing, task.Loop), 1)), parsed.Name, in(f.Function))
-		f.Cure = "Ask for fewer rows or fields at once, with a limit, pages or a cursor. Chunking your own code cannot reach this."
+		f.blameReply(parsed)
 	case first.remedy != nil:
 		f.ID, f.Cure = first.remedy.id, naming(first.remedy.cure, first.callee)
 		f.Cause += fmt.Sprintf(", and %s spends %s of that %s%s.", cmp.Or(nameOf(first.site), "it"), share, naming(first.remedy.doing, first.callee), onLine(first.site, first.callee))
@@ -372,6 +370,13 @@ func (t *Task) mostParsed() *Call {
 	return nil
 }
 
+// blameReply ends a finding's first sentence with the call whose reply is too large.
+func (f *finding) blameReply(c *Call) {
+	f.Call, f.Function, f.rewrite = c.Name, c.site(), withSmallReplies(c)
+	f.Cause += fmt.Sprintf(", and %s of its work is the driver reading the reply to %s%s.", format.Percent(min(ratio(c.Parsing, c.Task.Loop), 1)), c.Name, in(f.Function))
+	f.Cure = "Ask for fewer rows or fields at once, with a limit, pages or a cursor. Chunking your own code cannot reach this."
+}
+
 // isInNativeCalls reports whether an attached process's samples mostly are.
 func isInNativeCalls(times stacks.Times) bool {
 	var native time.Duration
@@ -396,33 +401,6 @@ func (q *inquiry) addChunks(t *Task) {
 		return fmt.Sprintf("Lower the chunk size to %d.", size)
 	}}
 	f.Cure = f.turn.cure(0)
-}
-
-// findWorkInPieces looks for a task that yields often enough to block nobody, and still makes the others
-// wait, since they wait for one of its pieces at every await.
-func (q *inquiry) findWorkInPieces() {
-	const leastWait, leastShare = 5 * time.Millisecond, 0.4
-	var known time.Duration // the waiting for the loop that has a known cause
-	for _, t := range q.Tasks {
-		known += t.Delays[engine.QueueLoop]
-	}
-	for _, t := range q.Tasks {
-		caused := scaled(q.total(engine.PartLoop), ratio(t.Delays[engine.QueueLoop], known))
-		others := caused - t.Parts[engine.PartLoop]
-		each := others / time.Duration(max(q.Requests()-t.Units, 1))
-		hasFinding := slices.ContainsFunc(q.findings, func(f *finding) bool { return slices.Index(f.Tasks, t.Name) == 0 })
-		hasPieces := t.Name != UnknownRoute && (t.Background || t.Loop > LongHold*time.Duration(t.Units))
-		if hasFinding || !hasPieces || each < leastWait || ratio(others, q.latency()-t.latency()) < leastShare || q.loopUse() >= busyLoop {
-			continue
-		}
-		f := q.add(&finding{Advice: about("chunks-too-large", each, leastWait), cost: others, vary: anotherFolder})
-		f.Tasks = []string{t.Name}
-		f.Function, _ = hottest(t.Code, scaled(t.Code.Total(), leading))
-		f.Headline = fmt.Sprintf("Requests wait %s for the pieces of %s", format.Duration(each), t.Name)
-		f.Cause = fmt.Sprintf("%s works in pieces%s. None is long, but other requests wait for one at every await, and for %s each in all.",
-			t.Name, in(f.Function), format.Duration(each))
-		f.Cure = "Make the pieces shorter, or move that work to a worker thread."
-	}
 }
 
 // findFullLoop looks for a loop that has too much to do, though no one task is to blame.

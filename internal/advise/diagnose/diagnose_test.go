@@ -73,6 +73,11 @@ func TestEachCauseHasOneEntryWithItsOwnCure(t *testing.T) {
 			t.Code = stacks.Times{{Function: report.Function{Name: "parse", File: "/app/node_modules/pg/client.js"}}: t.Loop}
 			t.calls(SQL, "SELECT a", 1, ms).Parsing = t.Loop * 3 / 4
 		}, "blocking-task", "75% of its work is the driver reading the reply to SELECT a"},
+		"one that comes in pieces": {func(e *Evidence, t *Task) {
+			reader := &Task{Name: "GET /all", Units: 30, Loop: 3 * time.Second, Delays: map[engine.Queue]time.Duration{engine.QueueLoop: time.Second}}
+			reader.calls(SQL, "SELECT a", 1, ms).Parsing = reader.Loop
+			e.Tasks, t.Parts[engine.PartLoop] = append(e.Tasks, reader), time.Second
+		}, "chunks-too-large", "the driver reading the reply to SELECT a"},
 		"a lock": {func(_ *Evidence, t *Task) { t.calls(SQL, "SELECT pg_advisory_xact_lock", 1, 60*ms) }, "slow-call", "It waits for a lock"},
 		"another client that holds Redis up": {func(_ *Evidence, t *Task) {
 			call := t.calls(Redis, "redis GET", 1, ms/10)

@@ -117,9 +117,6 @@ type Holder struct {
 	Site report.Function
 }
 
-// backgroundWork is the Holder of no request.
-var backgroundWork Holder
-
 // A Leak is the slots that one place has taken, and still has long after their requests ended.
 type Leak struct {
 	Task  string // or "", if its requests were not followed

@@ -89,7 +89,7 @@ func (q *inquiry) isFilledByTheLoop(index int) bool {
 	return q.useOf(pool) < little && (isLoopSlower || slices.ContainsFunc(q.Tasks, isCause))
 }
 
-// meanWait is that of the requests' calls which found a pool full. Background work's may have too.
+// meanWait is that of the requests' calls which found a pool full. Calls that no request waits for may have too.
 func (q *inquiry) meanWait(index int) time.Duration {
 	pool, delayed := q.Pools[index], 0
 	for _, c := range q.calls() {
@@ -98,7 +98,7 @@ func (q *inquiry) meanWait(index int) time.Duration {
 		}
 	}
 	refused := pool.Refused
-	if pool.Unawaited[backgroundWork] > 0 && delayed > 0 {
+	if len(pool.Unawaited) > 0 && delayed > 0 {
 		refused = min(refused, delayed)
 	}
 	return q.delays(engine.ResourceQueue(index)) / time.Duration(max(refused, 1))
@@ -167,7 +167,7 @@ func (q *inquiry) nameHolder(f *finding, index int) (cure string) {
 	call := q.holderOf(pool)
 	other, held := pool.longestUnawaited()
 	if q.isBehindBackground(engine.ResourceQueue(index)) { // only some of its calls may have been found
-		call, other = nil, backgroundWork
+		call, other = nil, Holder{}
 	}
 	switch {
 	case call != nil && call.slotTime(pool.Name) >= held:
@@ -179,8 +179,14 @@ func (q *inquiry) nameHolder(f *finding, index int) (cure string) {
 		return ""
 	case held == 0:
 		return ""
-	case other == backgroundWork:
-		f.Cause += " Work of no request has them longest, such as a timer's job. Its line is not known."
+	case other.Task == "":
+		f.Function = pool.backgroundSite()
+		f.Cause += " Work of no request has them longest, such as a timer's job."
+		if f.File == "" {
+			f.Cause += " Its line is not known."
+		} else {
+			f.Cause += " It asks for them" + cmp.Or(in(f.Function), " here") + "."
+		}
 		return " Or give that work a pool of its own, or have it make fewer calls at once."
 	}
 	f.Function = other.Site
@@ -193,6 +199,18 @@ func (q *inquiry) isBehindBackground(queue engine.Queue) bool {
 	return slices.ContainsFunc(q.Tasks, func(t *Task) bool {
 		return t.Background && t.Name != UnknownRoute && 2*q.delaysOf(t, queue) > q.delays(queue)
 	})
+}
+
+// backgroundSite is where work of no request has asked for the slots that it kept longest. Only a few of its calls have a site.
+func (p *Pool) backgroundSite() report.Function {
+	sites := map[report.Function]time.Duration{}
+	for holder, held := range p.Unawaited {
+		if holder.Task == "" && holder.Site.File != "" {
+			sites[holder.Site] = held
+		}
+	}
+	site, _ := largest(sites, report.Function.Compare)
+	return site
 }
 
 func (p *Pool) longestUnawaited() (holder Holder, held time.Duration) {

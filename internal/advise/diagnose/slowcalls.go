@@ -56,7 +56,7 @@ func (q *inquiry) addSlowCalls(calls []*Call, isOfTail bool, crowded map[string]
 		f.cost += max(0, q.delays(queue)-q.explained[queue])
 		q.explained[queue] = q.delays(queue)
 	}
-	if pool >= 0 && crowded[first.Resource] {
+	if pool >= 0 && crowded[first.Resource] && !isOfTail { // calls that a lock holds up look like a crowded server's too
 		f.Cure += " Its server is at its limit, so more connections would not help."
 	}
 }

@@ -103,8 +103,8 @@ func (b *Book) doubt() routes.Doubt {
 func (h slotHolder) named(names []string) (named diagnose.Holder) {
 	if h.task != background {
 		named.Task = names[h.task]
-		named.Site, _ = h.from.siteOf(h.place)
 	}
+	named.Site, _ = h.from.siteOf(h.place)
 	return named
 }
 

@@ -35,7 +35,7 @@ func TestTheFirstAdviceIsTheTrueCauseAndGoesWithIt(t *testing.T) {
 		"missing-index":         {"slow-call", "GET /stats", "activeAuthors", "SELECT posts", true},
 		"n-plus-one":            {"n-plus-one", "GET /devices", "listDevices", "150 calls of SELECT places", true},
 		"redis-keys":            {"slow-call", "GET /update", "invalidate", "Use SCAN", true},
-		"job-fills-pool":        {id: "connections-exhausted", text: "Work of no request has them longest", needsServer: true},
+		"job-fills-pool":        {id: "connections-exhausted", function: "refresh", text: "Work of no request has them longest", needsServer: true},
 		"unawaited-write":       {"connections-exhausted", "GET /account/:id", "audit", "does not wait for", true},
 		"nested-connection":     {"connection-deadlock", "GET /transfer", "permissions", "wait for each other", true},
 		"job-in-pieces":         {id: "chunks-too-large", task: "background", text: "at every await", needsServer: true},

@@ -164,7 +164,7 @@ func (t *Timeline) described(r *request, calls []*call) (all []Call) {
 		parsing[v.call] += v.driver
 	}
 	for _, c := range calls {
-		if c.sent == nil {
+		if c.sent == nil || r.isLeftBehind(c) {
 			continue
 		}
 		if i, isPiece := index[c.sent]; isPiece { // as zlib's are

@@ -24,6 +24,8 @@ const sites = require('./sites.cjs');
 
 const maxPlaces = 5000; // probe.MaxPlaces
 const maxName = 100;
+/** How seldom the stack is read for a call that has no unit. */
+const lookGap = 500;
 /** Past so many shapes of one name in a route, the rest count as one. */
 const [maxShapes, maxLooseShapes] = [32, 8];
 const protocols = [undefined, 'sql', 'mongodb', 'redis', 'http']; // probe.Protocol
@@ -31,6 +33,9 @@ const flags = { pipelined: 1, unknown: 2, newConnection: 1, behindAnother: 2 };
 
 /** @type {Map<string | number, Map<string, Map<number, import('./sites.cjs').Place>>>} by route, name and variant */
 const places = new Map();
+/** @type {Map<string, number>} the places of no unit's, by their lines */
+const unowned = new Map();
+let nextLook = 0;
 let placeCount = 0;
 let withStatements = false;
 /** @type {(unit: Unit) => void} */
@@ -72,6 +77,24 @@ function placeOf(unit, call, origin, isOnStack) {
 }
 
 /**
+ * Returns the ID of the place of a call that the running code makes for no known unit, or 0. So that
+ * a job which fills a pool has a line, now and then one of those is looked for on the stack.
+ * @param {string} name
+ * @param {number} at
+ */
+function placeOfNobody(name, at) {
+  if (at < nextLook || placeCount === maxPlaces) return 0;
+  nextLook = at + lookGap;
+  const line = sites.ownLine();
+  if (line && !unowned.has(line)) {
+    unowned.set(line, ++placeCount);
+    facts.write(fact.place, `${name}\0`, placeCount);
+    sites.lookOnStack({ id: placeCount, isFound: false, traces: 0 });
+  }
+  return unowned.get(line) ?? 0;
+}
+
+/**
  * Says that the running code has sent something on a socket. On a pool's connection, that is
  * the doing of whoever has it.
  * @param {import('./sources.cjs').Source} source
@@ -109,4 +132,4 @@ function start(statements, name) {
   callbacks.onAnswer(answered);
 }
 
-module.exports = { placeOf, send, start };
+module.exports = { placeOf, placeOfNobody, send, start };

@@ -30,13 +30,14 @@ const distinctLeases = 8;
 /**
  * @typedef {object} Lease
  * @property {number} id
+ * @property {Known} of
  * @property {'waiting' | 'held' | 'over'} state
  * @property {import('./context.cjs').Owner} owner
  * @property {import('./sites.cjs').Origin | undefined} origin how its owner came to ask, if that was traced
  * @property {import('./sources.cjs').Source | undefined} socket
  */
 
-/** @typedef {{ name: string, calls: import('./calls.cjs').Call[], kind: QueueKind, queue: WeakRef<object>, number: number, size: number, timeout: number }} Known */
+/** @typedef {{ name: string, calls: import('./calls.cjs').Call[], kind: QueueKind, queue: WeakRef<object>, number: number, out: number, size: number, timeout: number }} Known */
 
 /** @type {Known[]} */
 let known = [];
@@ -62,7 +63,7 @@ function meet(queue, kind) {
     made.set(kind.name, ordinal);
     const name = ordinal === 1 ? kind.name : `${kind.name}_${ordinal}`;
     const asks = Array.from({ length: distinctLeases }, (_, nth) => ({ name, shape: String(nth) }));
-    entry = { name, calls: asks, kind, queue: new WeakRef(queue), number: 0, size: -1, timeout: 0 };
+    entry = { name, calls: asks, kind, queue: new WeakRef(queue), number: 0, out: 0, size: -1, timeout: 0 };
     known.push(entry);
     byQueue.set(queue, entry);
   }
@@ -99,9 +100,13 @@ function ask(queue, kind) {
   }
   const owner = callbacks.sight();
   /** @type {Lease} */
-  const lease = { id: ++leased, state: 'waiting', owner, origin: sites.note(), socket: undefined };
-  const place = owner ? calls.placeOf(owner, entry.calls[Math.min(owner.leases++, distinctLeases - 1)], sites.origin(), true) : 0;
-  facts.write(fact.asked, '', now(), lease.id, entry.number, owner?.id, place);
+  const lease = { id: ++leased, of: entry, state: 'waiting', owner, origin: sites.note(), socket: undefined };
+  const at = now();
+  const isFull = entry.out++ >= entry.size && entry.size > 0;
+  let place = 0;
+  if (owner) place = calls.placeOf(owner, entry.calls[Math.min(owner.leases++, distinctLeases - 1)], sites.origin(), true);
+  else if (isFull) place = calls.placeOfNobody(entry.name, at);
+  facts.write(fact.asked, '', at, lease.id, entry.number, owner?.id, place);
   return lease;
 }
 
@@ -114,7 +119,8 @@ function grant(lease, slot, socket) {
   if (lease.state !== 'waiting') return;
   const failed = Object(slot) !== slot;
   lease.state = failed ? 'over' : 'held';
-  if (!failed) leases.set(Object(slot), lease);
+  if (failed) lease.of.out--;
+  else leases.set(Object(slot), lease);
   useSocket(lease, socket);
   facts.write(fact.granted, '', now(), lease.id, lease.socket?.id, failed ? 1 : 0);
 }
@@ -137,6 +143,7 @@ function end(lease) {
   grant(lease, undefined, undefined);
   if (lease.state === 'over') return;
   lease.state = 'over';
+  lease.of.out--;
   const at = now();
   turn.seeLate(at); // a block may come before this, as in a transaction, or after it
   facts.write(fact.released, '', at, lease.id);

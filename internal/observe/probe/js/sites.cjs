@@ -124,6 +124,11 @@ function lookOnStack(place) {
   unread.push({ place, origin });
 }
 
+/** The application's own lines that are on the stack, as a key, or '' if there are none. */
+function ownLine() {
+  return framesOf(capture(undefined)).filter(isPlainlyOwn).slice(0, 3).map((frame) => `${frame.getLineNumber()}:${fileOf(frame)}`).join();
+}
+
 /**
  * Has some units of a kind traced, until they show a place's line.
  * @param {Place} place
@@ -251,4 +256,4 @@ function start(whoIsRunning, onScript) {
 
 const origin = () => (trace && running() === trace.unit ? current : undefined);
 
-module.exports = { consider, created, entered, found, isWanted, learn, lookOnStack, note, origin, resume, seek, start, tend };
+module.exports = { consider, created, entered, found, isWanted, learn, lookOnStack, note, origin, ownLine, resume, seek, start, tend };
