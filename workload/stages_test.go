@@ -75,9 +75,9 @@ func TestARequestsCallsComeFromItsRowOrItsStages(t *testing.T) {
 	own := engine.Calls{{Stage: 1, CPU: 10 * ms}}
 	requests := takeAll(replayed(t, spec, workload.Row{}, workload.Row{Wait: 8 * ms, HasWait: true}, workload.Row{Calls: &own}))
 	for i, want := range []string{
-		"[{0 2ms 4ms false false false 0} {0 2ms 4ms true false false 0} {0 2ms 4ms false false false 0} {0 2ms 4ms true false false 0} {1 2ms 0s false false false 0}] 10ms 16ms",
-		"[{0 2ms 2ms false false false 0} {0 2ms 2ms true false false 0} {0 2ms 2ms false false false 0} {0 2ms 2ms true false false 0} {1 2ms 0s false false false 0}] 10ms 8ms",
-		"[{1 5ms 0s false false false 0}] 5ms 0s",
+		"[{0 2ms 4ms false false false false 0} {0 2ms 4ms true false false false 0} {0 2ms 4ms false false false false 0} {0 2ms 4ms true false false false 0} {1 2ms 0s false false false false 0}] 10ms 16ms",
+		"[{0 2ms 2ms false false false false 0} {0 2ms 2ms true false false false 0} {0 2ms 2ms false false false false 0} {0 2ms 2ms true false false false 0} {1 2ms 0s false false false false 0}] 10ms 8ms",
+		"[{1 5ms 0s false false false false 0}] 5ms 0s",
 	} {
 		if r := requests[i]; fmt.Sprint(*r.Calls, r.CPU, r.Wait) != want {
 			t.Errorf("request %d: got  %v\nwant %s", i, fmt.Sprint(*r.Calls, r.CPU, r.Wait), want)

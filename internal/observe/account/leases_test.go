@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
 	"github.com/tuneloop/tuneloop/internal/testenv/check"
@@ -216,4 +217,20 @@ func TestAPoolThatStandsStillIsDeadlockedOnlyIfItsHoldersAreOfARouteThatNests(t 
 		p.Idle(1500 * ms)
 		check.Equal(t, "who is blamed, when the slots are kept by "+holder, b.Evidence(Whole).Pools[0].Nester.Task, want)
 	}
+}
+
+func TestAJobsWaitForASlotIsNotItsOwnIO(t *testing.T) {
+	b, p := serverWithPool()
+	p.Serve("GET /", ms)
+	p.settle()
+	p.Tell(&probe.Asked{At: p.Now, Lease: 1, Queue: 1})
+	p.Idle(90 * ms)
+	p.Tell(&probe.Granted{At: p.Now, Lease: 1})
+	p.Idle(10 * ms)
+	p.giveUp(1)
+	p.Serve("GET /", ms)
+	p.Idle(300 * ms)
+	mean := b.Frame().Latest.Figures.Tasks[infer.Background].Breakdown.Mean
+	near(t, "its wait for a slot", mean[engine.PartResource], 90*ms)
+	near(t, "its own I/O", mean[engine.PartIO], 10*ms)
 }

@@ -102,7 +102,9 @@ func (p *process) addBackground(work timeline.Work) {
 		result.CPU, result.Breakdown.Parts[engine.PartCPU] = took, took
 		s.whole.tallies.now().addHold(background, took)
 	} else {
-		result.Wait, result.Breakdown.Parts[engine.PartIO] = took, took
+		queued := engine.Behind{Queue: engine.ResourceQueue(p.resources[work.Resource]), Task: unknown, For: took - work.Step.Took}
+		result.Wait = work.Step.Took
+		result.Breakdown = timeline.NewBreakdown([engine.Parts]time.Duration{engine.PartIO: result.Wait, engine.PartResource: queued.For}, timeline.AddBehind(nil, queued))
 	}
 	s.whole.Ended(result)
 	s.meter.Ended(result)

@@ -13,10 +13,11 @@ const lump = 2 * time.Millisecond
 
 // Work is a stretch of work that no unit was waiting for.
 type Work struct {
-	At      time.Duration
-	Step    infer.Step
-	Cause   Cause
-	InSpell bool // it was not followed, so a Spell has it too
+	At       time.Duration
+	Step     infer.Step
+	Cause    Cause
+	Resource int  // whose slot it had, if it is a call
+	InSpell  bool // it was not followed, so a Spell has it too
 }
 
 // A Cause says whether work grows with the traffic.

@@ -30,7 +30,7 @@ type Unawaited struct {
 // Work is its part in a model.
 func (t *Timeline) Work(u Unawaited) Work {
 	query := infer.Activity{Kind: infer.Query, Target: u.pool}
-	work := Work{At: u.Asked, Step: infer.Step{Activity: query, From: u.Asked, To: u.Returned, Took: u.Held}, Cause: Leftover}
+	work := Work{At: u.Asked, Step: infer.Step{Activity: query, From: u.Asked, To: u.Returned, Took: u.Held}, Cause: Leftover, Resource: u.Resource}
 	if u.Task == t.tasks.Background() {
 		work.Cause = Unprompted
 	}
