@@ -3,6 +3,7 @@ package diagnose
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -269,4 +270,24 @@ func TestAFewSamplesOfATaskAreNoCauseUnlessAllTheSamplesAgree(t *testing.T) {
 		}
 		check.Equal(t, fmt.Sprint("causes with ", sampled, " of samples"), len(Measured(e)), causes)
 	}
+}
+
+func TestACrowdedServerIsAtItsLimitOnlyIfItsCallsAreUsuallySlow(t *testing.T) {
+	for usual, want := range map[time.Duration]bool{300 * ms: true, ms: false} {
+		e, task := service()
+		call := task.calls(SQL, "UPDATE a", 1, 300*ms)
+		call.Wait.P50, call.Wait.P99, call.Wait.Max = stats.Millis(usual), stats.Millis(time.Second), stats.Millis(time.Second)
+		e.fills(call)
+		first := worded(inquire(e, map[string]bool{"pg": true}))[0]
+		check.Equal(t, "the cause", first.ID, "slow-call")
+		check.Equal(t, fmt.Sprint("at its limit, with calls of usually ", usual), strings.Contains(first.Text, "at its limit"), want)
+	}
+}
+
+func TestASlowCallCostsThoseWhoShareItsAnswerToo(t *testing.T) {
+	e, task := service()
+	task.calls(SQL, "SELECT a", 1, 300*ms)
+	alone := Measured(e)[0].Cost
+	task.calls(Other, "shared SELECT a", 1, 150*ms)
+	check.Equal(t, "its cost", Measured(e)[0].Cost, alone*3/2)
 }

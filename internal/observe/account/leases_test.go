@@ -1,6 +1,7 @@
 package account
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -154,6 +155,24 @@ func TestASlotIsLeftBehindForAllOfItsTimeWheneverItIsTaken(t *testing.T) {
 	}
 }
 
+func TestASlotThatIsLeftBehindIsNoCallThatItsRouteWaitsFor(t *testing.T) {
+	for isLeftBehind, calls := range map[bool]int{true: 0, false: 1} {
+		b, p := serverWithPool()
+		p.Tell(&probe.Place{ID: 1, Name: "pg"})
+		unit := p.Begin("GET /", p.Now)
+		p.Hold(unit, ms)
+		p.Tell(&probe.Asked{At: p.Now, Lease: 1, Queue: 1, Unit: unit, Place: 1})
+		p.Idle(20 * ms)
+		p.Tell(&probe.Granted{At: p.Now, Lease: 1})
+		if !isLeftBehind {
+			p.giveUp(1)
+		}
+		p.End(unit, 200)
+		p.settle()
+		check.Equal(t, "its calls", len(b.Evidence(Whole).Tasks[0].Calls), calls)
+	}
+}
+
 func TestAnotherProcessLeavesBehindASlotOfTheSamePool(t *testing.T) {
 	b := NewBook(Options{})
 	p, other := b.worker(1), b.worker(2)
@@ -216,6 +235,7 @@ func TestAPoolThatStandsStillIsDeadlockedOnlyIfItsHoldersAreOfARouteThatNests(t 
 		}
 		p.Idle(1500 * ms)
 		check.Equal(t, "who is blamed, when the slots are kept by "+holder, b.Evidence(Whole).Pools[0].Nester.Task, want)
+		check.Equal(t, "the model is doubted", slices.Contains(b.service.profile().Doubts, poolStoodStill), want != "")
 	}
 }
 
