@@ -31,9 +31,11 @@ type Evidence struct {
 	Code stacks.Times
 	// Unattributed is the waiting in each queue behind work that was not followed.
 	Unattributed map[engine.Queue]time.Duration
-	Pools        []*Pool // in the order of their engine.Queue
-	Heap         Heap
-	Stuck        *Stuck // or nil
+	// ThreadHolders is how long requests waited for libuv's threads behind each kind of call.
+	ThreadHolders map[ThreadHolder]time.Duration
+	Pools         []*Pool // in the order of their engine.Queue
+	Heap          Heap
+	Stuck         *Stuck // or nil
 }
 
 // Stuck is a hold on a loop that has yet to end.
@@ -115,6 +117,12 @@ type Pool struct {
 type Holder struct {
 	Task string // or "" for work of no request
 	Site report.Function
+}
+
+// A ThreadHolder is a call that takes libuv's threads.
+type ThreadHolder struct {
+	Call string
+	Site report.Function // nameless if it is not known
 }
 
 // A Leak is the slots that one place has taken, and still has long after their requests ended.

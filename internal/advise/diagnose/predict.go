@@ -17,6 +17,8 @@ import (
 	"github.com/tuneloop/tuneloop/internal/simulate/trial"
 )
 
+const poorFit = "The model fits this traffic too poorly to predict the gain."
+
 // A turn is a change of one knob, whose value the model finds.
 type turn struct {
 	key  string
@@ -139,6 +141,10 @@ func (t *trials) size(f *finding) (isCause bool) {
 		return true
 	}
 	if most <= leastGain*min(f.Cost.Float(), t.badness(t.base, turn)/5) {
+		if turn.up && len(f.Tasks) > 0 && !t.fits(f.Tasks[0]) { // the model may lack what fills the queue
+			f.Prediction = poorFit
+			return true
+		}
 		f.Cure = cmp.Or(turn.otherwise, f.Cure)
 		f.Prediction = "On the model, no other value helps."
 		return turn.otherwise != "" || t.model.Scenario.Caveat != ""
@@ -231,7 +237,7 @@ func (t *trials) predict(f *finding, phrase string, after *stats.Figures) {
 	case clauses != nil:
 		f.Prediction = fmt.Sprintf("On the model, %s: %s.", phrase, strings.Join(clauses, ", "))
 	case !fitsAll:
-		f.Prediction = "The model fits this traffic too poorly to predict the gain."
+		f.Prediction = poorFit
 	}
 }
 

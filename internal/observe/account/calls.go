@@ -22,7 +22,14 @@ const maxCallRows = 1500
 type callTable struct {
 	rows   map[callKey]*callRow
 	units  map[int]int                       // by task
-	delays map[*timeline.Place]time.Duration // of others' calls, behind those of a place
+	delays map[*timeline.Place]time.Duration // of others' calls, behind those of a place on its connection
+	// threadDelays are the same for libuv's threads, where the call ahead may be no unit's.
+	threadDelays map[threadHolder]time.Duration
+}
+
+type threadHolder struct {
+	place *timeline.Place
+	from  *sources
 }
 
 type callKey struct {
@@ -50,7 +57,7 @@ type callRow struct {
 }
 
 func newCallTable() *callTable {
-	return &callTable{rows: map[callKey]*callRow{}, units: map[int]int{}, delays: map[*timeline.Place]time.Duration{}}
+	return &callTable{rows: map[callKey]*callRow{}, units: map[int]int{}, delays: map[*timeline.Place]time.Duration{}, threadDelays: map[threadHolder]time.Duration{}}
 }
 
 // row is nil if there are too many.
@@ -80,7 +87,11 @@ func (t *callTable) add(unit *timeline.Unit, from *sources) {
 		isAlone := call.From >= busyUntil && (i+1 == len(unit.Calls) || unit.Calls[i+1].From >= call.To)
 		busyUntil = max(busyUntil, call.To)
 		row.add(unit.ID, call, isAlone)
-		if call.Behind != nil {
+		switch {
+		case call.Behind == nil:
+		case row.class == diagnose.Libuv:
+			t.threadDelays[threadHolder{call.Behind, from}] += call.Queued
+		default:
 			t.delays[call.Behind] += call.Queued
 		}
 	}
@@ -127,6 +138,9 @@ func (t *callTable) merge(other *callTable) {
 	}
 	for place, d := range other.delays {
 		t.delays[place] += d
+	}
+	for holder, d := range other.threadDelays {
+		t.threadDelays[holder] += d
 	}
 	for key, theirs := range other.rows {
 		if row := t.row(key); row != nil {
@@ -184,6 +198,16 @@ func (t *callTable) byTask(names []string) map[string][]*diagnose.Call {
 		slices.SortFunc(list, func(a, b *diagnose.Call) int { return cmp.Or(stats.CompareCalls(a.Call, b.Call), a.Variant-b.Variant) })
 	}
 	return calls
+}
+
+// threadHolders are the calls behind which others have waited for libuv's threads.
+func (t *callTable) threadHolders() map[diagnose.ThreadHolder]time.Duration {
+	holders := map[diagnose.ThreadHolder]time.Duration{}
+	for holder, d := range t.threadDelays {
+		site, _ := holder.from.siteOf(holder.place)
+		holders[diagnose.ThreadHolder{Call: holder.place.Name, Site: site}] += d
+	}
+	return holders
 }
 
 type site struct{ own, caller report.Function }

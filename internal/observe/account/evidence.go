@@ -19,7 +19,7 @@ func (b *Book) Evidence(w Window) *diagnose.Evidence {
 	e := &diagnose.Evidence{
 		Command: b.options.Command, Span: t.span, Processes: max(s.size(), s.requestLog.processes()), Machine: p.peer.machine,
 		Workers: p.peer.timeline.Workers(), Threads: p.peer.timeline.Libuv(), Throttled: p.frozen > (p.now-p.began)/50,
-		Heap: s.heapEvidence(names), Errors: t.ended.errors, Died: p.peer.died, Code: t.code,
+		Heap: s.heapEvidence(names), Errors: t.ended.errors, Died: p.peer.died, Code: t.code, ThreadHolders: t.calls.threadHolders(),
 	}
 	e.Heap.Scavenging, e.Heap.Collecting, e.Heap.LongestPause = t.scavenging, t.collecting, t.longestPause
 

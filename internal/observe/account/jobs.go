@@ -6,7 +6,6 @@ import (
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
-	"github.com/tuneloop/tuneloop/internal/observe/infer"
 )
 
 // mostCallsOfJob ends a run of background calls that never pauses.
@@ -36,5 +35,5 @@ func (r logged) goesOnIn(call logged) bool {
 }
 
 func (r logged) isBackgroundCall() bool {
-	return r.isBackground() && r.cause == timeline.Unprompted && r.steps[0].Kind == infer.Query
+	return r.isBackground() && r.cause == timeline.Unprompted && !r.steps[0].OnLoop()
 }

@@ -70,12 +70,9 @@ func (r *requestLog) dropOwnCrowding(loop *sharing, spareCores float64) {
 	const margin = 0.1
 	threads := sharing{edges: loop.edges, measured: loop.measured}
 	for _, req := range r.requests {
-		for _, step := range req.steps {
-			if step.Kind == infer.Worker || step.Kind == infer.Spawn || step.Kind == infer.Compute {
-				from := max(req.start+step.Began, loop.edges[0])
-				to := min(req.start+step.Began+step.Took, loop.edges[len(loop.edges)-1])
-				threads.addClaim(claim{period: period{from, to}, estimate: float64(to - from)})
-			}
+		for p := range req.onThreads() {
+			p = period{max(p.from, loop.edges[0]), min(p.to, loop.edges[len(loop.edges)-1])}
+			threads.addClaim(claim{period: p, estimate: float64(p.to - p.from)})
 		}
 	}
 	for bin, busy := range threads.estimated() {

@@ -12,6 +12,7 @@ type scaledSteps struct {
 	onLoop, elsewhere float32
 	away              time.Duration // how long the steps that are not on the loop take in a row, unscaled
 	displaced         time.Duration // how long the servers of its calls had the loop's core
+	coreless          float32       // the share of its work on other threads in which those waited for a core
 }
 
 func unscaled(steps []infer.Step) scaledSteps {
@@ -69,6 +70,8 @@ func (s scaledSteps) appendTo(steps []infer.Step) []infer.Step {
 		scale := float64(s.elsewhere)
 		if step.OnLoop() {
 			scale = float64(s.onLoop)
+		} else if step.ComputesOnThread() {
+			scale *= float64(1 - s.coreless)
 		}
 		step.Took = time.Duration(float64(step.Took) * scale)
 		step.Unsure = time.Duration(float64(step.Unsure) * scale)

@@ -88,6 +88,7 @@ func (t *Traffic) Model(name string, settings scenario.Values) (*infer.Model, er
 	t.profile.Items = r.items(t.names)
 	r.joinBackgroundCalls()
 	r.trimBackground()
+	r.takeOutCoreSharing(max(t.profile.Machine.Cores, 1))
 
 	log := new(infer.Log)
 	var steps []infer.Step

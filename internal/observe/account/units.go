@@ -102,12 +102,26 @@ func (p *process) addBackground(work timeline.Work) {
 		result.CPU, result.Breakdown.Parts[engine.PartCPU] = took, took
 		s.whole.tallies.now().addHold(background, took)
 	} else {
-		queued := engine.Behind{Queue: engine.ResourceQueue(p.resources[work.Resource]), Task: unknown, For: took - work.Step.Took}
-		result.Wait = work.Step.Took
-		result.Breakdown = timeline.NewBreakdown([engine.Parts]time.Duration{engine.PartIO: result.Wait, engine.PartResource: queued.For}, timeline.AddBehind(nil, queued))
+		result.Breakdown = p.breakdownOfCall(work, took)
+		result.Wait = result.Breakdown.Parts[engine.PartIO]
 	}
 	s.whole.Ended(result)
 	s.meter.Ended(result)
+}
+
+// breakdownOfCall takes background work that is not on the loop, and its time with that in a queue.
+func (p *process) breakdownOfCall(work timeline.Work, took time.Duration) engine.Breakdown {
+	queued := engine.Behind{Queue: engine.QueueThreadpool, Task: unknown, For: took - work.Step.Took}
+	if work.Step.Kind == infer.Query {
+		queued.Queue = engine.ResourceQueue(p.resources[work.Resource])
+	}
+	own := engine.PartIO
+	if work.Step.Kind == infer.Compute {
+		own = engine.PartCPU
+	}
+	var parts [engine.Parts]time.Duration
+	parts[own], parts[queued.Queue.Part()] = work.Step.Took, queued.For
+	return timeline.NewBreakdown(parts, timeline.AddBehind(nil, queued))
 }
 
 func (p *process) addUnit(unit timeline.Unit) {

@@ -37,6 +37,11 @@ const (
 // OnLoop reports whether the activity holds the loop.
 func (a Activity) OnLoop() bool { return a.Kind == Own || a.Kind == Driver || a.Kind == Chunks }
 
+// ComputesOnThread reports whether it takes a core on a thread other than the loop's.
+func (a Activity) ComputesOnThread() bool {
+	return a.Kind == Worker || a.Kind == Spawn || a.Kind == Compute
+}
+
 // Name is its call's, or else that of its stage.
 func (a Activity) Name() string { return a.stage().Name }
 

@@ -67,6 +67,7 @@ var decoders = [...]func(c *cells, text string) Fact{
 		return &SiteFrame{int(c[0]), int(c[1]), function, url, int(c[2]), int(c[3]), int(c[4]), int(c[5])}
 	},
 	21: func(_ *cells, text string) Fact { return &Unknown{text} },
+	22: func(c *cells, _ string) Fact { return &TakenUp{c.time(0), int64(c[1])} },
 }
 
 var errCutShort = errors.New("a fact is cut short")

@@ -228,11 +228,17 @@ const (
 // Called is a call. It comes as that is sent on a socket, and otherwise as it is answered.
 type Called struct {
 	At            time.Duration
-	Unit          UnitID
+	Unit          UnitID // or Nobody, for a call on libuv's threads
 	Source        int64
 	Place         int
 	NewConnection bool
 	BehindAnother bool // another unit's call is under way on its connection
+}
+
+// TakenUp says that one of libuv's threads has become free for a source's call. It comes before the first slice of the answer.
+type TakenUp struct {
+	Queued time.Duration // when the call was
+	Source int64
 }
 
 // A SiteFrame is one of those that led to a place. Its lines and columns count from 1.
@@ -273,5 +279,6 @@ func (f *Paused) instants(visit visitor)    { each(visit, &f.At, &f.From) }
 func (f *Listed) instants(visit visitor)    { each(visit, &f.At, &f.From) }
 func (*Place) instants(visitor)             {}
 func (f *Called) instants(visit visitor)    { visit(&f.At) }
+func (f *TakenUp) instants(visit visitor)   { visit(&f.Queued) }
 func (*SiteFrame) instants(visitor)         {}
 func (*Unknown) instants(visitor)           {}

@@ -40,6 +40,8 @@ func TestTheFirstAdviceIsTheTrueCauseAndGoesWithIt(t *testing.T) {
 		"nested-connection":     {"connection-deadlock", "GET /transfer", "permissions", "wait for each other", true},
 		"job-in-pieces":         {id: "chunks-too-large", task: "background", text: "at every await", needsServer: true},
 		"inferred-transactions": {id: "connections-exhausted", text: "GET /report has them longest", needsServer: true},
+		"job-fills-threads":     {"threadpool-saturated", "GET /page/:id", "rehash", "a timer's job", false},
+		"hashes-fill-threads":   {"threadpool-saturated", "GET /page/:id", "hash", "GET /login has them longest, with crypto.pbkdf2", false},
 		"no-keep-alive":         {id: "no-keep-alive", text: "keepAlive"},
 		"agent-sockets":         {id: "connections-exhausted", text: "maxSockets"},
 		"busy-semaphore":        {id: "connections-exhausted", task: "GET /quote", text: "a queue that was inferred"},

@@ -16,7 +16,7 @@ type Work struct {
 	At       time.Duration
 	Step     infer.Step
 	Cause    Cause
-	Resource int  // whose slot it had, if it is a call
+	Resource int  // whose slot it had, if it is a query
 	InSpell  bool // it was not followed, so a Spell has it too
 }
 

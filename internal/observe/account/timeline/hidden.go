@@ -151,8 +151,7 @@ func (t *Timeline) wasWokenByItsLike(wait, next *call) bool {
 	if next.first == nil || t.soleCalls[next.queueKey()] != next.Call {
 		return false
 	}
-	isOnThread := next.Kind == infer.Compute || next.Kind == infer.File // the probe cannot tell those from other callbacks afterwards
-	return next.first.kind == wait.first.kind && next.Target == wait.Target || isOnThread && wait.first.kind == probe.Other
+	return next.first.kind == wait.first.kind && next.Target == wait.Target
 }
 
 func (t *Timeline) noteNames(calls []*call) {

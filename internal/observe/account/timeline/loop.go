@@ -44,6 +44,8 @@ type callback struct {
 	mayBeOfUnit bool          // it has no owner, and some units were not being followed
 	ready       period        // when what woke it happened
 	takenUp     time.Duration // when a thread began the call that it answers, or 0
+
+	isAnswerNoted bool
 }
 
 // A slice is a part of one callback that had one owner.

@@ -86,6 +86,9 @@ func (p *places) addFrame(f *probe.SiteFrame) {
 
 func (t *Timeline) called(f *probe.Called) {
 	place, u := t.places.byID[f.Place], t.open[f.Unit]
+	if c := t.loop.callback; c != nil && c.source == f.Source && f.Unit == probe.Nobody {
+		c.answers = place
+	}
 	if place == nil || u == nil {
 		return
 	}
@@ -154,7 +157,7 @@ type Call struct {
 	Parsing        time.Duration // its reply, on the loop
 	NewConnection  bool
 	InTransaction  bool   // its connection was kept for others of its unit's
-	Behind         *Place // the call of another unit's that it was queued behind on its connection, or nil
+	Behind         *Place // the call that it was queued behind, on its connection or for libuv's threads, or nil
 }
 
 // described lists the calls that have names.
@@ -167,11 +170,13 @@ func (t *Timeline) described(r *request, calls []*call) (all []Call) {
 		if c.sent == nil || r.isLeftBehind(c) {
 			continue
 		}
+		behind := cmp.Or(c.behind, t.libuvHolder(c))
 		if i, isPiece := index[c.sent]; isPiece { // as zlib's are
 			all[i].To, all[i].Queued, all[i].Waited = c.to, all[i].Queued+c.queued, all[i].Waited+c.waited
+			all[i].Behind = cmp.Or(all[i].Behind, behind)
 			continue
 		}
-		described := Call{Place: c.sent.place, Kind: c.Kind, From: c.from, To: c.to, Queued: c.queued, Waited: c.waited, Parsing: parsing[c], NewConnection: c.sent.newConnection, Behind: c.behind}
+		described := Call{Place: c.sent.place, Kind: c.Kind, From: c.from, To: c.to, Queued: c.queued, Waited: c.waited, Parsing: parsing[c], NewConnection: c.sent.newConnection, Behind: behind}
 		if c.lease != nil {
 			described.Resource, described.InTransaction = t.pools.all[c.lease.pool].Name, c.Kind == infer.Transaction || c.Lease != 0
 		}

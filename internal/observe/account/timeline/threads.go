@@ -1,10 +1,10 @@
 package timeline
 
 import (
-	"slices"
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/observe/infer"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
 )
 
@@ -12,10 +12,11 @@ import (
 const usualLibuv, maxLibuv = 4, 1024
 
 // threads are the workers and libuv's. Neither says when it takes a call up, but
-// each does so as soon as it has answered those before.
+// each does so as soon as it has answered another.
 type threads struct {
 	libuv     int
-	answered  []period                // libuv's calls, from when each was asked for
+	lastFreed time.Duration           // when one of libuv's last ended a call
+	waits     map[int64]period        // of the calls that those have taken up and have yet to answer, by their sources
 	freeSince map[int64]time.Duration // each worker's last answer, by its port
 }
 
@@ -28,44 +29,83 @@ func (t *Timeline) SetLibuv(threads int) { t.threads.libuv = min(max(threads, 1)
 // Libuv is that number.
 func (t *Timeline) Libuv() int { return t.threads.libuv }
 
+// takeUp ends a call's wait for a thread of libuv's. If no other call has ended since it was queued, one was free all along.
+func (t *threads) takeUp(f *probe.TakenUp) {
+	if len(t.waits) == maxSources {
+		clear(t.waits)
+	}
+	t.waits[f.Source] = period{f.Queued, max(f.Queued, t.lastFreed)}
+}
+
 // noteAnswer works out when a thread began the call that a new slice answers, if one did.
 func (t *Timeline) noteAnswer(s *slice) {
-	c, th := s.callback, &t.threads
-	if s.owner == nil || s.doubtful || c.takenUp != 0 {
-		return
+	switch c := s.callback; {
+	case s.doubtful || c.isAnswerNoted:
+	case c.kind == probe.Worker && s.owner != nil:
+		c.isAnswerNoted = true
+		t.noteWorkerAnswer(s)
+	case c.kind == probe.Compute || c.kind == probe.File:
+		c.isAnswerNoted = true
+		t.noteLibuvAnswer(s)
 	}
+}
+
+func (t *Timeline) noteWorkerAnswer(s *slice) {
+	c, th := s.callback, &t.threads
 	asked := s.asked
 	if n := len(s.owner.slices); asked == 0 && n > 0 {
 		asked = s.owner.slices[n-1].to
 	}
-	switch c.kind {
-	case probe.Worker:
-		if len(th.freeSince) == maxSources {
-			clear(th.freeSince)
-		}
-		c.takenUp, th.freeSince[c.source] = max(asked, th.freeSince[c.source]), s.from
-		t.hold(engine.QueueWorkers, &hold{period: period{c.takenUp, s.from}, owner: s.owner})
-	case probe.Compute, probe.File:
-		c.takenUp = th.libuvFreeFor(asked)
-		th.answered = keepAbout(append(th.answered, period{asked, s.from}), maxHolds)
-		t.hold(engine.QueueThreadpool, &hold{period: period{c.takenUp, s.from}, owner: s.owner})
-	default:
+	if len(th.freeSince) == maxSources {
+		clear(th.freeSince)
+	}
+	c.takenUp = max(asked, th.freeSince[c.source])
+	th.freeSince[c.source] = s.from
+	t.hold(engine.QueueWorkers, &hold{period: period{c.takenUp, s.from}, owner: s.owner})
+}
+
+// noteLibuvAnswer holds a call to blame for the time since another ended. So one that only
+// stood in the queue has next to none, even if it is from before callbacks were followed.
+func (t *Timeline) noteLibuvAnswer(s *slice) {
+	c, th := s.callback, &t.threads
+	wait, isTimed := th.waits[c.source]
+	delete(th.waits, c.source)
+	c.takenUp = wait.to
+
+	from := max(wait.to, th.lastFreed)
+	th.lastFreed = max(from, c.ready.from)
+	isBackground := c.owner == nil && !c.mayBeOfUnit
+	t.hold(engine.QueueThreadpool, &hold{period: period{from, th.lastFreed}, owner: c.owner, background: isBackground, call: c.answers})
+
+	if took := th.lastFreed - wait.to; isBackground && isTimed && took >= lump {
+		t.tellLibuvWork(s, infer.Step{From: wait.from, To: th.lastFreed, Began: wait.length(), Took: took})
 	}
 }
 
-// libuvFreeFor is when the calls that were ahead of one had left it a thread.
-func (t *threads) libuvFreeFor(asked time.Duration) time.Duration {
-	ahead := 0
-	for _, call := range slices.Backward(t.answered) {
-		if call.to <= asked {
-			break
-		}
-		if call.from <= asked {
-			ahead++
-		}
-		if ahead == t.libuv {
-			return call.to
+// tellLibuvWork takes the answer to a call that no unit waited for, and its times.
+func (t *Timeline) tellLibuvWork(s *slice, step infer.Step) {
+	work := Work{At: step.From, Step: step}
+	work.Step.Kind = infer.Compute
+	if s.callback.kind == probe.File {
+		work.Step.Kind = infer.File
+	}
+	if s.leftover {
+		work.Cause = Leftover
+	}
+	t.update.Background = append(t.update.Background, work)
+}
+
+// libuvHolder is the call that did most to keep another waiting for one of libuv's threads, or nil.
+func (t *Timeline) libuvHolder(c *call) (holder *Place) {
+	if c.Kind != infer.Compute && c.Kind != infer.File || c.queued < time.Millisecond {
+		return nil
+	}
+	waiting := period{c.began - c.queued, c.began}
+	var longest time.Duration
+	for _, h := range t.holds[engine.QueueThreadpool] {
+		if held := h.overlap(waiting); held > longest {
+			longest, holder = held, h.call
 		}
 	}
-	return asked
+	return holder
 }

@@ -96,8 +96,9 @@ func (p period) overlap(q period) time.Duration { return max(0, min(p.to, q.to)-
 type hold struct {
 	period     // to is engine.Never until it ends
 	owner      *unit
-	background bool // it is known to be no unit's
-	isAssumed  bool // its unit was only timed
+	call       *Place // that had one of libuv's threads, or nil
+	background bool   // it is known to be no unit's
+	isAssumed  bool   // its unit was only timed
 }
 
 // New returns an empty timeline. arrivals may be nil.
@@ -110,7 +111,7 @@ func New(tasks Tasks, arrivals Arrivals) *Timeline {
 		shared: map[string]*Place{}, pipelines: pipelines{quickest: map[string]time.Duration{}}, hidden: map[string]*hiddenQueue{},
 		soleCalls: map[string]string{},
 		peers:     peers{bySource: map[int64]*peer{}},
-		threads:   threads{libuv: usualLibuv, freeSince: map[int64]time.Duration{}},
+		threads:   threads{libuv: usualLibuv, waits: map[int64]period{}, freeSince: map[int64]time.Duration{}},
 	}
 }
 
@@ -168,6 +169,8 @@ func (t *Timeline) Add(facts probe.Facts) {
 			t.places.addFrame(f)
 		case *probe.Called:
 			t.called(f)
+		case *probe.TakenUp:
+			t.threads.takeUp(f)
 		case *probe.Paused:
 			t.pause(f)
 		case *probe.Listed:

@@ -41,7 +41,6 @@ func newScript(t *testing.T, facts ...probe.Fact) *script {
 	s := &script{Timeline: New(numbered{}, nil), t: t}
 	s.tell(&probe.Following{On: true}, &probe.Peer{Source: socket, Address: "db:5432"})
 	s.tell(facts...)
-	s.SetLibuv(1)
 	return s
 }
 
@@ -153,22 +152,6 @@ func TestABodyThatCameInPiecesStaysInPieces(t *testing.T) {
 	s.callback(1, 10, 13, probe.Incoming, 0)
 	want := []infer.Step{{Took: 3 * ms, Yields: true}, {Took: 3 * ms}, step(infer.Client, "", 4*ms), {Took: 3 * ms}}
 	check.Equal(t, "steps", s.end(1, 200).Steps, want)
-}
-
-func TestQueueingForAThreadIsNotItsWork(t *testing.T) {
-	for kind, want := range map[probe.Kind]struct {
-		activity infer.ActivityKind
-		part     engine.Part
-	}{probe.Worker: {infer.Worker, engine.PartPool}, probe.Compute: {infer.Compute, engine.PartThreadpool}} {
-		s := newScript(t)
-		s.request(1, 1, 0, 1)
-		s.request(2, 2, 2, 3)
-		s.callback(1, 21, 22, kind, 1)
-		s.callback(2, 41, 42, kind, 3)
-		u := s.end(2, 200)
-		check.Equal(t, "its call", u.Steps[1], step(want.activity, "", 20*ms))
-		check.Equal(t, "its wait", u.Breakdown.Parts[want.part], 18*ms)
-	}
 }
 
 func TestPausesAreTakenOutOfWork(t *testing.T) {

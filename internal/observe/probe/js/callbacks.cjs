@@ -13,7 +13,7 @@ const { chooseContext } = require('./context.cjs');
 const { fact, facts } = require('./facts.cjs');
 const { cost, hook, onStop } = require('./guard.cjs');
 const sites = require('./sites.cjs');
-const { Source, callOf, callOfZlib, isOneCall, kindOf, kindOfEarlier, kinds, marks, sourceOf } = require('./sources.cjs');
+const { Source, callOf, isOneCall, kindOf, kinds, marks, sourceOf, sourceOfEarlier } = require('./sources.cjs');
 const { turn } = require('./turns.cjs');
 
 /** @typedef {import('./context.cjs').Owner} Owner */
@@ -48,6 +48,10 @@ const outer = [];
 let ranSinceDrained = false;
 /** @type {(source: Source, unit: import('./units.cjs').Unit, asked: number) => void} */
 let tellAnswer = () => {};
+/** @type {(source: Source, type: string, resource: object) => void} */
+let tellCreated = () => {};
+/** @type {(source: Source) => void} */
+let tellWoken = () => {};
 
 /** A unit that stays open, as a stream does, may use any number of sockets. */
 const maxAsked = 256;
@@ -149,6 +153,7 @@ function wake(woken) {
   if (woken.socket) namePeer(woken);
   const kind = woken.kind === kinds.worker && owner?.isOpen && asked === 0 ? kinds.spawn : woken.kind;
   facts.write(fact.woke, '', at, lead, from, by, woken.id, kind, idOf(owner));
+  tellWoken(woken);
   if (owner?.isOpen) tellAnswer(woken, owner, asked);
   context.follow?.(true);
   if (context.get() !== owner) context.enter(owner);
@@ -214,6 +219,7 @@ function created(_id, type, _trigger, resource) {
     made.origin = origin;
     if (kind === kinds.timer) made.delay = resource._idleTimeout;
     marks.set(resource, made);
+    tellCreated(made, type, resource);
   }
 }
 
@@ -225,10 +231,9 @@ function entered(resource, mark) {
   const isNested = outer.length > 0;
   ranSinceDrained = true;
   sites.entered(resource, mark instanceof Source && mark.kind === kinds.socket);
-  if (mark instanceof Source && mark.kind === kinds.compute) mark.call ??= callOfZlib(resource);
   if (mark === undefined && !awake) {
     const earlier = resource.handle?.getProviderType ? resource.handle : resource; // http.Agent's wrapper, as in created
-    mark = sourceOf(earlier, kindOfEarlier(earlier));
+    mark = sourceOfEarlier(earlier);
   }
   if (!(mark instanceof Source)) {
     outer.push(isNested ? context.get() : undefined);
@@ -392,6 +397,15 @@ function onAnswer(tell) {
 }
 
 /**
+ * @param {typeof tellCreated} whenCreated is called as the application makes a resource that the loop will call back
+ * @param {typeof tellWoken} whenWoken is called as the loop does that, whoever made it
+ */
+function onResource(whenCreated, whenWoken) {
+  tellCreated = whenCreated;
+  tellWoken = whenWoken;
+}
+
+/**
  * Ends the slice in which the process is exiting.
  * @param {number} at
  */
@@ -429,10 +443,12 @@ module.exports = {
   conclude,
   finish,
   follow,
+  followingSince: () => followingSince,
   isAnswering,
   isFollowing: () => following,
   leaveDriver,
   onAnswer,
+  onResource,
   ownCallbackEnded,
   ownResource,
   running: () => (awake ? context.get() : undefined),

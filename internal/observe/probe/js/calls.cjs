@@ -33,9 +33,10 @@ const flags = { pipelined: 1, unknown: 2, newConnection: 1, behindAnother: 2 };
 
 /** @type {Map<string | number, Map<string, Map<number, import('./sites.cjs').Place>>>} by route, name and variant */
 const places = new Map();
-/** @type {Map<string, number>} the places of no unit's, by their lines */
+/** @type {Map<string, number>} the places of no unit's, by their names and lines */
 const unowned = new Map();
-let nextLook = 0;
+/** @type {Map<string, number>} by their names */
+const nextLooks = new Map();
 let placeCount = 0;
 let withStatements = false;
 /** @type {(unit: Unit) => void} */
@@ -77,21 +78,24 @@ function placeOf(unit, call, origin, isOnStack) {
 }
 
 /**
- * Returns the ID of the place of a call that the running code makes for no known unit, or 0. So that
- * a job which fills a pool has a line, now and then one of those is looked for on the stack.
+ * Returns the ID of the place of a call that is made for no known unit, or 0 if there are too many. So that
+ * a job which fills a queue has a line, now and then one of those is looked for on the stack.
  * @param {string} name
- * @param {number} at
+ * @param {boolean} isOnStack the code that makes it is running now
  */
-function placeOfNobody(name, at) {
-  if (at < nextLook || placeCount === maxPlaces) return 0;
-  nextLook = at + lookGap;
-  const line = sites.ownLine();
-  if (line && !unowned.has(line)) {
-    unowned.set(line, ++placeCount);
-    facts.write(fact.place, `${name}\0`, placeCount);
-    sites.lookOnStack({ id: placeCount, isFound: false, traces: 0 });
+function placeOfNobody(name, isOnStack) {
+  if (placeCount === maxPlaces) return 0;
+  const at = now();
+  const isLookDue = isOnStack && at >= (nextLooks.get(name) ?? 0);
+  if (isLookDue) nextLooks.set(name, at + lookGap);
+  const line = isLookDue ? sites.ownLine() : '';
+  const key = line ? `${name} ${line}` : name;
+  if (!unowned.has(key)) {
+    unowned.set(key, ++placeCount);
+    facts.write(fact.place, `${name.slice(0, maxName)}\0`, placeCount);
+    if (line) sites.lookOnStack({ id: placeCount, isFound: false, traces: 0 });
   }
-  return unowned.get(line) ?? 0;
+  return unowned.get(key) ?? 0;
 }
 
 /**

@@ -26,6 +26,7 @@ const fact = /** @type {const} */ ({
   called: 19,
   frame: 20,
   unknown: 21,
+  takenUp: 22,
 });
 
 /** This holds half a second of the busiest server's facts. */

@@ -77,4 +77,14 @@ function hook(action) {
   });
 }
 
-module.exports = { cost, fail, guard, hook, onStop, stop };
+/**
+ * Counts some of the probe's own time as so many hooks, and returns their number.
+ * @param {number} took
+ */
+function charge(took) {
+  const hooks = cost.each > 0 ? took / cost.each : 0;
+  cost.hooks += hooks;
+  return hooks;
+}
+
+module.exports = { charge, cost, fail, guard, hook, onStop, stop };

@@ -16,6 +16,7 @@ const heap = require('./heap.cjs');
 const { Heartbeat } = require('./heartbeat.cjs');
 const http = require('./http.cjs');
 const { correctReadings } = require('./idle.cjs');
+const libuv = require('./libuv.cjs');
 const lists = require('./lists.cjs');
 const { Live } = require('./live.cjs');
 const registry = require('./registry.cjs');
@@ -196,6 +197,7 @@ exports.start = (settings) => {
   const probe = new Probe(settings);
   http.start();
   heap.start();
+  libuv.start();
   lists.start();
   registry.start();
   sockets.start();

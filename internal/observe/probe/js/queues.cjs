@@ -105,7 +105,7 @@ function ask(queue, kind) {
   const isFull = entry.out++ >= entry.size && entry.size > 0;
   let place = 0;
   if (owner) place = calls.placeOf(owner, entry.calls[Math.min(owner.leases++, distinctLeases - 1)], sites.origin(), true);
-  else if (isFull) place = calls.placeOfNobody(entry.name, at);
+  else if (isFull) place = calls.placeOfNobody(entry.name, true);
   facts.write(fact.asked, '', at, lease.id, entry.number, owner?.id, place);
   return lease;
 }

@@ -9,7 +9,7 @@ const { promiseHooks } = require('node:v8');
 
 const { now } = require('./clock.cjs');
 const { fact, facts } = require('./facts.cjs');
-const { cost, guard, onStop } = require('./guard.cjs');
+const { charge, cost, guard, onStop } = require('./guard.cjs');
 const { newMark } = require('./marks.cjs');
 
 /** @typedef {{ id: number, isFound: boolean, traces: number }} Place */
@@ -157,9 +157,7 @@ function note() {
   const from = now();
   const origin = capture(current);
   const took = now() - from;
-  const asHooks = cost.each > 0 ? took / cost.each : 0;
-  cost.hooks += asHooks;
-  cost.tracing += asHooks;
+  cost.tracing += charge(took);
   saved -= took;
   trace.left -= took;
   if (trace.left < 0) endTrace();

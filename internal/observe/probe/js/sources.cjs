@@ -70,6 +70,12 @@ class Source {
   /** A timer's. */
   delay = 0;
 
+  // These are of a call on libuv's threads.
+  /** When it was queued, until a thread is free for it. */
+  queued = 0;
+  /** The ID of its place, if no unit made it. */
+  place = 0;
+
   // These are a socket's.
   /** @type {import('./sockets.cjs').Protocol | undefined} */
   protocol;
@@ -120,16 +126,35 @@ function kindOf(type, resource) {
   return kind;
 }
 
-const socketProviders = [asyncWrapProviders.TCPWRAP, asyncWrapProviders.TLSWRAP, asyncWrapProviders.PIPEWRAP];
+/** @param {number} kind */
+const isLibuvs = (kind) => kind === kinds.compute || kind === kinds.file;
+
+/** @type {Map<number, string>} */
+const typesByProvider = new Map(Object.entries(asyncWrapProviders).map(([type, provider]) => [provider, type]));
 
 /**
- * The kind of a resource that was made while nothing was followed. A socket will serve later calls, so it must be known for one.
+ * The type of a resource that was made while nothing was followed, as far as the resource shows it.
  * @param {any} resource
  */
-function kindOfEarlier(resource) {
-  if (resource.type === 'HTTPINCOMINGMESSAGE') return kinds.incoming;
-  if (resource._idleTimeout !== undefined) return kinds.timer;
-  return socketProviders.includes(resource.getProviderType?.()) ? kinds.socket : kinds.other;
+function typeOfEarlier(resource) {
+  if (resource.type === 'HTTPINCOMINGMESSAGE') return resource.type;
+  if (resource._idleTimeout !== undefined) return 'Timeout';
+  if (resource.getProviderType) return typesByProvider.get(resource.getProviderType()) ?? 'NONE';
+  const isAddons = Object.getPrototypeOf(resource) === Object.prototype && !('callback' in resource); // a tick has that
+  return isAddons ? 'generic' : 'NONE';
+}
+
+/**
+ * The Source of such a resource. A socket will serve later calls, and a call on libuv's threads may keep later ones waiting.
+ * @param {any} resource
+ */
+function sourceOfEarlier(resource) {
+  const type = typeOfEarlier(resource);
+  const kind = kindOf(type, resource) ?? kinds.other;
+  const matters = type === 'HTTPINCOMINGMESSAGE' || kind === kinds.timer || kind === kinds.socket || isLibuvs(kind);
+  const source = sourceOf(resource, matters ? kind : kinds.other);
+  if (isLibuvs(kind)) source.call = type === 'ZLIB' ? callOfZlib(resource) : callOf(type, kind);
+  return source;
 }
 
 /** @type {Map<string, import('./calls.cjs').Call | undefined>} */
@@ -187,4 +212,4 @@ function sourceOf(resource, kind) {
 /** @param {any} socket */
 const sourceOfSocket = (socket) => (socket?._handle ? sourceOf(socket._handle, kinds.socket) : undefined);
 
-module.exports = { Source, callOf, callOfZlib, isOneCall, kindOf, kindOfEarlier, kinds, marks, sourceOf, sourceOfSocket };
+module.exports = { Source, callOf, callOfZlib, isLibuvs, isOneCall, kindOf, kinds, marks, sourceOf, sourceOfEarlier, sourceOfSocket };

@@ -196,4 +196,6 @@ function sweep(at) {
   }
 }
 
-module.exports = { Unit, begin, end, route, routes, specify, start, sweep };
+const haveBegun = () => begun > 0;
+
+module.exports = { Unit, begin, end, haveBegun, route, routes, specify, start, sweep };

@@ -1,0 +1,59 @@
+package timeline
+
+import (
+	"testing"
+	"time"
+
+	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/observe/infer"
+	"github.com/tuneloop/tuneloop/internal/observe/probe"
+	"github.com/tuneloop/tuneloop/internal/testenv/check"
+)
+
+func TestQueueingForAWorkerIsNotItsWork(t *testing.T) {
+	s := newScript(t)
+	s.request(1, 1, 0, 1)
+	s.request(2, 2, 2, 3)
+	s.callback(1, 21, 22, probe.Worker, 1)
+	s.callback(2, 41, 42, probe.Worker, 3)
+	u := s.end(2, 200)
+	check.Equal(t, "its call", u.Steps[1], step(infer.Worker, "", 20*ms))
+	check.Equal(t, "its wait", u.Breakdown.Parts[engine.PartPool], 18*ms)
+}
+
+func takenUp(queued time.Duration) probe.Fact {
+	return &probe.TakenUp{Queued: queued * ms, Source: socket}
+}
+
+func TestAWaitForLibuvEndsWithTheLastAnswerBeforeItsMarkers(t *testing.T) {
+	s := newScript(t, &probe.Place{ID: 1, Name: "fs"}, &probe.Place{ID: 2, Name: "crypto.pbkdf2"})
+	s.request(1, 1, 2, 3)
+	s.callback(probe.Nobody, 21, 22, probe.Compute, 0, takenUp(1), &probe.Called{At: 21 * ms, Source: socket, Place: 2})
+	s.tell(takenUp(3))
+	s.callback(1, 41, 42, probe.File, 3, &probe.Called{At: 3 * ms, Unit: 1, Source: socket, Place: 1})
+
+	u := s.end(1, 200)
+	check.Equal(t, "its call's time", u.Steps[1].Took, 20*ms)
+	check.Equal(t, "behind", u.Breakdown.Behind[0], engine.Behind{Queue: engine.QueueThreadpool, Task: int32(numbered{}.Background()), For: 18 * ms})
+	check.Equal(t, "the call ahead", u.Calls[0].Behind.Name, "crypto.pbkdf2")
+	job := infer.Step{Activity: infer.Activity{Kind: infer.Compute}, From: ms, To: 21 * ms, Took: 20 * ms}
+	check.Equal(t, "background", s.update.Background, []Work{{At: ms, Step: job}})
+}
+
+func TestACallThatFoundAThreadFreeHasNoWaitForOne(t *testing.T) {
+	s := newScript(t)
+	s.request(1, 1, 0, 1, takenUp(1))
+	s.tell(&probe.Woke{At: 21 * ms, Ready: probe.Ready{From: 21 * ms, By: 21 * ms}, Source: socket + 1, Kind: probe.Compute}, &probe.Ran{Until: 22 * ms})
+	s.callback(1, 23, 24, probe.Compute, 1)
+	check.Equal(t, "its call", s.end(1, 200).Steps[1], step(infer.Compute, "", 22*ms))
+}
+
+func TestABlockedLoopIsNoWaitForLibuv(t *testing.T) {
+	s := newScript(t)
+	s.request(1, 1, 0, 1)
+	s.request(2, 2, 1, 80)
+	s.callback(probe.Nobody, 80, 81, probe.File, 0)
+	s.tell(takenUp(1))
+	s.callback(1, 81, 82, probe.File, 1)
+	check.Equal(t, "its wait", s.end(1, 200).Breakdown.Parts[engine.PartThreadpool], 0)
+}

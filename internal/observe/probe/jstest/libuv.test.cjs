@@ -1,0 +1,55 @@
+'use strict';
+
+const assert = require('node:assert/strict');
+const { pbkdf2 } = require('node:crypto');
+const fs = require('node:fs');
+const { after, mock, test } = require('node:test');
+const { promisify } = require('node:util');
+const { gzip } = require('node:zlib');
+
+const markers = mock.method(fs, 'fstat').mock;
+
+const callbacks = require('../js/callbacks.cjs');
+const { fact, facts } = require('../js/facts.cjs');
+const units = require('../js/units.cjs');
+require('../js/libuv.cjs').start();
+
+const written = mock.method(facts, 'write').mock;
+const hash = (rounds) => promisify(pbkdf2)('word', 'salt', rounds, 64, 'sha512');
+const toldOf = (kind) => written.calls.filter((call) => call.arguments[0] === kind).length;
+
+after(() => callbacks.follow(false));
+
+/** Follows some calls from the start, and returns how many markers they took and how many were said to be taken up. */
+async function counts(calls) {
+  callbacks.follow(false);
+  callbacks.follow(true);
+  markers.resetCalls();
+  written.resetCalls();
+  await calls();
+  return { markers: markers.callCount(), takenUp: toldOf(fact.takenUp) };
+}
+
+test('until it serves, the probe starts none of libuv\'s threads', async () => {
+  assert.deepEqual(await counts(() => hash(1)), { markers: 0, takenUp: 0 });
+  mock.method(units, 'haveBegun', () => true);
+});
+
+test('each call that is beside another has a marker', async () => {
+  assert.deepEqual(await counts(() => Promise.all([hash(1), hash(1), hash(1)])), { markers: 3, takenUp: 3 });
+});
+
+test('of calls in a row only the first has, since each leaves a thread free', async () => {
+  assert.deepEqual(await counts(() => hash(1).then(() => hash(1)).then(() => hash(1))), { markers: 1, takenUp: 3 });
+});
+
+test('zlib\'s work is a call', async () => {
+  assert.equal((await counts(() => promisify(gzip)('text'))).markers, 1);
+});
+
+test('a call from before the hooks came on is named', async () => {
+  callbacks.follow(false);
+  const earlier = promisify(require('node:crypto').scrypt)('word', 'salt', 64);
+  await counts(() => earlier);
+  assert.ok(written.calls.some((call) => call.arguments[0] === fact.place && call.arguments[1].startsWith('crypto.scrypt')));
+});
