@@ -291,3 +291,21 @@ func TestASlowCallCostsThoseWhoShareItsAnswerToo(t *testing.T) {
 	task.calls(Other, "shared SELECT a", 1, 150*ms)
 	check.Equal(t, "its cost", Measured(e)[0].Cost, alone*3/2)
 }
+
+func TestACallThatWasSeenOnceIsSlowIfMoreHaveSharedItThanOneCouldServe(t *testing.T) {
+	for sharers, want := range map[int]int{4: 0, 40: 1} {
+		e, task := service()
+		call, shared := task.calls(Backend, "GET rates", 1, 400*ms), task.calls(Other, "shared GET rates", 1, 200*ms)
+		call.Units, call.Count = 1, 1
+		shared.Units, shared.Count = sharers, sharers
+		check.Equal(t, fmt.Sprint("causes, with ", sharers, " who shared it"), len(Measured(e)), want)
+	}
+}
+
+func TestWaitingForTheLoopBehindNobodyKnownGoesToThoseThatKeepItBusy(t *testing.T) {
+	e, task := service()
+	job := &Task{Name: "background", Background: true, Loop: 3 * task.Loop}
+	e.Tasks = append(e.Tasks, job)
+	task.Parts[engine.PartLoop] = 4 * time.Second
+	check.Equal(t, "the job's part", e.delaysOf(job, engine.QueueLoop), 3*time.Second)
+}

@@ -233,13 +233,15 @@ func (e *Evidence) delaysOf(t *Task, q engine.Queue) time.Duration {
 	if q != engine.QueueLoop {
 		return scaled(e.delays(q), ratio(t.Delays[q], e.delays(q)-e.Unattributed[q]))
 	}
-	var unseen, work time.Duration
+	var unseen, work, known time.Duration
 	for _, other := range e.Tasks {
 		unseen += e.unseenBehindHolds(other)
 		work += other.Loop
+		known += other.Delays[q]
 	}
-	behindHolds := min(unseen, e.Unattributed[q])
-	return t.Delays[q] + scaled(behindHolds, ratio(e.unseenBehindHolds(t), unseen)) + scaled(e.Unattributed[q]-behindHolds, ratio(t.Loop, work))
+	unattributed := max(e.Unattributed[q], e.total(engine.PartLoop)-known) // a request that was only timed may have waited behind nobody known
+	behindHolds := min(unseen, unattributed)
+	return t.Delays[q] + scaled(behindHolds, ratio(e.unseenBehindHolds(t), unseen)) + scaled(unattributed-behindHolds, ratio(t.Loop, work))
 }
 
 // unseenBehindHolds is how much more waiting a task's long holds must have caused than was seen. A request that comes during one waits for half of it.

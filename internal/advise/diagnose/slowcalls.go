@@ -42,10 +42,8 @@ func (q *inquiry) addSlowCalls(calls []*Call, isOfTail bool, crowded map[string]
 	f.Headline = fmt.Sprintf("%s %s %v for %s", f.Tasks[0], waits, wait, first.Name)
 	f.Cause = fmt.Sprintf("%s %s %v for one call, %s%s.%s%s", subject(f.Tasks), waits, wait, first.Name, in(f.Function), usually, q.victims(q.delaysBy, calls))
 	f.Cure, f.rewrite, f.isOfTail = remedy.slower, madeQuick(calls), isOfTail
-	for _, c := range q.calls() {
-		if c.Name == "shared "+first.Name {
-			f.cost += c.own()
-		}
+	for _, c := range q.sharersOf(first) {
+		f.cost += c.own()
 	}
 	if cure := tailCures[first.Class]; isOfTail && cure != "" {
 		f.Cure = cure
@@ -80,10 +78,24 @@ func (q *inquiry) isSlow(c *Call) bool {
 	switch {
 	case slow == 0:
 		return false
-	case c.Count < fewestCalls: // the first finds every cache cold
+	case c.Count < fewestCalls && !q.isSharedOften(c): // the first finds every cache cold
 		return usual >= 5*slow
 	}
 	return usual >= slow || q.isOutOfLine(c)
+}
+
+// sharersOf are the waits of other requests for a call's answer.
+func (q *inquiry) sharersOf(c *Call) []*Call {
+	return slices.DeleteFunc(q.calls(), func(other *Call) bool { return other.Name != "shared "+c.Name })
+}
+
+// isSharedOften reports whether far more requests have waited for a call than can come during one. It has then
+// been made several times, though the requests that made it were seldom followed.
+func (q *inquiry) isSharedOften(c *Call) bool {
+	return slices.ContainsFunc(q.sharersOf(c), func(shared *Call) bool {
+		duringOne := float64(shared.Task.Units) * ratio(c.Wait.Mean.Duration(), q.Span)
+		return shared.Units >= fewestCalls && float64(shared.Units) >= 2*duringOne && 4*shared.Wait.Mean >= c.Wait.Mean
+	})
 }
 
 // isSlowAtTimes reports whether several of a call's waits are very long, and make up much of its time. The

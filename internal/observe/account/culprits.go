@@ -58,7 +58,8 @@ type culprits struct {
 	waiting  []period               // the stalls that wait for their samples
 	unowned  []timeline.UnownedHold // likewise
 	adopters []int                  // the owners that the latest of those were given
-	last     *diagnose.Stuck        // the block that it ended in, or nil
+	jobs     map[ownCode]*timerJob
+	last     *diagnose.Stuck // the block that it ended in, or nil
 }
 
 type sample struct {
@@ -90,6 +91,7 @@ func (p *process) addSamples(profile *probe.Profile) {
 		var samples []sample
 		samples, c.latest = p.samplesOf(profile, c.latest)
 		p.adoptHolds(profile.Until.Duration(), samples)
+		p.adoptTimerJobs(samples)
 		p.count(samples)
 		if p.index == 0 && s.options.KeepProfile && s.warm {
 			s.findings.file.add(profile, s.options.Warmup)

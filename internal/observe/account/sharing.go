@@ -57,12 +57,16 @@ func (s *sharing) addBin(to, amount time.Duration) {
 	}
 }
 
-// deduct takes out a period that is known to be no request's.
+// deduct takes out a period that is known to be no request's. Its time may be known only roughly, so the next bins make up what its own lack.
 func (s *sharing) deduct(p period) {
+	const farthest = 50 * time.Millisecond
 	afterFirst, _ := slices.BinarySearch(s.edges, p.from+1)
-	for bin := max(afterFirst-1, 0); bin < len(s.measured) && s.edges[bin] < p.to; bin++ {
-		overlap := min(p.to, s.edges[bin+1]) - max(p.from, s.edges[bin])
-		s.measured[bin] = max(0, s.measured[bin]-float64(overlap))
+	var owed float64
+	for bin := max(afterFirst-1, 0); bin < len(s.measured) && s.edges[bin] < p.to+farthest; bin++ {
+		owed += float64(max(0, min(p.to, s.edges[bin+1])-max(p.from, s.edges[bin])))
+		taken := min(owed, s.measured[bin])
+		s.measured[bin] -= taken
+		owed -= taken
 	}
 }
 

@@ -1,6 +1,8 @@
 package timeline
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
@@ -19,32 +21,48 @@ func (t *Timeline) shareBatches(w *window) {
 		for n < len(rest) && rest[n].callback == rest[0].callback {
 			n++
 		}
-		if n >= fewestInBatch && rest[0].callback.kind == probe.Socket {
-			t.shareBatch(rest[:n])
+		if rest[0].callback.kind == probe.Socket {
+			t.shareBatch(rest[:n], w.ended)
 		}
 		rest = rest[n:]
 	}
 }
 
-func (t *Timeline) shareBatch(batch []*slice) {
-	var total time.Duration
-	var own []*slice
+func (t *Timeline) shareBatch(batch []*slice, ended []*unit) {
+	var total, first time.Duration // first is the work until a unit that is followed had been seen
 	slicesOf := map[*unit]int{}
 	for _, s := range batch {
-		if s.owner == nil || s.driver || s.leftover {
+		if s.driver || s.leftover {
 			continue
 		}
-		if len(own) > 0 && t.taskOf(s.owner, false) != t.taskOf(own[0].owner, false) {
-			return
+		total += s.work
+		if len(slicesOf) == 0 {
+			first = total
 		}
-		own, total = append(own, s), total+s.work
-		slicesOf[s.owner]++
+		if s.owner != nil {
+			slicesOf[s.owner]++
+		}
 	}
-	if len(slicesOf) < fewestInBatch || 2*own[0].work < total || total/time.Duration(len(slicesOf)) > engine.LagInterval {
+	if total < lump || 2*first < total {
 		return
 	}
-	for _, s := range own {
-		s.work = total / time.Duration(len(slicesOf)*slicesOf[s.owner])
+	// Those that were only timed show by their ends.
+	units := slices.Collect(maps.Keys(slicesOf))
+	for _, u := range ended {
+		if slicesOf[u] == 0 && u.began < batch[0].from && batch[0].from+first/2 < u.ended && u.ended <= batch[len(batch)-1].to {
+			units = append(units, u)
+		}
+	}
+	isOfOtherTask := func(u *unit) bool { return t.taskOf(u, false) != t.taskOf(units[0], false) }
+	each := total / time.Duration(max(len(units), 1))
+	if len(units) < fewestInBatch || each > engine.LagInterval || slices.ContainsFunc(units, isOfOtherTask) {
+		return
+	}
+	for _, s := range batch {
+		s.isShared = true
+		if s.owner != nil && !s.driver && !s.leftover {
+			s.work = each / time.Duration(slicesOf[s.owner])
+		}
 	}
 }
 

@@ -58,6 +58,7 @@ type slice struct {
 	leftover bool // it is of a unit that had ended
 	unknown  bool // it has no owner, and may be of a unit that is not followed
 	doubtful bool // it is a long lead, and the loop may have been asleep
+	isShared bool // its work is that of many units which one reply answered
 	hooks    float64
 
 	// These are known once its window is settled. With the probe's time they add up to its length.

@@ -225,3 +225,21 @@ func TestATimerThatRunsOutDuringACallAndLeadsToNothingIsNoWait(t *testing.T) {
 	want := []infer.Step{{Took: 2 * ms}, step(infer.Wait, "postgres", 598*ms), step(infer.Driver, "postgres", ms)}
 	check.Equal(t, "steps", s.end(1, 200).Steps, want)
 }
+
+func TestRequestsThatWereOnlyTimedShareThatWorkToo(t *testing.T) {
+	for timed, want := range map[int]int{0: 1, 9: 0} {
+		s := newScript(t)
+		s.request(1, 1, 0, 1)
+		s.tell(&probe.Began{At: 2 * ms, Unit: 20, Name: "1"})
+		for i := range timed {
+			s.tell(&probe.Began{At: 2 * ms, Unit: probe.UnitID(2 + i), Name: "1"})
+		}
+		s.tell(&probe.Woke{At: 10 * ms, Ready: probe.Ready{From: 10 * ms, By: 10 * ms}, Source: socket, Kind: probe.Socket})
+		s.tell(&probe.Ran{Until: 48 * ms}, &probe.Ran{Until: 50 * ms, Owner: 1})
+		for i := range timed + 1 {
+			s.tell(&probe.Ended{At: 50 * ms, Unit: probe.UnitID(1 + i), Status: 200})
+		}
+		s.Flush()
+		check.Equal(t, fmt.Sprint("holds of no known owner, if ", timed, " end with it"), len(s.TakeUnowned()), want)
+	}
+}

@@ -45,7 +45,7 @@ func (t *Timeline) findUnownedHolds(w *window) {
 	}
 }
 
-func (s *slice) isUnownedHold() bool { return s.unknown && s.work >= leastUnowned }
+func (s *slice) isUnownedHold() bool { return s.unknown && !s.isShared && s.work >= leastUnowned }
 
 // TakeUnowned returns those that have been found since it was last called.
 func (t *Timeline) TakeUnowned() []UnownedHold {

@@ -1,0 +1,47 @@
+package account
+
+import (
+	"testing"
+	"time"
+
+	"github.com/tuneloop/tuneloop/internal/observe/infer"
+	"github.com/tuneloop/tuneloop/internal/observe/probe"
+	"github.com/tuneloop/tuneloop/internal/testenv/check"
+)
+
+func TestATimersShortRunsThatWereNotFollowedAreKnownByTheirSamples(t *testing.T) {
+	job := []probe.CallFrame{timers, parse}
+	for name, c := range map[string]struct {
+		followed []stretch
+		want     time.Duration
+	}{
+		"it was followed once":     {[]stretch{{10 * ms, "", job}}, 1010 * ms},
+		"it has run for a request": {[]stretch{{10 * ms, "/a", job}, {10 * ms, "", job}}, 10 * ms},
+		"it was never followed":    {},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b, p := sampledServer()
+			p.Serve("GET /", ms)
+			for _, followed := range c.followed {
+				p.stall(followed)
+			}
+			p.Tell(&probe.Following{})
+			p.Idle(100 * ms)
+			for range 100 {
+				from := p.Now
+				p.workUnseen(10*ms, 20*ms)
+				p.sample(from, stretch{10 * ms, "", job}, stretch{20 * ms, "", []probe.CallFrame{idle}})
+			}
+			var got time.Duration
+			for _, task := range b.Evidence(Whole).Tasks {
+				if task.Name == infer.Background {
+					got = task.Loop
+					check.Equal(t, "its long holds", task.Blocking, 0)
+				}
+			}
+			if (got - c.want).Abs() > c.want/20 {
+				t.Errorf("background has had the loop for %v, want %v", got, c.want)
+			}
+		})
+	}
+}
