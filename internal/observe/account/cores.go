@@ -26,10 +26,12 @@ func (r *requestLog) takeOutCoreSharing(cores int) {
 
 // onThreads are the periods in which other threads computed for a request.
 func (r logged) onThreads() iter.Seq[period] {
+	at := func(since time.Duration) time.Duration {
+		return r.start + time.Duration(float64(since)*float64(r.elsewhere))
+	}
 	return func(yield func(period) bool) {
 		for _, step := range r.steps {
-			from := r.start + step.Began
-			if step.ComputesOnThread() && !yield(period{from, from + step.Took}) {
+			if step.ComputesOnThread() && !yield(period{at(step.Began), at(step.Began + step.Took)}) {
 				return
 			}
 		}

@@ -25,3 +25,13 @@ func TestWorkOnThreadsIsSavedWithoutItsWaitForACore(t *testing.T) {
 		check.Equal(t, fmt.Sprint("milliseconds on ", cores, " cores"), got, want)
 	}
 }
+
+func TestRequestsThatWereQuickerThanTheirExampleOverlapOnlyAsTheyDid(t *testing.T) {
+	example := []infer.Step{{Activity: infer.Activity{Kind: infer.Compute}, Took: 100 * ms}}
+	log := new(requestLog)
+	for i := range time.Duration(10) {
+		log.requests = append(log.requests, logged{scaledSteps: scaledSteps{steps: example, elsewhere: 0.2}, start: i * 25 * ms, took: 20 * ms})
+	}
+	log.takeOutCoreSharing(2)
+	check.Equal(t, "its work", log.requests[5].appendTo(nil)[0].Took.Round(ms), 20*ms)
+}

@@ -18,10 +18,11 @@ const (
 // A timerJob is some code that has been followed in a timer's callback. Its runs that were not followed
 // may be too short to show as holds, and would then seem to be the requests' work.
 type timerJob struct {
-	isOfUnits bool          // it has run for one, so not all its runs are background work
-	run       time.Duration // how long it last held the loop
-	owed      time.Duration // the time in its samples that has yet to make a run
-	in        period        // in which it did that work
+	isOfUnits bool           // it has run for one, so not all its runs are background work
+	cause     timeline.Cause // of those runs
+	run       time.Duration  // how long it last held the loop
+	owed      time.Duration  // the time in its samples that has yet to make a run
+	in        period         // in which it did that work
 }
 
 // adoptTimerJobs gives background the samples of such jobs, and as many runs as those stand for.
@@ -64,6 +65,9 @@ func (p *process) learnTimerJob(s sample) {
 	}
 	job := c.jobs[code]
 	job.isOfUnits = job.isOfUnits || s.task != background
+	if p.peer.timeline.IsLeftoverAt(s.at) {
+		job.cause = timeline.Leftover
+	}
 	job.run = p.peer.timeline.HoldAt(s.at, diagnose.LongHold)
 }
 
@@ -72,7 +76,7 @@ func (p *process) addRuns(job *timerJob) {
 	run := max(job.run, shortestRun)
 	count, in := job.owed/run, job.in
 	for i := range count {
-		p.addBackground(timeline.Work{At: max(0, in.from+(in.to-in.from)*i/count), Step: infer.Step{Took: run}, InSpell: true})
+		p.addBackground(timeline.Work{At: max(0, in.from+(in.to-in.from)*i/count), Step: infer.Step{Took: run}, Cause: job.cause, InSpell: true})
 		job.owed -= run
 		job.in.from = in.to
 	}

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
 	"github.com/tuneloop/tuneloop/internal/observe/probe"
 	"github.com/tuneloop/tuneloop/internal/testenv/check"
@@ -44,4 +45,27 @@ func TestATimersShortRunsThatWereNotFollowedAreKnownByTheirSamples(t *testing.T)
 			}
 		})
 	}
+}
+
+func TestATimerThatRequestsLeaveBehindGrowsWithTheTraffic(t *testing.T) {
+	job := []probe.CallFrame{timers, parse}
+	b, p := sampledServer()
+	p.Serve("GET /", ms)
+	p.Hold(probe.Leftover, 10*ms)
+	p.Idle(10 * ms)
+	p.sample(p.Now-20*ms, stretch{10 * ms, "", job}, stretch{10 * ms, "", []probe.CallFrame{idle}})
+	p.Tell(&probe.Following{})
+	p.Idle(100 * ms)
+	p.sample(p.Now-100*ms, stretch{100 * ms, "", []probe.CallFrame{idle}})
+	for range 20 {
+		p.workUnseen(10*ms, 20*ms)
+		p.sample(p.Now-30*ms, stretch{10 * ms, "", job}, stretch{20 * ms, "", []probe.CallFrame{idle}})
+	}
+	runs := map[timeline.Cause]int{}
+	for _, req := range b.service.requestLog.requests {
+		if req.inSpell {
+			runs[req.cause]++
+		}
+	}
+	check.Equal(t, "its runs", runs, map[timeline.Cause]int{timeline.Leftover: 20})
 }

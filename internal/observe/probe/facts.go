@@ -237,7 +237,7 @@ type Called struct {
 
 // TakenUp says that one of libuv's threads has become free for a source's call. It comes before the first slice of the answer.
 type TakenUp struct {
-	Queued time.Duration // when the call was
+	Queued time.Duration // when the call was queued
 	Source int64
 }
 

@@ -32,7 +32,7 @@ func (t *Timeline) shareBatch(batch []*slice, ended []*unit) {
 	var total, first time.Duration // first is the work until a unit that is followed had been seen
 	slicesOf := map[*unit]int{}
 	for _, s := range batch {
-		if s.driver || s.leftover {
+		if s.driver || s.leftover || s.owner == nil && !s.unknown {
 			continue
 		}
 		total += s.work

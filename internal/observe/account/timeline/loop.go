@@ -70,6 +70,7 @@ func (t *Timeline) follow(f *probe.Following) {
 	t.loop.following, t.loop.callback, t.loop.running = f.On, nil, probe.Nobody
 	if !f.On {
 		t.loop.present.unfollowed = true
+		clear(t.threads.waits) // their answers may come unseen
 		for _, u := range t.open {
 			u.followed = false
 		}
@@ -204,6 +205,12 @@ func (t *Timeline) At(at time.Duration) (task int, running float64) {
 		return t.tasks.Unknown(), w.running()
 	}
 	return t.tasks.Background(), w.running()
+}
+
+// IsLeftoverAt reports whether the code that had the loop up to an instant was of a unit that had ended.
+func (t *Timeline) IsLeftoverAt(at time.Duration) bool {
+	found := t.slicesIn(period{at - 1, at})
+	return len(found) > 0 && found[0].leftover
 }
 
 // Holder is the task that has the loop, if that is blocked. Where callbacks are not followed,

@@ -11,8 +11,8 @@ import (
 // How many threads libuv starts by default, and at most.
 const usualLibuv, maxLibuv = 4, 1024
 
-// threads are the workers and libuv's. Neither says when it takes a call up, but
-// each does so as soon as it has answered another.
+// threads are the workers and libuv's. Each takes a call up as soon as it has answered another.
+// For libuv's, the probe's marker shows which answer that was.
 type threads struct {
 	libuv     int
 	lastFreed time.Duration           // when one of libuv's last ended a call
@@ -30,11 +30,14 @@ func (t *Timeline) SetLibuv(threads int) { t.threads.libuv = min(max(threads, 1)
 func (t *Timeline) Libuv() int { return t.threads.libuv }
 
 // takeUp ends a call's wait for a thread of libuv's. If no other call has ended since it was queued, one was free all along.
-func (t *threads) takeUp(f *probe.TakenUp) {
-	if len(t.waits) == maxSources {
-		clear(t.waits)
+func (t *Timeline) takeUp(f *probe.TakenUp) {
+	th := &t.threads
+	if len(th.waits) == maxSources {
+		clear(th.waits)
 	}
-	t.waits[f.Source] = period{f.Queued, max(f.Queued, t.lastFreed)}
+	if t.loop.following { // or else the other's end was not seen
+		th.waits[f.Source] = period{f.Queued, max(f.Queued, th.lastFreed)}
+	}
 }
 
 // noteAnswer works out when a thread began the call that a new slice answers, if one did.
@@ -101,10 +104,13 @@ func (t *Timeline) libuvHolder(c *call) (holder *Place) {
 		return nil
 	}
 	waiting := period{c.began - c.queued, c.began}
-	var longest time.Duration
+	held := map[*Place]time.Duration{}
 	for _, h := range t.holds[engine.QueueThreadpool] {
-		if held := h.overlap(waiting); held > longest {
-			longest, holder = held, h.call
+		if overlap := h.overlap(waiting); overlap > 0 {
+			held[h.call] += overlap
+			if held[h.call] > held[holder] {
+				holder = h.call
+			}
 		}
 	}
 	return holder

@@ -57,3 +57,13 @@ func TestABlockedLoopIsNoWaitForLibuv(t *testing.T) {
 	s.callback(1, 81, 82, probe.File, 1)
 	check.Equal(t, "its wait", s.end(1, 200).Breakdown.Parts[engine.PartThreadpool], 0)
 }
+
+func TestACallThatWasNotFollowedThroughoutIsNotTimed(t *testing.T) {
+	off, on := &probe.Following{}, &probe.Following{On: true}
+	for _, facts := range [][]probe.Fact{{takenUp(1), off, on}, {off, takenUp(1), on}} {
+		s := newScript(t, facts...)
+		s.callback(probe.Nobody, 5000, 5001, probe.Compute, 0)
+		s.Flush()
+		check.Equal(t, "background", s.Take().Background, nil)
+	}
+}

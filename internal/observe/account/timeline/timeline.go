@@ -170,7 +170,7 @@ func (t *Timeline) Add(facts probe.Facts) {
 		case *probe.Called:
 			t.called(f)
 		case *probe.TakenUp:
-			t.threads.takeUp(f)
+			t.takeUp(f)
 		case *probe.Paused:
 			t.pause(f)
 		case *probe.Listed:
@@ -199,6 +199,7 @@ func (t *Timeline) Open() (n int) {
 // Lose says that some facts are missing, so that nothing under way can be relied on to end.
 func (t *Timeline) Lose() {
 	clear(t.open)
+	clear(t.threads.waits)
 	t.unfollowed.open = 0
 	t.loop.present.hasGap = true
 	t.pools.forgetLeases(t.now)

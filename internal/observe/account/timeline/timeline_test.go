@@ -243,3 +243,15 @@ func TestRequestsThatWereOnlyTimedShareThatWorkToo(t *testing.T) {
 		check.Equal(t, fmt.Sprint("holds of no known owner, if ", timed, " end with it"), len(s.TakeUnowned()), want)
 	}
 }
+
+func TestBackgroundWorkInAReplysCallbackIsNotShared(t *testing.T) {
+	s := newScript(t)
+	for i := range time.Duration(3) {
+		s.request(probe.UnitID(i+1), 1, i, i+1)
+	}
+	s.tell(&probe.Woke{At: 10 * ms, Ready: probe.Ready{From: 10 * ms, By: 10 * ms}, Source: socket, Kind: probe.Socket})
+	s.tell(&probe.Ran{Until: 34 * ms}, &probe.Ran{Until: 35 * ms, Owner: 1}, &probe.Ran{Until: 36 * ms, Owner: 2}, &probe.Ran{Until: 37 * ms, Owner: 3})
+	s.tell(&probe.Ended{At: 37 * ms, Unit: 1, Status: 200})
+	s.Flush()
+	check.Equal(t, "the first's work", s.Take().Ended[0].CPU, 2*ms)
+}

@@ -84,13 +84,12 @@ function placeOf(unit, call, origin, isOnStack) {
  * @param {boolean} isOnStack the code that makes it is running now
  */
 function placeOfNobody(name, isOnStack) {
-  if (placeCount === maxPlaces) return 0;
   const at = now();
   const isLookDue = isOnStack && at >= (nextLooks.get(name) ?? 0);
   if (isLookDue) nextLooks.set(name, at + lookGap);
   const line = isLookDue ? sites.ownLine() : '';
   const key = line ? `${name} ${line}` : name;
-  if (!unowned.has(key)) {
+  if (!unowned.has(key) && placeCount < maxPlaces) {
     unowned.set(key, ++placeCount);
     facts.write(fact.place, `${name.slice(0, maxName)}\0`, placeCount);
     if (line) sites.lookOnStack({ id: placeCount, isFound: false, traces: 0 });

@@ -9,7 +9,7 @@ const calls = require('./calls.cjs');
 const { now } = require('./clock.cjs');
 const { fact, facts } = require('./facts.cjs');
 const { charge, guard, hook } = require('./guard.cjs');
-const { callOfZlib, isLibuvs } = require('./sources.cjs');
+const { callOfZlib, isLibuvs, kinds } = require('./sources.cjs');
 const units = require('./units.cjs');
 
 /** @typedef {import('./sources.cjs').Source} Source */
@@ -28,7 +28,7 @@ const last = { source: 0, at: 0, isAnswered: false };
  */
 function queue(source) {
   // The first call fixes the number of threads, and until it serves an application may yet set that.
-  if (!units.haveBegun()) return;
+  if (!units.haveBegun() || !callbacks.isFollowing()) return;
   if (source.call && !source.owner?.isOpen) source.place = calls.placeOfNobody(source.call.name, true);
   const at = now();
   const isThreadFree = last.isAnswered && last.at >= callbacks.followingSince();
@@ -60,26 +60,34 @@ function takeUp(source, queued) {
 }
 
 /**
- * A zlib handle queues a call for each piece that is written to it.
- * @param {Source} source
- * @param {any} handle
+ * Has one resource's method call something first.
+ * @param {any} resource
+ * @param {string} name
+ * @param {() => void} see
  */
-function followWrites(source, handle) {
-  const { write } = handle;
-  const onWrite = hook(() => {
-    source.call ??= callOfZlib(handle);
-    if (callbacks.isFollowing()) queue(source);
-  });
-  handle.write = (/** @type {unknown[]} */ ...args) => {
-    onWrite();
-    return Reflect.apply(write, handle, args);
+function beforeEach(resource, name, see) {
+  const method = resource[name];
+  const guarded = hook(see);
+  resource[name] = (/** @type {unknown[]} */ ...args) => {
+    guarded();
+    return Reflect.apply(method, resource, args);
   };
 }
 
 /** @type {Parameters<typeof callbacks.onResource>[0]} */
 function created(source, type, resource) {
-  if (type === 'ZLIB') followWrites(source, resource);
-  else if (isLibuvs(source.kind) && !type.endsWith('HANDLE')) queue(source);
+  if (type === 'ZLIB') {
+    beforeEach(resource, 'write', () => {
+      source.call ??= callOfZlib(resource);
+      queue(source);
+    });
+  } else if (source.kind === kinds.compute && type.endsWith('REQUEST') && 'run' in resource) {
+    beforeEach(resource, 'run', () => {
+      if ('ondone' in resource) queue(source); // with no callback, a job of crypto's runs on the loop
+    });
+  } else if (isLibuvs(source.kind) && !type.endsWith('HANDLE')) {
+    queue(source);
+  }
 }
 
 /** @param {Source} source whose callback is beginning */

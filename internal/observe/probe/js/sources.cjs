@@ -140,8 +140,8 @@ function typeOfEarlier(resource) {
   if (resource.type === 'HTTPINCOMINGMESSAGE') return resource.type;
   if (resource._idleTimeout !== undefined) return 'Timeout';
   if (resource.getProviderType) return typesByProvider.get(resource.getProviderType()) ?? 'NONE';
-  const isAddons = Object.getPrototypeOf(resource) === Object.prototype && !('callback' in resource); // a tick has that
-  return isAddons ? 'generic' : 'NONE';
+  const isOfAddon = Object.getPrototypeOf(resource) === Object.prototype && !('callback' in resource); // a tick has that
+  return isOfAddon ? 'generic' : 'NONE';
 }
 
 /**
@@ -180,7 +180,7 @@ function callOf(type, kind) {
  */
 function callOfZlib(handle) {
   const stream = handle[Object.getOwnPropertySymbols(handle).find((key) => key.description === 'owner_symbol') ?? ''];
-  const name = String(stream?.constructor.name ?? 'zlib');
+  const name = String(stream?.constructor.name || 'zlib');
   return { name: `zlib.${name[0].toLowerCase()}${name.slice(1)}`, shape: '' };
 }
 

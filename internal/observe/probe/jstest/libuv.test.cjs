@@ -1,11 +1,12 @@
 'use strict';
 
 const assert = require('node:assert/strict');
-const { pbkdf2 } = require('node:crypto');
+const { pbkdf2, randomBytes, scrypt, subtle } = require('node:crypto');
+const { once } = require('node:events');
 const fs = require('node:fs');
 const { after, mock, test } = require('node:test');
 const { promisify } = require('node:util');
-const { gzip } = require('node:zlib');
+const { Gzip, gzip } = require('node:zlib');
 
 const markers = mock.method(fs, 'fstat').mock;
 
@@ -47,9 +48,18 @@ test('zlib\'s work is a call', async () => {
   assert.equal((await counts(() => promisify(gzip)('text'))).markers, 1);
 });
 
+test('so is that of a class with no name', async () => {
+  assert.equal((await counts(() => once(new (class extends Gzip {})().end('text').resume(), 'end'))).markers, 1);
+});
+
+test('crypto\'s work is a call only if it leaves the loop', async () => {
+  assert.equal((await counts(() => randomBytes(16))).markers, 0);
+  assert.equal((await counts(() => subtle.digest('SHA-256', Buffer.alloc(1 << 20)))).markers, 1);
+});
+
 test('a call from before the hooks came on is named', async () => {
   callbacks.follow(false);
-  const earlier = promisify(require('node:crypto').scrypt)('word', 'salt', 64);
+  const earlier = promisify(scrypt)('word', 'salt', 64);
   await counts(() => earlier);
   assert.ok(written.calls.some((call) => call.arguments[0] === fact.place && call.arguments[1].startsWith('crypto.scrypt')));
 });
