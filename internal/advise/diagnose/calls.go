@@ -175,10 +175,13 @@ func (q *inquiry) findRepeatedCalls() {
 		leastTime = 5 * time.Millisecond
 		// So many queries in a row take that long as soon as the database is on another machine.
 		veryMany = 20
+		// One file takes several calls.
+		manyReads = 100
 	)
 	isRepeated := func(c *Call) bool {
 		matters := c.each(c.Elapsed) >= leastTime || c.repeats() >= veryMany && c.Alone >= 0.5 && q.isDatabaseCall(c)
-		return c.repeats() >= many && matters && c.Class != Libuv && c.Class != Timer && !isMeantToRepeat(c.Name)
+		isWorthJoining := c.Class != Libuv || c.Name == "fs" && c.repeats() >= manyReads
+		return c.repeats() >= many && matters && isWorthJoining && c.Class != Timer && !isMeantToRepeat(c.Name)
 	}
 	for _, calls := range grouped(q.unclaimed(isRepeated), origin) {
 		first := calls[0]

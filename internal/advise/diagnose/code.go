@@ -198,7 +198,7 @@ func chargesOf(t *Task, blocks bool) (charges []charge) {
 // hottest is the innermost function that has most of the time, with what it calls. The application's
 // own come first. It must have at least so much, and a library's twice that.
 func hottest(times stacks.Times, least time.Duration) (best report.Function, took time.Duration) {
-	const most = 0.6
+	const most, nearlyAll = 0.6, 0.9
 	for _, kind := range []struct {
 		has   func(*stacks.Frame) bool
 		least time.Duration
@@ -218,8 +218,16 @@ func hottest(times stacks.Times, least time.Duration) (best report.Function, too
 			}
 		}
 		_, longest := largest(totals, report.Function.Compare)
-		for _, f := range slices.SortedFunc(maps.Keys(totals), report.Function.Compare) {
+		functions := slices.SortedFunc(maps.Keys(totals), report.Function.Compare)
+		for _, f := range functions {
 			if totals[f] >= max(kind.least, scaled(longest, most)) && (took == 0 || depths[f] > depths[best]) {
+				best, took = f, totals[f]
+			}
+		}
+		// A callback is named after the function around it, which is the better answer if it also works itself.
+		for _, f := range functions {
+			isAround := f.Name == best.Name && nameOf(f) != "" && f.File == best.File && depths[f] < depths[best]
+			if isAround && scaled(totals[f], nearlyAll) > took {
 				best, took = f, totals[f]
 			}
 		}
@@ -242,7 +250,8 @@ func calleeOf(f report.Function, times stacks.Times) (name, library string) {
 		}
 		total += d
 		named := func(frame *stacks.Frame) bool {
-			return frame.Function != f && (frame.Name == nativeCall || !strings.HasPrefix(frame.Name, "("))
+			isOwnCallback := frame.Name == f.Name && frame.File == f.File
+			return !isOwnCallback && (frame.Name == nativeCall || !strings.HasPrefix(frame.Name, "("))
 		}
 		if i := slices.IndexFunc(path[at:], named); i >= 0 {
 			callee := qualified(path[at+i].Function)

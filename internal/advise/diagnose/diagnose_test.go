@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -79,6 +80,14 @@ func TestEachCauseHasOneEntryWithItsOwnCure(t *testing.T) {
 			reader.calls(SQL, "SELECT a", 1, ms).Parsing = reader.Loop
 			e.Tasks, t.Parts[engine.PartLoop] = append(e.Tasks, reader), time.Second
 		}, "chunks-too-large", "the driver reading the reply to SELECT a"},
+		"a stream of tiny pieces": {func(_ *Evidence, t *Task) { t.calls(Libuv, "fs", 800, ms/10) }, "n-plus-one", "highWaterMark"},
+		"a function and its comparator": {func(_ *Evidence, t *Task) {
+			t.blocks()
+			for outer := range maps.Clone(t.Code) {
+				inner := &stacks.Frame{Function: report.Function{Name: "render", File: "app.js", Line: 4}, Own: true, Caller: outer}
+				t.Code = stacks.Times{outer: t.Loop / 3, inner: t.Loop * 2 / 3}
+			}
+		}, "blocking-task", "100% of that is in render. "},
 		"a lock": {func(_ *Evidence, t *Task) { t.calls(SQL, "SELECT pg_advisory_xact_lock", 1, 60*ms) }, "slow-call", "It waits for a lock"},
 		"another client that holds Redis up": {func(_ *Evidence, t *Task) {
 			call := t.calls(Redis, "redis GET", 1, ms/10)
@@ -308,4 +317,12 @@ func TestWaitingForTheLoopBehindNobodyKnownGoesToThoseThatKeepItBusy(t *testing.
 	e.Tasks = append(e.Tasks, job)
 	task.Parts[engine.PartLoop] = 4 * time.Second
 	check.Equal(t, "the job's part", e.delaysOf(job, engine.QueueLoop), 3*time.Second)
+}
+
+func TestATimersWorkDoesNotGrowWithTheTrafficInTheHeadroom(t *testing.T) {
+	e, _ := service()
+	e.Fixed = 18 * time.Second
+	e.Tasks = append(e.Tasks, &Task{Name: "background", Background: true, Loop: e.Fixed})
+	room := headroom(e)
+	check.Equal(t, "headroom", room, &report.Headroom{Limit: theLoop, Use: 0.31, Factor: 40})
 }

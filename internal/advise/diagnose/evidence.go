@@ -26,6 +26,7 @@ type Evidence struct {
 	Errors    int  // requests that failed
 	// These are shares of the time: for which the workers were busy, and the cores that it may use.
 	WorkerUse, CoreUse float64
+	Fixed              time.Duration // the loops' work that would come with no traffic
 	Tasks              []*Task
 	// Code is all the samples. A task has only those from while it was followed.
 	Code stacks.Times

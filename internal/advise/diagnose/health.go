@@ -91,28 +91,31 @@ func busiest(e *Evidence, room *report.Headroom) string {
 
 const theLoop = "the loop"
 
-// headroom is by what is busiest. Queues grow quickly once that is mostly in use.
+// headroom is by what would first be mostly in use, since queues then grow quickly.
 func headroom(e *Evidence) *report.Headroom {
 	const mostly, farthest = 0.7, 100
-	room := &report.Headroom{Limit: theLoop, Use: e.loopUse()}
-	consider := func(limit string, use float64) {
-		if use > room.Use {
-			room.Limit, room.Use = limit, use
+	room := &report.Headroom{Factor: math.Inf(1)}
+	// fixed is the part of a use that does not grow with the traffic.
+	consider := func(limit string, use, fixed float64) {
+		if factor := max(0, mostly-fixed) / max(use-fixed, 1e-9); factor < room.Factor || factor == room.Factor && use > room.Use {
+			room.Limit, room.Use, room.Factor = limit, use, factor
 		}
 	}
-	consider("the worker pool", e.WorkerUse)
-	consider("the CPU", e.CoreUse)
+	fixed := e.ofTime(e.Fixed)
+	consider(theLoop, e.loopUse(), fixed)
+	consider("the worker pool", e.WorkerUse, 0)
+	consider("the CPU", e.CoreUse, fixed*float64(e.Processes)/cmp.Or(e.Machine.Quota, float64(max(e.Machine.Cores, 1))))
 	var onLibuv time.Duration
 	for _, c := range e.calls() {
 		if c.Class == Libuv {
 			onLibuv += c.waited()
 		}
 	}
-	consider("libuv's pool of threads", e.ofTime(onLibuv/time.Duration(max(e.Threads, 1))))
+	consider("libuv's pool of threads", e.ofTime(onLibuv/time.Duration(max(e.Threads, 1))), 0)
 	for _, pool := range e.Pools {
-		consider("the pool "+pool.Name, e.useOf(pool))
+		consider("the pool "+pool.Name, e.useOf(pool), 0)
 	}
-	room.Factor = round(min(max(mostly/room.Use, 1), farthest))
+	room.Factor = round(min(max(room.Factor, 1), farthest))
 	if room.Factor >= 3 {
 		room.Factor = math.Floor(room.Factor)
 	}

@@ -44,7 +44,8 @@ var callRemedies = []callRemedy{
 	{Libuv, regexp.MustCompile(`^zlib\.`), 100 * time.Millisecond, "Lower the level, or do it once and keep the result.", ""},
 	{Libuv, regexp.MustCompile(`(?i)pbkdf2|scrypt|argon2|bcrypt`), 0, "", ""},
 	{Libuv, regexp.MustCompile(`^dns\.`), 50 * time.Millisecond, "Keep connections alive, or cache the answers: Node does not.", ""},
-	{Libuv, nil, 100 * time.Millisecond, "Do it once and keep the result, or do it outside the request.", ""},
+	{Libuv, nil, 100 * time.Millisecond, "Do it once and keep the result, or do it outside the request.",
+		"Read and write larger pieces, as with a stream's highWaterMark, or fewer files."},
 }
 
 // tailCures are for a call that is usually quick, so that it may not be at fault itself.

@@ -39,6 +39,9 @@ func (q *inquiry) findFullThreads() {
 	}
 	if f := waiting("pool-saturated", "a worker", engine.PartPool, q.total(engine.PartPool)); f != nil {
 		f.Cause += "for one of " + format.Count(q.Workers, "worker") + "."
+		if calls := slices.DeleteFunc(q.calls(), func(c *Call) bool { return c.Name != "worker" }); len(calls) > 0 {
+			f.nameLongest(calls)
+		}
 		f.turn = &turn{key: scenario.PoolSize, up: true, from: q.Workers, cure: raising("the pool's maxThreads", q.Workers)}
 		f.turn.otherwise = "More workers would only share the same " + format.Count(q.Machine.Cores, "core") + ". Make their work cheaper, or add cores."
 		f.Cure = f.turn.cure(0)
@@ -84,16 +87,21 @@ func (q *inquiry) nameThreadHolder(f *finding) (cure string) {
 		return c.Name != holder.Call || isElsewhere
 	})
 	if len(calls) > 0 && !q.isBehindBackground(engine.QueueThreadpool) {
-		call := slices.MaxFunc(calls, func(a, b *Call) int { return cmp.Compare(a.waited(), b.waited()) })
-		f.Function = call.site()
-		f.Cause += fmt.Sprintf(" %s has them longest, with %s%s at %v a call.", call.Task.Name, call.Name, in(f.Function), call.Wait.Mean)
+		f.nameLongest(calls)
 		return ""
 	}
-	f.Cause += fmt.Sprintf(" %s%s has them longest. No request was seen to wait for that call, so it may be a timer's job.", holder.Call, in(f.Function))
+	f.Cause += fmt.Sprintf(" %s%s has them longest. No request was seen to wait for that call, so it may be a timer's job, or come after an answer.", holder.Call, in(f.Function))
 	if f.File == "" {
 		f.Cause += " Its line is not known."
 	}
 	return " Or have that work make fewer calls at once than there are threads."
+}
+
+// nameLongest adds to a finding the one of some calls that has its threads for the longest.
+func (f *finding) nameLongest(calls []*Call) {
+	call := slices.MaxFunc(calls, func(a, b *Call) int { return cmp.Compare(a.waited(), b.waited()) })
+	f.Call, f.Function = call.Name, call.site()
+	f.Cause += fmt.Sprintf(" %s has them longest, with %s%s at %v a call.", call.Task.Name, call.Name, in(f.Function), call.Wait.Mean)
 }
 
 // longestThreadHolder goes by the calls' names first, since only some of those of no request have a site.

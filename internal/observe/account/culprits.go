@@ -58,7 +58,7 @@ type culprits struct {
 	waiting  []period               // the stalls that wait for their samples
 	unowned  []timeline.UnownedHold // likewise
 	adopters []int                  // the owners that the latest of those were given
-	jobs     map[ownCode]*timerJob
+	jobs     map[report.Function]*timerJob
 	last     *diagnose.Stuck // the block that it ended in, or nil
 }
 

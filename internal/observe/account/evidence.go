@@ -18,12 +18,15 @@ func (b *Book) Evidence(w Window) *diagnose.Evidence {
 	names, t := s.tasks.names(b.doubt()), s.whole.tallies.of(w)
 	e := &diagnose.Evidence{
 		Command: b.options.Command, Span: t.span, Processes: max(s.size(), s.requestLog.processes()), Machine: p.peer.machine,
-		Workers: p.peer.timeline.Workers(), Threads: p.peer.timeline.Libuv(), Throttled: p.frozen > (p.now-p.began)/50,
-		Heap: s.heapEvidence(names), Errors: t.ended.errors, Died: p.peer.died, Code: t.code, ThreadHolders: t.calls.threadHolders(),
+		Workers: p.poolSize(), Threads: p.peer.timeline.Libuv(), Throttled: p.frozen > (p.now-p.began)/50,
+		Heap: s.heapEvidence(names), Errors: t.ended.errors, Died: p.peer.died, Code: t.code, Fixed: t.fixed, ThreadHolders: t.calls.threadHolders(),
 	}
 	e.Heap.Scavenging, e.Heap.Collecting, e.Heap.LongestPause = t.scavenging, t.collecting, t.longestPause
 
 	e.WorkerUse, e.CoreUse = s.uses()
+	if workers := e.Workers * e.Processes; workers > 0 && t.span > 0 {
+		e.WorkerUse = max(e.WorkerUse, float64(t.onWorkers)/float64(t.span)/float64(workers)) // one that sleeps in a task takes no other
+	}
 	for _, p := range s.processes {
 		if stuck := p.stuck(names); stuck != nil && (e.Stuck == nil || stuck.For > e.Stuck.For) {
 			e.Stuck = stuck

@@ -125,6 +125,8 @@ func (p *process) adopt(hold timeline.UnownedHold, samples []sample) {
 	owner := s.findings.owners.of(samples)
 	if len(samples) > 0 {
 		p.noteAdopter(owner)
+	} else { // as with the last before a process is killed
+		owner = p.usualAdopter()
 	}
 	switch owner {
 	case background:
@@ -148,8 +150,14 @@ func (p *process) adopt(hold timeline.UnownedHold, samples []sample) {
 func (p *process) noteAdopter(task int) {
 	c := &p.culprits
 	c.adopters = keepLast(append(c.adopters, task), rememberedAdopters)
-	if slices.Min(c.adopters) != slices.Max(c.adopters) {
-		task = unknown
+	p.peer.timeline.Suspect(p.usualAdopter())
+}
+
+// usualAdopter is the task that has had all the latest unowned holds, or unknown.
+func (p *process) usualAdopter() int {
+	adopters := p.culprits.adopters
+	if len(adopters) == 0 || slices.Min(adopters) != slices.Max(adopters) {
+		return unknown
 	}
-	p.peer.timeline.Suspect(task)
+	return adopters[0]
 }

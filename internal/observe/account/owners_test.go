@@ -174,3 +174,20 @@ func TestManyRequestsThatGoOnTogetherAreNoHold(t *testing.T) {
 		check.Equal(t, fmt.Sprint("holds, when ", together, " go on"), found, holds)
 	}
 }
+
+func TestAHoldWithNoSamplesIsOfWhoeverHadAllThoseBeforeIt(t *testing.T) {
+	b, p := sampledServer()
+	p.Serve("GET /", ms)
+	p.Tell(&probe.Following{})
+	p.Idle(100 * ms)
+	for range 5 {
+		p.stallUnseen(timers, parse)
+	}
+	for range 5 {
+		p.workUnseen(90*ms, 400*ms)
+	}
+	p.Idle(3 * sliceOverdue)
+	p.Serve("GET /", ms)
+	p.settle()
+	check.Equal(t, "long holds", b.blocking(), map[string]time.Duration{infer.Background: 900 * ms})
+}

@@ -21,13 +21,14 @@ func (s *service) profile() *infer.Profile {
 	for _, p := range s.processes {
 		profile = p.profileAfter(profile)
 	}
+	profile.WorkersAsleep = s.workersAsleep()
 	return profile
 }
 
 // profileAfter adds what is known of the process to what is of others, which may be nil.
 func (p *process) profileAfter(earlier *infer.Profile) *infer.Profile {
 	t := p.peer.timeline
-	profile := &infer.Profile{Pools: t.Pools(), Workers: min(t.Workers(), len(p.lanes)), Threads: t.Libuv(), Machine: p.peer.machine, Hidden: t.HiddenQueues()}
+	profile := &infer.Profile{Pools: t.Pools(), Workers: p.poolSize(), Threads: t.Libuv(), Machine: p.peer.machine, Hidden: t.HiddenQueues()}
 	if earlier != nil {
 		maps.Copy(profile.Hidden, earlier.Hidden)
 		for _, pool := range earlier.Pools {

@@ -27,6 +27,16 @@ func (s scaledSteps) work() time.Duration {
 // hold is how long they held the loop, with or without its core.
 func (s scaledSteps) hold() time.Duration { return s.work() + s.displaced }
 
+// onWorkers is their time on a pool of workers.
+func (s scaledSteps) onWorkers() (total time.Duration) {
+	for _, step := range s.steps {
+		if step.Kind == infer.Worker {
+			total += step.Took
+		}
+	}
+	return time.Duration(float64(total) * float64(s.elsewhere))
+}
+
 // replies is how many times they read one.
 func (s scaledSteps) replies() (count int) {
 	for _, step := range s.steps {

@@ -13,10 +13,12 @@ import (
 
 // A tally adds up what advice is drawn from, for some stretch of time.
 type tally struct {
-	span  time.Duration // in which there was traffic
-	busy  time.Duration // the loops' time, as measured
-	tasks map[int]*taskTally
-	pools map[int]poolTally // by the service's index
+	span      time.Duration // in which there was traffic
+	busy      time.Duration // the loops' time, as measured
+	onWorkers time.Duration // in their tasks, asleep or not
+	fixed     time.Duration // the loops' work that would come with no traffic
+	tasks     map[int]*taskTally
+	pools     map[int]poolTally // by the service's index
 	// unawaited is how long slots were held for what no unit waited for.
 	unawaited map[slotHolder]time.Duration
 	calls     *callTable
@@ -134,6 +136,13 @@ func (t *tally) addHold(task int, d time.Duration) {
 	t.task(task).holds.add(d)
 }
 
+func (t *tally) addBackground(cause timeline.Cause, d time.Duration) {
+	t.addHold(background, d)
+	if cause == timeline.Unprompted {
+		t.fixed += d
+	}
+}
+
 func (t *tally) addSlotWait(resource int, wasFull bool) {
 	more := poolTally{asked: 1}
 	if wasFull {
@@ -179,6 +188,8 @@ func (t *tally) overstated() float64 {
 func (t *tally) merge(other *tally) {
 	t.span += other.span
 	t.busy += other.busy
+	t.onWorkers += other.onWorkers
+	t.fixed += other.fixed
 	t.ended = errorCount{t.ended.units + other.ended.units, t.ended.errors + other.ended.errors}
 	t.scavenging, t.collecting = t.scavenging+other.scavenging, t.collecting+other.collecting
 	t.longestPause = max(t.longestPause, other.longestPause)

@@ -1,9 +1,11 @@
 package account
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/tuneloop/tuneloop/internal/advise/diagnose"
+	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
 )
@@ -36,7 +38,7 @@ func (p *process) adoptTimerJobs(samples []sample) {
 			p.learnTimerJob(s)
 			continue
 		}
-		job := p.culprits.jobs[ownCodeOf(s.stack)]
+		job := p.culprits.jobs[jobOf(s)]
 		if job == nil || job.isOfUnits || job.run == 0 || job.run >= diagnose.LongHold || !p.counts(s.at) {
 			continue
 		}
@@ -54,11 +56,17 @@ func (p *process) adoptTimerJobs(samples []sample) {
 	}
 }
 
+// jobOf is the outermost of the application's functions in a sample or, in a library's timer, the innermost of any.
+func jobOf(s sample) report.Function {
+	code := ownCodeOf(s.stack)
+	return cmp.Or(code.entry, code.site)
+}
+
 // learnTimerJob takes a sample of a timer's callback that was followed.
 func (p *process) learnTimerJob(s sample) {
-	c, code := &p.culprits, ownCodeOf(s.stack)
+	c, code := &p.culprits, jobOf(s)
 	if c.jobs == nil || len(c.jobs) == maxSites {
-		c.jobs = map[ownCode]*timerJob{}
+		c.jobs = map[report.Function]*timerJob{}
 	}
 	if c.jobs[code] == nil {
 		c.jobs[code] = new(timerJob)
@@ -68,7 +76,7 @@ func (p *process) learnTimerJob(s sample) {
 	if p.peer.timeline.IsLeftoverAt(s.at) {
 		job.cause = timeline.Leftover
 	}
-	job.run = p.peer.timeline.HoldAt(s.at, diagnose.LongHold)
+	job.run = cmp.Or(p.peer.timeline.HoldAt(s.at, diagnose.LongHold), job.run)
 }
 
 // addRuns spreads what a job is owed evenly, as a timer would. Its samples fall at random, and would make them bunch.

@@ -88,7 +88,9 @@ func (t *Traffic) Model(name string, settings scenario.Values) (*infer.Model, er
 	t.profile.Items = r.items(t.names)
 	r.joinBackgroundCalls()
 	r.trimBackground()
-	r.takeOutCoreSharing(max(t.profile.Machine.Cores, 1))
+	if t.profile.WorkersAsleep == 0 { // or else tasks that overlap need not have shared a core
+		r.takeOutCoreSharing(max(t.profile.Machine.Cores, 1))
+	}
 
 	log := new(infer.Log)
 	var steps []infer.Step

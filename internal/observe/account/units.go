@@ -100,7 +100,7 @@ func (p *process) addBackground(work timeline.Work) {
 	result := engine.Result{Request: engine.Request{Task: background, Priority: engine.Normal, Due: work.At}, At: work.At + took, Background: true}
 	if work.Step.OnLoop() {
 		result.CPU, result.Breakdown.Parts[engine.PartCPU] = took, took
-		s.whole.tallies.now().addHold(background, took)
+		s.whole.tallies.now().addBackground(work.Cause, took)
 	} else {
 		result.Breakdown = p.breakdownOfCall(work, took)
 		result.Wait = result.Breakdown.Parts[engine.PartIO]
@@ -138,6 +138,7 @@ func (p *process) addUnit(unit timeline.Unit) {
 	} else {
 		steps = p.lend(known, &unit)
 	}
+	p.countWorkerTime(&unit, steps)
 	s.whole.tallies.now().addUnit(&unit, isLent, &p.peer.sources)
 	s.whole.tallies.now().ended.add(unit.Outcome, p.peer.live.Module)
 	p.attempts++

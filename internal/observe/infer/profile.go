@@ -14,9 +14,11 @@ import (
 type Profile struct {
 	Pools   []engine.Resource
 	Workers int // that requests ran on
-	Threads int // libuv's
-	Machine report.Machine
-	GC      engine.GCSettings
+	// WorkersAsleep is the share of their tasks' time that takes no core.
+	WorkersAsleep float64
+	Threads       int // libuv's
+	Machine       report.Machine
+	GC            engine.GCSettings
 	// Overhead is the loop's mean time for a request that is in none of its steps, such as tidying up.
 	Overhead time.Duration
 	// AwaitingCore is the share of the time for which a loop waited for a core.
@@ -147,6 +149,12 @@ func (a *analysis) useProfile(profile *Profile, resources []Resource) []row {
 		a.tasks[i].decide(holds, Measured, "over %s it spent a mean of %s on the loop, out of %s",
 			format.Count(int(u.requests), "request"), format.Duration(u.mean(u.loop)), format.Duration(u.mean(u.took)))
 	}
-	a.listStages(func(route int, id stageID) Stage { return stages[route].all[id] })
+	a.listStages(func(route int, id stageID) Stage {
+		stage := stages[route].all[id]
+		if stage.activity.Kind == Worker {
+			stage.asleep = profile.WorkersAsleep
+		}
+		return stage
+	})
 	return rows
 }

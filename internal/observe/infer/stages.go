@@ -26,6 +26,7 @@ type Stage struct {
 
 	id       stageID
 	activity Activity // as a probe saw it
+	asleep   float64  // the share of its time on a thread that takes no core
 	keeps    bool     // spans show that some of its calls share a slot
 }
 
@@ -168,15 +169,11 @@ func (a *analysis) listStages(describe func(route int, id stageID) Stage) {
 			if t == nil {
 				continue
 			}
-			mean := stats.Millis((t.took / time.Duration(t.calls)).Round(time.Microsecond))
 			s := describe(route, id)
 			s.id, s.Repeat, s.Parallel = id, ratio(t.groups, task.Requests), ratio(t.calls, t.groups)
 			s.keeps = t.keeps
-			if s.computes() {
-				s.CPU = mean
-			} else {
-				s.Wait = mean
-			}
+			cpu, wait := s.split(t.took / time.Duration(t.calls))
+			s.CPU, s.Wait = stats.Millis(cpu), stats.Millis(wait)
 			task.Stages = append(task.Stages, s)
 		}
 	}
@@ -190,11 +187,7 @@ func (m *Model) calls(r row) engine.Calls {
 		i := slices.IndexFunc(stages, func(stage Stage) bool { return stage.id == s.stage })
 		call := s.call()
 		call.Stage, call.Release = i, s.releases || stages[i].keeps && !s.keeps
-		if stages[i].computes() {
-			call.CPU = s.took.duration()
-		} else {
-			call.Wait = s.took.duration()
-		}
+		call.CPU, call.Wait = stages[i].split(s.took.duration())
 		if !stages[i].activity.OnLoop() && s.took > 0 {
 			call.Yield = false // the loop turns during any wait
 		}
@@ -203,8 +196,15 @@ func (m *Model) calls(r row) engine.Calls {
 	return calls
 }
 
-// computes reports whether the stage's time is CPU time, on whichever thread.
-func (s *Stage) computes() bool { return s.Run != "io" && s.activity.Kind != File }
+// split divides the time of a call into CPU time, on whichever thread, and waiting.
+func (s *Stage) split(took time.Duration) (cpu, wait time.Duration) {
+	took = took.Round(time.Microsecond)
+	if s.Run == "io" || s.activity.Kind == File {
+		return 0, took
+	}
+	wait = time.Duration(s.asleep * float64(took)).Round(time.Microsecond)
+	return took - wait, wait
+}
 
 // setting is the stage as a scenario has it, in a task with so many.
 func (s *Stage) setting(stages int) scenario.Stage {
@@ -232,7 +232,9 @@ func (t *Task) outline() string {
 		switch {
 		case s.Use == "" && (s.CPU+s.Wait).Duration() < brief:
 			continue
-		case s.computes():
+		case s.CPU > 0 && s.Wait > 0:
+			cost += fmt.Sprintf(", with %v of CPU", s.CPU)
+		case s.CPU > 0:
 			cost += " of CPU"
 		case s.Use == "":
 			cost += " of waiting"

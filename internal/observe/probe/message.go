@@ -93,9 +93,10 @@ type Hello struct {
 
 // A Thread is one of the application's workers.
 type Thread struct {
-	ID   int
-	Busy Millis
-	CPU  bool // Busy is CPU time, not the time that its loop was awake
+	ID     int
+	Busy   Millis
+	CPU    bool   // Busy is CPU time, not the time that its loop was awake
+	Waited Millis // for a core, if CPU is set
 }
 
 // A Survey is the figures that come once a second. Sizes are in bytes.
@@ -123,6 +124,8 @@ type Change struct {
 	Census int `json:"census,omitempty"`
 	// Recall has the latest GET requests sent, each time that it rises.
 	Recall int `json:"recall,omitempty"`
+	// Cut has the samples so far sent, each time that it rises.
+	Cut int `json:"cut,omitempty"`
 }
 
 // Millis is a duration that JSON holds as milliseconds.

@@ -9,9 +9,11 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/tuneloop/tuneloop/internal/feed"
 	"github.com/tuneloop/tuneloop/internal/measure/report"
+	"github.com/tuneloop/tuneloop/internal/testenv"
 	"github.com/tuneloop/tuneloop/internal/testenv/check"
 )
 
@@ -115,4 +117,13 @@ func TestNodesOwnProfilerIsLeftAlone(t *testing.T) {
 func TestHeavyScavengingGetsItsFlag(t *testing.T) {
 	s := start(t, Options{}, "node --no-allocation-site-pretenuring -e 'setInterval(() => (globalThis.kept = Array.from({ length: 60000 }, (_, i) => [{ i }])), 10)'")
 	s.await("the advice", func(*feed.Frame) bool { return strings.Contains(s.Report().Text(), "--max-semi-space-size=") })
+}
+
+func TestTheLastSamplesAreNotLostWithAProcessThatASignalEnds(t *testing.T) {
+	const script = `function spin() { for (const end = Date.now() + 15; Date.now() < end; ); }
+		require('http').createServer().listen(0, '127.0.0.1', () => setInterval(spin, 23));`
+	s := startDirectly(t, Options{Duration: time.Second}, slices.Concat([]string{"env"}, testenv.NewestNode(t, 22), []string{"node", "-e", script})...)
+	<-s.done
+	isSpin := func(h report.Hotspot) bool { return h.Name == "spin" || h.Caller.Name == "spin" }
+	check.Equal(t, "its function is a hotspot", slices.ContainsFunc(s.Report().Hotspots, isSpin), true)
 }

@@ -42,6 +42,7 @@ func TestTheFirstAdviceIsTheTrueCauseAndGoesWithIt(t *testing.T) {
 		"inferred-transactions": {id: "connections-exhausted", text: "GET /report has them longest", needsServer: true},
 		"job-fills-threads":     {"threadpool-saturated", "GET /page/:id", "rehash", "a timer's job", false},
 		"hashes-fill-threads":   {"threadpool-saturated", "GET /page/:id", "hash", "GET /login has them longest, with crypto.pbkdf2", false},
+		"sleeping-workers":      {"pool-saturated", "GET /pdf", "render", "Raise the pool's maxThreads from 2", false},
 		"no-keep-alive":         {id: "no-keep-alive", text: "keepAlive"},
 		"agent-sockets":         {id: "connections-exhausted", text: "maxSockets"},
 		"busy-semaphore":        {id: "connections-exhausted", task: "GET /quote", text: "a queue that was inferred"},

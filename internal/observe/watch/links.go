@@ -2,9 +2,11 @@ package watch
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"maps"
 	"net"
+	"slices"
 	"time"
 
 	"github.com/tuneloop/tuneloop/internal/observe/account"
@@ -14,10 +16,11 @@ import (
 
 // A link is the connection to one process's probe.
 type link struct {
-	conn           net.Conn
-	limits         kernel.Limits
-	census, recall int           // as in [probe.Change]
-	changed        chan struct{} // that there are settings to send it; closed once it has gone
+	conn                net.Conn
+	limits              kernel.Limits
+	census, recall, cut int           // as in [probe.Change]
+	sampled             chan struct{} // that a slice of samples has come since the cut
+	changed             chan struct{} // that there are settings to send it; closed once it has gone
 }
 
 // accept hangs up on any probe past the limit, which then switches itself off.
@@ -27,7 +30,7 @@ func (s *Session) accept() {
 		if err != nil {
 			return
 		}
-		l := &link{conn: conn, limits: kernel.LimitsOf(pid), changed: make(chan struct{}, 1)}
+		l := &link{conn: conn, limits: kernel.LimitsOf(pid), changed: make(chan struct{}, 1), sampled: make(chan struct{}, 1)}
 		s.mu.Lock()
 		if s.links != nil && len(s.links) < account.MaxPeers {
 			peer := s.book.Open(pid, l.limits.Cores, l.limits.Quota)
@@ -83,6 +86,9 @@ func (s *Session) receive(l *link, peer *account.Peer, m *probe.Message) {
 		l.census = peer.Censuses()
 		l.nudge()
 	}
+	if l.cut > 0 && m.Slice != nil {
+		signal(l.sampled)
+	}
 	if m.Seen != nil {
 		s.repeat(m.Seen)
 	}
@@ -98,11 +104,35 @@ func (s *Session) receive(l *link, peer *account.Peer, m *probe.Message) {
 }
 
 // nudge has the present settings sent to a process.
-func (l *link) nudge() {
+func (l *link) nudge() { signal(l.changed) }
+
+// signal does nothing if the last has yet to be taken.
+func signal(c chan struct{}) {
 	select {
-	case l.changed <- struct{}{}:
-	default: // they are about to be
+	case c <- struct{}{}:
+	default:
 	}
+}
+
+// endSource first asks for the latest samples, which a process that a signal kills would take with it.
+func (s *Session) endSource() error {
+	const patience = 150 * time.Millisecond
+	s.mu.Lock()
+	links := slices.Collect(maps.Values(s.links))
+	for _, l := range links {
+		l.cut++
+		l.nudge()
+	}
+	s.mu.Unlock()
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	for _, l := range links {
+		select {
+		case <-l.sampled:
+		case <-ctx.Done():
+		}
+	}
+	return s.source.Close()
 }
 
 // write sends a process the settings whenever it is nudged, until it has gone. One that
@@ -111,9 +141,9 @@ func (s *Session) write(l *link) {
 	encoder := json.NewEncoder(l.conn)
 	for range l.changed {
 		s.mu.Lock()
-		next := probe.Change{Change: s.request.change, Settings: maps.Clone(s.request.sent), Census: l.census, Recall: l.recall}
+		next := probe.Change{Change: s.request.change, Settings: maps.Clone(s.request.sent), Census: l.census, Recall: l.recall, Cut: l.cut}
 		s.mu.Unlock()
-		if next.Change+next.Census+next.Recall > 0 && encoder.Encode(next) != nil {
+		if next.Change+next.Census+next.Recall+next.Cut > 0 && encoder.Encode(next) != nil {
 			return
 		}
 	}

@@ -130,7 +130,7 @@ func (s *Session) Start() error {
 
 // Close implements [feed.Feed]. It ends the source.
 func (s *Session) Close() error {
-	err := s.source.Close()
+	err := s.endSource()
 	<-s.done
 	return err
 }

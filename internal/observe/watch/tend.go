@@ -29,7 +29,7 @@ func (s *Session) tend() {
 		}
 		ports, isOver := s.dues()
 		if isOver {
-			_ = s.source.Close() // the session's own Close gets the error too
+			_ = s.endSource() // the session's own Close gets the error too
 			return
 		}
 		pause = restInterval

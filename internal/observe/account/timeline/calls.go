@@ -45,8 +45,12 @@ func (t *Timeline) calls(r *request) []*call {
 	}
 	var calls []*call
 	known := map[identity]*call{}
+	r.ignorePoolsThreads()
 	for i := 1; i < len(r.visits); i++ {
 		v, left := &r.visits[i], r.visits[i-1].to
+		if v.isStray {
+			continue
+		}
 		if c := known[identity{v.source, v.asked}]; c != nil {
 			// The reply came in pieces, and the loop slept for want of this one.
 			c.Took += v.sleptSince(c.last.to)
@@ -65,6 +69,7 @@ func (t *Timeline) calls(r *request) []*call {
 	calls = r.dropTimeouts(calls)
 	r.nameCalls(calls)
 	for _, c := range calls {
+		c.waitForAddress(calls)
 		t.waitOnConnection(r, c)
 		t.pipelines.shareBatch(c)
 	}
@@ -102,6 +107,25 @@ func (r *request) dropTimeouts(calls []*call) []*call {
 		}
 	}
 	return kept
+}
+
+// waitForAddress has a call that opened its connection begin once that knew where to go. The lookup is a call of its own.
+func (c *call) waitForAddress(calls []*call) {
+	if c.sent == nil || !c.sent.newConnection {
+		return
+	}
+	var lookup *call
+	for _, other := range calls {
+		isDuring := other.Call == "dns.lookup" && other.from <= c.began+time.Millisecond && c.began < other.to && other.to < c.to
+		if isDuring && (lookup == nil || (other.from-c.from).Abs() < (lookup.from-c.from).Abs()) {
+			lookup = other
+		}
+	}
+	if lookup != nil {
+		c.Took = max(0, c.Took-(lookup.last.to-c.began))
+		c.Unsure = min(c.Unsure, c.Took)
+		c.from, c.began = lookup.last.from, lookup.last.to
+	}
 }
 
 // waitOnConnection takes out of a call's time that in which the server was answering others before it.

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
@@ -42,7 +43,11 @@ func (t *Timeline) takeUp(f *probe.TakenUp) {
 
 // noteAnswer works out when a thread began the call that a new slice answers, if one did.
 func (t *Timeline) noteAnswer(s *slice) {
-	switch c := s.callback; {
+	c := s.callback
+	if c.kind == probe.Spawn && s.asked > 0 { // it answers a task, so the thread was started for a pool
+		c.kind = probe.Worker
+	}
+	switch {
 	case s.doubtful || c.isAnswerNoted:
 	case c.kind == probe.Worker && s.owner != nil:
 		c.isAnswerNoted = true
@@ -65,6 +70,17 @@ func (t *Timeline) noteWorkerAnswer(s *slice) {
 	c.takenUp = max(asked, th.freeSince[c.source])
 	th.freeSince[c.source] = s.from
 	t.hold(engine.QueueWorkers, &hold{period: period{c.takenUp, s.from}, owner: s.owner})
+}
+
+// ignorePoolsThreads makes strays of the other messages from a thread that a pool started as the request gave it a task.
+func (r *request) ignorePoolsThreads() {
+	if !slices.ContainsFunc(r.visits, func(v visit) bool { return v.kind == probe.Worker && v.asked > 0 }) {
+		return
+	}
+	for i := 1; i < len(r.visits)-1; i++ {
+		v := &r.visits[i]
+		v.isStray = v.kind == probe.Spawn || v.kind == probe.Worker && v.asked == 0
+	}
 }
 
 // noteLibuvAnswer holds a call to blame for the time since another ended. So one that only

@@ -67,3 +67,25 @@ func TestACallThatWasNotFollowedThroughoutIsNotTimed(t *testing.T) {
 		check.Equal(t, "background", s.Take().Background, nil)
 	}
 }
+
+func TestACallOnANewConnectionDoesNotCountItsLookupAgain(t *testing.T) {
+	const lookup = socket + 1
+	s := newScript(t, &probe.Place{ID: 1, Name: "GET shop:80"}, &probe.Place{ID: 2, Name: "dns.lookup"})
+	s.request(1, 1, 0, 1, &probe.Called{At: ms, Unit: 1, Source: socket, Place: 1, NewConnection: true})
+	s.tell(&probe.Woke{At: 50 * ms, Ready: probe.Ready{From: 50 * ms, By: 50 * ms}, Source: lookup, Kind: probe.File, Owner: 1})
+	s.tell(&probe.Called{At: ms, Unit: 1, Source: lookup, Place: 2}, &probe.Ran{Until: 51 * ms, Owner: 1, Asked: ms})
+	s.callback(1, 54, 55, probe.Socket, 1)
+	waits := map[string]time.Duration{}
+	for _, call := range s.end(1, 200).Calls {
+		waits[call.Place.Name] = call.Waited
+	}
+	check.Equal(t, "waits", waits, map[string]time.Duration{"dns.lookup": 49 * ms, "GET shop:80": 3 * ms})
+}
+
+func TestAThreadThatAPoolStartsIsNotTheRequestsOwn(t *testing.T) {
+	s := newScript(t)
+	s.request(1, 1, 0, 1)
+	s.callback(1, 30, 31, probe.Spawn, 0) // it says that it is ready
+	s.callback(1, 100, 101, probe.Spawn, 1)
+	check.Equal(t, "steps", s.end(1, 200).Steps, []infer.Step{step(infer.Own, "", ms), step(infer.Worker, "", 99*ms), step(infer.Own, "", ms)})
+}

@@ -32,6 +32,9 @@ const heavy = 1;
 const heldMemory = 0.8;
 const loadMemory = 1000;
 const maxKinds = 2000;
+/** Units pile up when so many more are open than usual. The usual number moves this far with each, so it settles at their median. */
+const pileUp = { least: 8, times: 3 };
+const openStep = 0.02;
 
 /**
  * Before these releases, a stack overflow within a hook ends the process, though the application catches it.
@@ -77,6 +80,7 @@ class Budget {
   #arrivals = 0; // since #countedFrom, of up to rushUnits
   #countedFrom = 0;
   #quietFrom = 0;
+  #usuallyOpen = 0;
   #holders = 0; // the units that are being followed
   #lastHeld = 0;
   /** @type {number | undefined} when the cold start's cost will be forgiven, or Infinity once it has been */
@@ -96,12 +100,16 @@ class Budget {
 
   /**
    * Reports whether the hooks are kept on for a unit that begins now. If so, release must be called at its end.
-   * @param {number} kind
+   * @param {number} usualKind
    * @param {number} at
    * @param {boolean} [isWanted] one of its calls' lines is sought
+   * @param {number} [open] how many units are
    */
-  admit(kind, at, isWanted) {
+  admit(usualKind, at, isWanted, open = 0) {
     if (!this.#possible) return false;
+    // One that comes while units pile up is of a kind of its own, so that some show what they all wait for.
+    const kind = open > pileUp.least + pileUp.times * this.#usuallyOpen ? ~usualKind : usualKind;
+    this.#usuallyOpen += open > this.#usuallyOpen ? openStep : -openStep;
     this.#warmFrom ??= at + coldStart;
     this.#noteArrival(at);
     if (this.#kinds.size === maxKinds) this.#kinds.clear();

@@ -29,7 +29,7 @@ const last = { source: 0, at: 0, isAnswered: false };
 function queue(source) {
   // The first call fixes the number of threads, and until it serves an application may yet set that.
   if (!units.haveBegun() || !callbacks.isFollowing()) return;
-  if (source.call && !source.owner?.isOpen) source.place = calls.placeOfNobody(source.call.name, true);
+  if (source.call) source.place = calls.placeOfNobody(source.call.name, true); // a unit may end without its answer
   const at = now();
   const isThreadFree = last.isAnswered && last.at >= callbacks.followingSince();
   last.source = source.id;

@@ -32,8 +32,8 @@ const { after } = require('./wrap.cjs');
 const stateInterval = 250;
 const surveyInterval = 1000;
 const exitPatience = 1000;
-/** Between V8's samples. All of the sampler's cost goes with their number. */
-const sampleIntervals = { usual: 20, profiled: 10 };
+/** Between V8's samples. All of the sampler's cost goes with their number. A round one would keep in step with timers, and miss their work. */
+const sampleIntervals = { usual: 21, profiled: 10.5 };
 
 /**
  * What the loop tells the sentinel, besides facts. It has only what has changed.
@@ -114,12 +114,14 @@ class Probe {
     else server.once('listening', tellPort);
   }
 
-  /** @param {'retired' | 'recall' | import('./changes.cjs').Change} message from the sentinel */
+  /** @param {'retired' | 'recall' | 'cut' | import('./changes.cjs').Change} message from the sentinel */
   #hear(message) {
     if (message === 'retired') {
       stop();
     } else if (message === 'recall') {
       this.#sentinel.postMessage({ seen: seen.list() });
+    } else if (message === 'cut') {
+      this.#sampler?.cut(now(), Infinity);
     } else {
       this.#live.apply(message);
       this.#tell(now(), false);

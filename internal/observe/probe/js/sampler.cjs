@@ -61,7 +61,7 @@ class Sampler {
   /**
    * Ends the slice, if it is time to.
    * @param {number} at
-   * @param {number} late how late the heartbeat is, or Infinity if the process is ending
+   * @param {number} late how late the heartbeat is, or Infinity if the process is about to end
    */
   cut(at, late) {
     this.#hasStall ||= late >= stall;

@@ -30,6 +30,7 @@ const samples = workerData.ports ? new (require('./samples.cjs').Samples)(board,
 const changes = new Changes((change) => parentPort?.postMessage(change), {
   census: () => samples?.takeCensus(),
   recall: () => parentPort?.postMessage('recall'),
+  cut: () => parentPort?.postMessage('cut'),
 });
 let dropped = 0;
 /** @type {import('./threads.cjs').Thread[]} */

@@ -73,7 +73,7 @@ class Source {
   // These are of a call on libuv's threads.
   /** When it was queued, until a thread is free for it. */
   queued = 0;
-  /** The ID of its place, if no unit made it. */
+  /** The ID of its place, if no unit waits for it. */
   place = 0;
 
   // These are a socket's.

@@ -18,6 +18,7 @@ const directorySize = 4096;
  * @property {number} tid Linux's, or 0
  * @property {number} busy its loop's active time, or its CPU time if cpu is set
  * @property {boolean} [cpu]
+ * @property {number} [waited] for a core, if cpu is set
  */
 
 /** The main thread's list of its workers. */
@@ -64,14 +65,15 @@ function introduce() {
 const ownTid = () => Number(readlinkSync('/proc/thread-self').split('/').pop());
 
 /**
- * A thread's CPU time, or 0 if it has ended or the system does not tell.
+ * A thread's time on a core and waiting for one. They are 0 if it has ended or the system does not tell.
  * @param {number | string} tid
  */
-function cpuTimeOf(tid) {
+function timesOf(tid) {
   try {
-    return parseInt(readFileSync(`/proc/self/task/${tid}/schedstat`, 'latin1'), 10) / 1e6;
+    const [busy, waited] = readFileSync(`/proc/self/task/${tid}/schedstat`, 'latin1').split(' ');
+    return { busy: Number(busy) / 1e6, waited: Number(waited) / 1e6 };
   } catch {
-    return 0;
+    return { busy: 0, waited: 0 };
   }
 }
 
@@ -81,7 +83,7 @@ function cpuTimeOf(tid) {
  * @returns {Thread}
  */
 function withCpuTime(thread) {
-  return thread.tid === 0 ? thread : { ...thread, busy: cpuTimeOf(thread.tid), cpu: true };
+  return thread.tid === 0 ? thread : { ...thread, ...timesOf(thread.tid), cpu: true };
 }
 
 /** The probe's own threads: the sentinel, on which this runs, and V8's sampler. */
@@ -93,7 +95,7 @@ class OwnThreads {
     try {
       const isSampler = (/** @type {string} */ tid) => readFileSync(`/proc/self/task/${tid}/comm`, 'latin1').startsWith('v8:ProfEvnt');
       this.#tids ??= [ownTid(), ...readdirSync('/proc/self/task').filter(isSampler)];
-      return this.#tids.reduce((/** @type {number} */ sum, tid) => sum + cpuTimeOf(tid), 0);
+      return this.#tids.reduce((/** @type {number} */ sum, tid) => sum + timesOf(tid).busy, 0);
     } catch {
       return 0; // only Linux tells
     }

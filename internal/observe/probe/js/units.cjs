@@ -98,7 +98,7 @@ function begin(name, { connection, port = 0, earliest = 0, acceptedFrom }) {
   if (open.length === maxOpen) return undefined;
   const at = now();
   const kind = kindOfPath(name);
-  const holdsHooks = budget.admit(kind, at, sites.isWanted(kind));
+  const holdsHooks = budget.admit(kind, at, sites.isWanted(kind), open.length);
   const isFollowed = callbacks.isFollowing(); // it may well end before the hooks go off
   turn.see(at);
   const unit = new Unit(++begun, kind, at, holdsHooks, connection);
@@ -134,7 +134,7 @@ function specify(unit, operation) {
   unit.kind = (unit.kind + kindOfPath(operation.replace(/\d/g, '_'))) & 0x3fffffff;
   const wasFollowed = callbacks.isFollowing();
   if (unit.holdsHooks) budget.release();
-  unit.holdsHooks = budget.admit(unit.kind, now(), sites.isWanted(unit.kind));
+  unit.holdsHooks = budget.admit(unit.kind, now(), sites.isWanted(unit.kind), open.length);
   route(unit, routes.operation, operation, !wasFollowed && unit.holdsHooks ? 1 : 0);
   if (!wasFollowed && unit.holdsHooks) callbacks.adopt(unit);
   if (unit.holdsHooks) sites.consider(unit);

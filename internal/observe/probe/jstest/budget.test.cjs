@@ -90,3 +90,16 @@ test('hooks are safe from the releases that survive a stack overflow in one', ()
   const safe = ['18.20.8', '20.19.0', '20.20.0', '22.13.0', '22.22.0', '23.11.0', '24.12.0', '24.13.0', '26.0.0'].filter(hooksAreSafe);
   assert.deepEqual(safe, ['20.20.0', '22.22.0', '24.13.0', '26.0.0']);
 });
+
+test('a unit that comes while others pile up is followed, though its kind has borrowed all that it may', needsHooks, () => {
+  const budget = new Budget(false);
+  let at = 0;
+  const admits = (open) => budget.admit(1, (at += 10), false, open) && (budget.release(), true);
+  while (admits(2)) {
+    cost.each = 1;
+    cost.hooks += 3;
+    budget.settle(0, 10, 10);
+  }
+  assert.ok(!admits(5));
+  assert.ok(admits(50));
+});
