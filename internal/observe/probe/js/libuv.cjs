@@ -9,7 +9,7 @@ const calls = require('./calls.cjs');
 const { now } = require('./clock.cjs');
 const { fact, facts } = require('./facts.cjs');
 const { charge, guard, hook } = require('./guard.cjs');
-const { callOfZlib, isLibuvs, kinds } = require('./sources.cjs');
+const { callOfZlib, isLibuvs } = require('./sources.cjs');
 const units = require('./units.cjs');
 
 /** @typedef {import('./sources.cjs').Source} Source */
@@ -60,34 +60,44 @@ function takeUp(source, queued) {
 }
 
 /**
- * Has one resource's method call something first.
- * @param {any} resource
- * @param {string} name
- * @param {() => void} see
+ * A zlib handle queues a call for each piece that is written to it.
+ * @param {Source} source
+ * @param {any} handle
  */
-function beforeEach(resource, name, see) {
-  const method = resource[name];
-  const guarded = hook(see);
-  resource[name] = (/** @type {unknown[]} */ ...args) => {
-    guarded();
-    return Reflect.apply(method, resource, args);
+function followWrites(source, handle) {
+  const { write } = handle;
+  const onWrite = hook(() => {
+    source.call ??= callOfZlib(handle);
+    queue(source);
+  });
+  handle.write = (/** @type {unknown[]} */ ...args) => {
+    onWrite();
+    return Reflect.apply(write, handle, args);
   };
+}
+
+/**
+ * A job of crypto's is queued just after it is given a callback. With none it runs on the loop, where a wrapper would hide its samples.
+ * @param {Source} source
+ * @param {object} job
+ */
+function followJob(source, job) {
+  const onCallback = hook(() => queue(source));
+  Object.defineProperty(job, 'ondone', {
+    configurable: true,
+    set(value) {
+      Object.defineProperty(job, 'ondone', { value, writable: true, enumerable: true });
+      onCallback();
+    },
+  });
 }
 
 /** @type {Parameters<typeof callbacks.onResource>[0]} */
 function created(source, type, resource) {
-  if (type === 'ZLIB') {
-    beforeEach(resource, 'write', () => {
-      source.call ??= callOfZlib(resource);
-      queue(source);
-    });
-  } else if (source.kind === kinds.compute && type.endsWith('REQUEST') && 'run' in resource) {
-    beforeEach(resource, 'run', () => {
-      if ('ondone' in resource) queue(source); // with no callback, a job of crypto's runs on the loop
-    });
-  } else if (isLibuvs(source.kind) && !type.endsWith('HANDLE')) {
-    queue(source);
-  }
+  if (!isLibuvs(source.kind) || type.endsWith('HANDLE')) return;
+  if (type === 'ZLIB') followWrites(source, resource);
+  else if (type.endsWith('REQUEST') && 'run' in resource) followJob(source, resource);
+  else queue(source);
 }
 
 /** @param {Source} source whose callback is beginning */
