@@ -20,7 +20,7 @@ const mostSaved = 20;
 /** A kind may borrow this much for each millisecond that it has gone unfollowed, up to a limit. */
 const [borrowing, mostBorrowed] = [0.01, 140];
 /** Kinds that are new, or whose lines are sought, may borrow less, since there may be no end of them. */
-const mostForNew = 120;
+const [mostForNew, mostForNewPile] = [120, 30];
 /** A debt is forgiven past this, so that one long unit does not blind the probe for long. */
 const mostOwed = 160;
 /** What following the first units has cost is forgiven after this long. They are the dearest, and the least like the later ones. */
@@ -30,10 +30,10 @@ const longestHold = 5000;
 /** A kind that holds the loop for longer than this borrows that many times faster. */
 const heavy = 1;
 const heldMemory = 0.8;
-const loadMemory = 1000;
+const [loadMemory, latestLoadMemory] = [1000, 50];
 const maxKinds = 2000;
 /** Units pile up when so many more are open than usual. The usual number moves this far with each, so it settles at their median. */
-const pileUp = { least: 8, times: 3 };
+const pileUp = { least: 8, times: 3, mostLoad: 0.6 };
 const openStep = 0.02;
 
 /**
@@ -75,6 +75,7 @@ class Budget {
   #hooksBefore = cost.hooks; // when the account was last settled
   #tracingBefore = cost.tracing;
   #load = 0; // the share of a core that the loop has lately taken
+  #latestLoad = 0;
   /** @type {Map<number, { followed: number, held: number }>} when each last was, and how long it has lately held the loop */
   #kinds = new Map();
   #arrivals = 0; // since #countedFrom, of up to rushUnits
@@ -108,14 +109,14 @@ class Budget {
   admit(usualKind, at, isWanted, open = 0) {
     if (!this.#possible) return false;
     // One that comes while units pile up is of a kind of its own, so that some show what they all wait for.
-    const kind = open > pileUp.least + pileUp.times * this.#usuallyOpen ? ~usualKind : usualKind;
-    this.#usuallyOpen += open > this.#usuallyOpen ? openStep : -openStep;
+    const isInPile = this.#notePile(open);
+    const kind = isInPile ? ~usualKind : usualKind;
     this.#warmFrom ??= at + coldStart;
     this.#noteArrival(at);
     if (this.#kinds.size === maxKinds) this.#kinds.clear();
     const known = this.#kinds.get(kind);
     const earned = known ? Math.min(borrowing * (at - known.followed) * Math.max(1, known.held / heavy), mostBorrowed) : 0;
-    const credit = known && !isWanted ? earned : Math.max(earned, mostForNew);
+    const credit = known && !isWanted ? earned : Math.max(earned, isInPile ? mostForNewPile : mostForNew);
     if (!known) this.#kinds.set(kind, { followed: at, held: 0 });
     if (this.#saved <= -credit) return false;
     if (known) known.followed = at;
@@ -123,6 +124,15 @@ class Budget {
     this.#lastHeld = at;
     callbacks.follow(true);
     return true;
+  }
+
+  /**
+   * Reports whether units are piling up for something other than the loop, whose own work is known without following.
+   * @param {number} open
+   */
+  #notePile(open) {
+    this.#usuallyOpen += open > this.#usuallyOpen ? openStep : -openStep;
+    return open > pileUp.least + pileUp.times * this.#usuallyOpen && this.#latestLoad < pileUp.mostLoad;
   }
 
   /** @param {number} at */
@@ -162,6 +172,7 @@ class Budget {
     const spare = Math.min(quietShare * Math.max(0, quiet - this.#load) * length, Math.max(0, mostSpare - this.#saved));
     const earned = share * cpu + (at >= this.#quietFrom ? spare : 0);
     this.#load += (cpu - this.#load * length) / Math.max(length, loadMemory);
+    this.#latestLoad += (cpu - this.#latestLoad * length) / Math.max(length, latestLoadMemory);
     const charge = callbacks.isFollowing() ? spent - traced : 0; // the hooks that count and time every unit are no part of this
     this.#saved = Math.max(-mostOwed, Math.min(mostSaved, this.#saved + earned - charge));
     if (at >= (this.#warmFrom ?? Infinity)) {

@@ -91,15 +91,17 @@ test('hooks are safe from the releases that survive a stack overflow in one', ()
   assert.deepEqual(safe, ['20.20.0', '22.22.0', '24.13.0', '26.0.0']);
 });
 
-test('a unit that comes while others pile up is followed, though its kind has borrowed all that it may', needsHooks, () => {
-  const budget = new Budget(false);
-  let at = 0;
-  const admits = (open) => budget.admit(1, (at += 10), false, open) && (budget.release(), true);
-  while (admits(2)) {
-    cost.each = 1;
-    cost.hooks += 3;
-    budget.settle(0, 10, 10);
-  }
-  assert.ok(!admits(5));
-  assert.ok(admits(50));
+test('a unit is followed beyond what its kind may borrow if others pile up while the loop has time to spare', needsHooks, () => {
+  const isFollowed = (open, cpu) => {
+    const budget = new Budget(false);
+    let at = 0;
+    const admits = (count) => budget.admit(1, (at += 10), false, count) && (budget.release(), true);
+    while (admits(2)) {
+      cost.each = 1;
+      cost.hooks += 3;
+      budget.settle(0, 10, cpu);
+    }
+    return admits(open);
+  };
+  assert.deepEqual([isFollowed(50, 4), isFollowed(5, 4), isFollowed(50, 10)], [true, false, false]);
 });
