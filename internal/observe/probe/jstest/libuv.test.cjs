@@ -1,7 +1,7 @@
 'use strict';
 
 const assert = require('node:assert/strict');
-const { pbkdf2, randomBytes, scrypt, subtle } = require('node:crypto');
+const { hkdf, pbkdf2, randomBytes, scrypt, subtle } = require('node:crypto');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const { after, mock, test } = require('node:test');
@@ -38,6 +38,12 @@ test('until it serves, the probe starts none of libuv\'s threads', async () => {
 
 test('each call that is beside another has a marker', async () => {
   assert.deepEqual(await counts(() => Promise.all([hash(1), hash(1), hash(1)])), { markers: 3, takenUp: 3 });
+});
+
+test('calls that are made together have one place, though the stack is read for only the first', async () => {
+  await counts(() => Promise.all([1, 2, 3].map(() => promisify(hkdf)('sha256', 'key', 'salt', 'info', 16))));
+  const places = written.calls.filter((call) => call.arguments[0] === fact.called).map((call) => call.arguments[5]);
+  assert.deepEqual(places, Array(3).fill(places[0]));
 });
 
 test('of calls in a row only the first has, since each leaves a thread free', async () => {
