@@ -21,6 +21,7 @@ const (
 // sockets, and ends the source when the time is up.
 func (s *Session) tend() {
 	defer s.arrivals.Close()
+	var latest [3]time.Duration // how long the last looks took
 	for pause := restInterval; ; {
 		select {
 		case <-s.source.Done():
@@ -36,7 +37,9 @@ func (s *Session) tend() {
 		if ports != nil {
 			from := time.Now()
 			s.arrivals.Look(cmp.Or(peers{s}.PIDs()...), ports)
-			pause = max(lookInterval, time.Duration(float64(time.Since(from))/lookShare))
+			latest = [...]time.Duration{latest[1], latest[2], time.Since(from)}
+			cost := slices.Min(latest[:]) // a longer one may have waited for a core, just when requests do
+			pause = max(lookInterval, time.Duration(float64(cost)/lookShare))
 		}
 	}
 }
