@@ -171,11 +171,10 @@ func (q *inquiry) nameHolder(f *finding, index int) (cure string) {
 	}
 	switch {
 	case call != nil && call.slotTime(pool.Name) >= held:
-		f.Call, f.Function = call.Name, call.site()
+		f.nameHoldingCall(call)
 		if len(f.Tasks) == 0 { // its calls are listed under a pool that lies behind this queue
 			f.Tasks = []string{call.Task.Name}
 		}
-		f.Cause += fmt.Sprintf(" %s has them longest, with %s%s at %v a call.", call.Task.Name, call.Name, in(f.Function), call.Wait.Mean)
 		return ""
 	case held == 0:
 		return ""
@@ -192,6 +191,12 @@ func (q *inquiry) nameHolder(f *finding, index int) (cure string) {
 	f.Function = other.Site
 	f.Cause += fmt.Sprintf(" %s has them longest, with a call%s that it does not wait for.", other.Task, in(other.Site))
 	return " Or give such calls a pool of their own."
+}
+
+// nameHoldingCall adds to a finding the call that has a queue's slots or threads for the longest.
+func (f *finding) nameHoldingCall(call *Call) {
+	f.Call, f.Function = call.Name, call.site()
+	f.Cause += fmt.Sprintf(" %s has them longest, with %s%s at %v a call.", call.Task.Name, call.Name, in(f.Function), call.Wait.Mean)
 }
 
 // isBehindBackground reports whether most of the waiting in a queue, of that whose cause is known, was for work of no request.

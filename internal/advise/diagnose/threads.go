@@ -99,9 +99,7 @@ func (q *inquiry) nameThreadHolder(f *finding) (cure string) {
 
 // nameLongest adds to a finding the one of some calls that has its threads for the longest.
 func (f *finding) nameLongest(calls []*Call) {
-	call := slices.MaxFunc(calls, func(a, b *Call) int { return cmp.Compare(a.waited(), b.waited()) })
-	f.Call, f.Function = call.Name, call.site()
-	f.Cause += fmt.Sprintf(" %s has them longest, with %s%s at %v a call.", call.Task.Name, call.Name, in(f.Function), call.Wait.Mean)
+	f.nameHoldingCall(slices.MaxFunc(calls, func(a, b *Call) int { return cmp.Compare(a.waited(), b.waited()) }))
 }
 
 // longestThreadHolder goes by the calls' names first, since only some of those of no request have a site.

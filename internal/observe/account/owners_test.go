@@ -13,6 +13,18 @@ import (
 
 var timers = probe.CallFrame{Function: "listOnTimeout", URL: "node:internal/timers"}
 
+// serverThatFollowedOnly has followed one request and some stalls, and follows no more.
+func serverThatFollowedOnly(stalls ...stretch) (*Book, puppet) {
+	b, p := sampledServer()
+	p.Serve("GET /", ms)
+	for _, followed := range stalls {
+		p.stall(followed)
+	}
+	p.Tell(&probe.Following{})
+	p.Idle(100 * ms)
+	return b, p
+}
+
 // stallUnseen holds the loop for 90 ms while no callback is followed, and then tells of the samples.
 func (p puppet) stallUnseen(stack ...probe.CallFrame) {
 	from := p.Now
@@ -59,13 +71,7 @@ func TestAHoldThatWasNotFollowedIsKnownByItsSamples(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			b, p := sampledServer()
-			p.Serve("GET /", ms)
-			for _, followed := range c.followed {
-				p.stall(followed)
-			}
-			p.Tell(&probe.Following{})
-			p.Idle(100 * ms)
+			b, p := serverThatFollowedOnly(c.followed...)
 			for range 10 {
 				p.stallUnseen(c.stack...)
 			}
@@ -176,10 +182,7 @@ func TestManyRequestsThatGoOnTogetherAreNoHold(t *testing.T) {
 }
 
 func TestAHoldWithNoSamplesIsOfWhoeverHadAllThoseBeforeIt(t *testing.T) {
-	b, p := sampledServer()
-	p.Serve("GET /", ms)
-	p.Tell(&probe.Following{})
-	p.Idle(100 * ms)
+	b, p := serverThatFollowedOnly()
 	for range 5 {
 		p.stallUnseen(timers, parse)
 	}

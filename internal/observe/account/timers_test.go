@@ -21,13 +21,7 @@ func TestATimersShortRunsThatWereNotFollowedAreKnownByTheirSamples(t *testing.T)
 		"it was never followed":    {},
 	} {
 		t.Run(name, func(t *testing.T) {
-			b, p := sampledServer()
-			p.Serve("GET /", ms)
-			for _, followed := range c.followed {
-				p.stall(followed)
-			}
-			p.Tell(&probe.Following{})
-			p.Idle(100 * ms)
+			b, p := serverThatFollowedOnly(c.followed...)
 			for range 100 {
 				from := p.Now
 				p.workUnseen(10*ms, 20*ms)

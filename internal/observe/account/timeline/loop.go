@@ -165,6 +165,14 @@ func (t *Timeline) taskOfSlice(s *slice, matters bool) int {
 // slicesIn are those that overlap a period.
 func (t *Timeline) slicesIn(p period) []*slice { return overlapping(t.loop.slices, p) }
 
+// sliceAt is the one that had the loop up to an instant, or nil.
+func (t *Timeline) sliceAt(at time.Duration) *slice {
+	if found := t.slicesIn(period{at - 1, at}); len(found) > 0 {
+		return found[0]
+	}
+	return nil
+}
+
 func overlapping(all []*slice, p period) []*slice {
 	first := sort.Search(len(all), func(i int) bool { return all[i].to > p.from })
 	end := sort.Search(len(all), func(i int) bool { return all[i].from >= p.to })
@@ -190,8 +198,7 @@ func (t *Timeline) stolenIn(p period) (stolen time.Duration) {
 // At says whose code had the loop up to an instant, and for what share of the time around it
 // that had a core.
 func (t *Timeline) At(at time.Duration) (task int, running float64) {
-	if found := t.slicesIn(period{at - 1, at}); len(found) > 0 {
-		s := found[0]
+	if s := t.sliceAt(at); s != nil {
 		return t.taskOfSlice(s, true), 1 - float64(s.stolen)/float64(s.length())
 	}
 	w := t.windowAt(at)
@@ -209,8 +216,8 @@ func (t *Timeline) At(at time.Duration) (task int, running float64) {
 
 // IsLeftoverAt reports whether the code that had the loop up to an instant was of a unit that had ended.
 func (t *Timeline) IsLeftoverAt(at time.Duration) bool {
-	found := t.slicesIn(period{at - 1, at})
-	return len(found) > 0 && found[0].leftover
+	s := t.sliceAt(at)
+	return s != nil && s.leftover
 }
 
 // Holder is the task that has the loop, if that is blocked. Where callbacks are not followed,
@@ -228,13 +235,13 @@ func (t *Timeline) Holder() (task int, sure bool) {
 // HoldAt is how long the code that had the loop at an instant kept it, or 0 if that is not known. It looks
 // no further either way than upTo.
 func (t *Timeline) HoldAt(at, upTo time.Duration) time.Duration {
-	found := t.slicesIn(period{at - 1, at})
-	if len(found) == 0 {
+	found := t.sliceAt(at)
+	if found == nil {
 		return 0
 	}
 	var held time.Duration
 	for _, s := range t.slicesIn(period{at - upTo, at + upTo}) {
-		if s.callback == found[0].callback {
+		if s.callback == found.callback {
 			held += s.work
 		}
 	}
