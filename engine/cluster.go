@@ -36,9 +36,14 @@ const (
 
 func (m Machines) String() string { return [...]string{"shared", "own"}[m] }
 
-// ClientSettings say when clients give up, and try again. The server does not notice that
+// ClientSettings say when clients connect, give up, and try again. The server does not notice that
 // one has left, and goes on working.
 type ClientSettings struct {
+	// Connections is how many are open to each process at the start. A request that finds
+	// them all in use opens another. 0: there is always one free.
+	Connections int
+	KeepAlive   time.Duration // how long a connection stays open after an answer; 0: for ever
+
 	Timeout       time.Duration // of each attempt; 0: none
 	Retries       int           // after a timeout, a refusal or a process's death
 	Backoff       time.Duration // before the first retry

@@ -45,6 +45,8 @@ type Call struct {
 	Stage int // index into the task's Stages
 	CPU   time.Duration
 	Wait  time.Duration // I/O time, after the CPU time
+	// Until counts Wait from when the loop read the request, as for a timer that pads an answer to a fixed time.
+	Until bool
 	// Parallel starts it together with the call before. The request goes on when
 	// all of those are done, as after Promise.all.
 	Parallel bool
@@ -62,11 +64,19 @@ type Call struct {
 	After int32
 }
 
+// WaitAt is how long the call waits if it begins so long after its request was read.
+func (c *Call) WaitAt(elapsed time.Duration) time.Duration {
+	if c.Until {
+		return max(0, c.Wait-elapsed-c.CPU)
+	}
+	return c.Wait
+}
+
 // Total adds up the calls' costs.
 func (c Calls) Total() (cpu, wait time.Duration) {
 	for _, call := range c {
+		wait += call.WaitAt(cpu + wait)
 		cpu += call.CPU
-		wait += call.Wait
 	}
 	return cpu, wait
 }
@@ -83,8 +93,9 @@ func (c Calls) Shortest() (last time.Duration) {
 		if call.After > 0 && int(call.After) <= len(ends) {
 			start = ends[len(ends)-int(call.After)]
 		}
-		ends = append(ends, start+call.CPU+call.Wait)
-		last = max(last, start+call.CPU+call.Wait)
+		end := start + call.CPU + call.WaitAt(start)
+		ends = append(ends, end)
+		last = max(last, end)
 	}
 	return last
 }

@@ -74,13 +74,20 @@ func TestARequestsCallsComeFromItsRowOrItsStages(t *testing.T) {
 	spec := workload.Spec{Tasks: []workload.Task{{CPUScale: 2, Stages: &workload.Stages{{CPU: ms, Wait: 4 * ms, Repeat: 2, Parallel: 2}, {CPU: 4 * ms, CPUScale: 0.25}}}}}
 	own := engine.Calls{{Stage: 1, CPU: 10 * ms}}
 	requests := takeAll(replayed(t, spec, workload.Row{}, workload.Row{Wait: 8 * ms, HasWait: true}, workload.Row{Calls: &own}))
-	for i, want := range []string{
-		"[{0 2ms 4ms false false false false 0} {0 2ms 4ms true false false false 0} {0 2ms 4ms false false false false 0} {0 2ms 4ms true false false false 0} {1 2ms 0s false false false false 0}] 10ms 16ms",
-		"[{0 2ms 2ms false false false false 0} {0 2ms 2ms true false false false 0} {0 2ms 2ms false false false false 0} {0 2ms 2ms true false false false 0} {1 2ms 0s false false false false 0}] 10ms 8ms",
-		"[{1 5ms 0s false false false false 0}] 5ms 0s",
+	drawn := func(wait time.Duration) engine.Calls {
+		pair := engine.Calls{{CPU: 2 * ms, Wait: wait}, {CPU: 2 * ms, Wait: wait, Parallel: true}}
+		return slices.Concat(pair, pair, engine.Calls{{Stage: 1, CPU: 2 * ms}})
+	}
+	for i, want := range []struct {
+		calls     engine.Calls
+		cpu, wait time.Duration
+	}{
+		{drawn(4 * ms), 10 * ms, 16 * ms},
+		{drawn(2 * ms), 10 * ms, 8 * ms},
+		{engine.Calls{{Stage: 1, CPU: 5 * ms}}, 5 * ms, 0},
 	} {
-		if r := requests[i]; fmt.Sprint(*r.Calls, r.CPU, r.Wait) != want {
-			t.Errorf("request %d: got  %v\nwant %s", i, fmt.Sprint(*r.Calls, r.CPU, r.Wait), want)
+		if r := requests[i]; !slices.Equal(*r.Calls, want.calls) || r.CPU != want.cpu || r.Wait != want.wait {
+			t.Errorf("request %d: got  %v %v %v\nwant %v", i, *r.Calls, r.CPU, r.Wait, want)
 		}
 	}
 	if own[0].CPU != 10*ms {

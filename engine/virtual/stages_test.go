@@ -233,6 +233,28 @@ func TestStagesEndWhenAndWhy(t *testing.T) {
 			b.block(25*ms, 0)
 			b.block(25*ms, 0)
 		}, "2@40 3@50 1@100", 3, "loop 25 (0: 25)"},
+		{"a request that finds all the connections in use opens one, which is kept", func(b *bench) {
+			b.Client.Connections, b.Loop.ChunkSize = 2, 10
+			b.calls(0, work(chunks, 100))
+			for _, at := range []time.Duration{25, 25, 55, 55} {
+				b.block(at*ms, 0)
+			}
+		}, "2@30 3@40 4@60 5@60 1@100", 3, "loop 15 (0: 15)"},
+		{"a connection that has been idle for too long is closed", func(b *bench) {
+			b.Client.Connections, b.Client.KeepAlive, b.Loop.ChunkSize = 2, 20*ms, 10
+			b.calls(0, work(chunks, 100))
+			for _, at := range []time.Duration{25, 45, 75} {
+				b.block(at*ms, 0)
+			}
+		}, "2@30 3@50 4@90 1@100", 4, "loop 15 (0: 15)"},
+		{"a wait until a time is shorter by what its request has queued", func(b *bench) {
+			b.calls(0, wait(fetch, 10), engine.Call{Stage: fetch, Wait: 50 * ms, Until: true})
+			b.block(5*ms, 20*ms)
+		}, "2@25 1@50", 1, "io 35, loop 15 (1: 15)"},
+		{"a wait until a time that has passed takes none", func(b *bench) {
+			b.calls(0, wait(fetch, 10), engine.Call{Stage: fetch, Wait: 50 * ms, Until: true})
+			b.block(5*ms, 60*ms)
+		}, "2@65 1@65", 1, "io 10, loop 55 (1: 55)"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			b := newStaged()

@@ -64,7 +64,7 @@ func (op *operation) prepare(index int) {
 	r := op.r
 	call := &r.calls[index]
 	op.operationState = operationState{}
-	op.call, op.stage, op.cpu, op.wait, op.due = index, &r.task.stages[call.Stage], call.CPU, call.Wait, r.Due
+	op.call, op.stage, op.cpu, op.wait, op.due = index, &r.task.stages[call.Stage], call.CPU, call.WaitAt(op.s.now()-r.readAt), r.Due
 	if r.started {
 		op.due = op.s.now()
 	}

@@ -37,7 +37,9 @@ type requestState struct {
 	first   int           // of the present calls
 	running int           // operations
 	held    time.Duration // its longest hold on the loop
+	readAt  time.Duration
 
+	keepsAlive bool // its client keeps the connection for another request
 	admitted   bool // it counts towards its task's concurrency
 	started    bool // some of its own work began
 	chained    bool // some of its calls have had to wait for others beside them
@@ -86,6 +88,7 @@ func (r *request) next(name string, then func(*request)) *loop.Callback {
 func (r *request) read() {
 	s, task := r.s, r.task
 	costs := &s.settings.Costs
+	r.readAt = s.now()
 	r.main.compute(cost(costs.Request, s.parsing.coldness(s.now(), costs.CoolDown)), engine.PartCPU)
 	switch {
 	case r.Probe:
@@ -306,6 +309,9 @@ func (r *request) answer(op *operation, e ending) {
 	s.observer.Ended(result)
 	if e.outcome == engine.Unfinished {
 		return
+	}
+	if r.keepsAlive {
+		s.connections.giveBack(now)
 	}
 	if e.outcome != engine.Completed {
 		op.report(missEvents[e.outcome], e.cause)

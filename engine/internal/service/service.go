@@ -58,14 +58,15 @@ type Service struct {
 	deadlock  string
 	wake      loop.Callback // brings the loop round to its prepare phase
 
-	monitor    monitor
-	idle       idleSampler
-	gc         garbageCollector
-	listener   listener
-	chunker    chunker
-	pool       pool
-	threadpool threadpool
-	io         ioLimiter
+	monitor     monitor
+	idle        idleSampler
+	gc          garbageCollector
+	listener    listener
+	connections connections
+	chunker     chunker
+	pool        pool
+	threadpool  threadpool
+	io          ioLimiter
 }
 
 // New returns a service whose pool is already warm.
@@ -226,7 +227,9 @@ func (s *Service) arrive() {
 	r.open()
 	s.timetabled = s.timetabled || r.Scheduled
 	s.expectArrival()
-	if r.task.newConnection || r.Probe {
+	opens := r.task.newConnection || r.Probe
+	r.keepsAlive = !opens && s.settings.Client.Connections > 0 && !s.settings.Tasks[r.Task].Background
+	if opens || r.keepsAlive && !s.connections.take(r.Due, &s.settings.Client) {
 		s.listener.connect(r)
 	} else {
 		r.read()

@@ -13,6 +13,7 @@ func (s *Scenario) clusterKnobs() []Knob {
 	cluster, client, liveness := &s.Cluster, &s.Client, &s.Liveness
 	var (
 		several  = unless(cluster.Processes > 1, "cluster.processes is 1")
+		connects = unless(client.Connections > 0, "client.connections is 0")
 		retries  = unless(client.Retries > 0, "client.retries is 0")
 		backsOff = unless(client.Backoff > 0, "client.backoff is 0")
 		probed   = unless(liveness.Every > 0, "liveness.every is 0")
@@ -23,6 +24,8 @@ func (s *Scenario) clusterKnobs() []Knob {
 		row("cluster.balance", "balance", knob.Choice(&cluster.Balance, engine.RoundRobin, engine.LeastOpen, engine.Sticky), "Which process gets a request: the next in turn, the one with fewest open, or the one that its connection is kept on, as under node:cluster.").needs(several).alsoForTune(),
 		row(Machines, "", knob.Choice(&cluster.Machines, engine.SharedMachine, engine.OwnMachines), "Whether the processes share [machine], as under pm2, or have one each, as pods do."),
 	), group(GroupClient,
+		row("client.connections", "", knob.Count(&client.Connections, 0, maxQueue), "How many are open to each process at the start. A request that finds them all in use opens another; 0 is always enough.").notOnScreen(),
+		row("client.keep_alive", "", knob.Duration(&client.KeepAlive, 0, 24*hour), "How long a connection stays open after an answer; 0 is for ever.").needs(connects).notOnScreen(),
 		row("client.timeout", "client timeout", knob.Duration(&client.Timeout, 0, 24*hour), "How long a client waits for each attempt; 0 is for ever. The server does not notice that it left, and goes on working.").
 			cures(Relaxing, "0s", raise(ClientTimeout, "timeout")),
 		row("client.retries", "client retries", knob.Count(&client.Retries, 0, MaxRetries), "Further attempts after a timeout, a refusal or a process's death.").

@@ -20,7 +20,7 @@ import (
 // call is STAGE=CPU_MS/WAIT_MS, a space separates those in a row, and "&" joins
 // those at once. One of those that waits for the call N places before it has "@N" after
 // it, or "^N" if it takes over that one's slot. Then comes "~" if the loop turns after it, and
-// "!" if it ends a transaction. No spreadsheet takes that for a date or a formula.
+// "!" if it ends a transaction. A wait that counts from the request's start has ".." before it. No spreadsheet takes that for a date or a formula.
 
 var errCallForm = errors.New("write each as STAGE=CPU_MS/WAIT_MS, like query=0.2/4.5, with a space between those in a row and & between those at once")
 
@@ -44,6 +44,9 @@ func FormatCalls(calls engine.Calls, task *scenario.Task) string {
 		appendMillis(call.CPU)
 		if call.Wait > 0 {
 			cell = append(cell, '/')
+			if call.Until {
+				cell = append(cell, ".."...)
+			}
 			appendMillis(call.Wait)
 		}
 		if call.After > 0 {
@@ -100,6 +103,7 @@ func parseCall(text string, task *scenario.Task) (call engine.Call, err error) {
 	var ok bool
 	call.CPU, ok = parseCost(cpu)
 	if ok && waits {
+		wait, call.Until = strings.CutPrefix(wait, "..")
 		call.Wait, ok = parseCost(wait)
 	}
 	if ok && follows {

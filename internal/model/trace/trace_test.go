@@ -130,12 +130,12 @@ func FuzzParser(f *testing.F) {
 
 func TestCallsReadBackAsTheyAreWritten(t *testing.T) {
 	const µs = time.Microsecond
-	want := engine.Calls{{Wait: 4500 * µs}, {CPU: 20 * µs, Wait: 3000 * µs, Parallel: true, After: 1}, {Stage: 1, CPU: 3200 * µs, Yield: true, Release: true}, {Stage: 2}}
+	want := engine.Calls{{Wait: 4500 * µs}, {CPU: 20 * µs, Wait: 3000 * µs, Parallel: true, After: 1}, {Stage: 1, CPU: 3200 * µs, Yield: true, Release: true}, {Stage: 2, Wait: 500 * µs, Until: true}}
 	written := FormatCalls(want, &scenarioFor("").Tasks[3])
-	if written != "query=0/4.5&query=0.02/3@1 2=3.2~! 3=0" {
+	if written != "query=0/4.5&query=0.02/3@1 2=3.2~! 3=0/..0.5" {
 		t.Errorf("the cell is %q", written)
 	}
-	for _, cell := range []string{written, "  QUERY=0/4.5 & 1=0.02/3@1   2=3.2/0~! 3=0"} {
+	for _, cell := range []string{written, "  QUERY=0/4.5 & 1=0.02/3@1   2=3.2/0~! 3=0/..0.5"} {
 		rows, problem := read(t, "at_ms,task,calls,status\n0,page,"+cell+",200")
 		if problem != "" || !slices.Equal(*rows[0].Calls, want) {
 			t.Errorf("%q gives %+v %s", cell, rows, problem)

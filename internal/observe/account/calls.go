@@ -124,7 +124,7 @@ func classOf(call timeline.Call) diagnose.Class {
 	if call.Kind == infer.Compute || call.Kind == infer.File {
 		return diagnose.Libuv
 	}
-	if call.Place.Name == "setTimeout" {
+	if call.Place.Name == infer.Timer {
 		return diagnose.Timer
 	}
 	return map[probe.Protocol]diagnose.Class{

@@ -16,6 +16,9 @@ type Activity struct {
 	Variant int
 }
 
+// Timer is the Call of a wait for one.
+const Timer = "setTimeout"
+
 // An ActivityKind is where a request's time is spent.
 type ActivityKind uint8
 

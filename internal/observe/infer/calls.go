@@ -52,11 +52,12 @@ type step struct {
 	yields   bool // the loop turns after it
 	releases bool // any slot that the request keeps
 	keeps    bool // its slot, for the next call to its resource
+	until    bool // took counts from the request's start
 }
 
 // call is the step as the engine takes it, but for its stage and its costs.
 func (s *step) call() engine.Call {
-	return engine.Call{Parallel: s.parallel, After: int32(s.after), Inherits: s.inherits, Yield: s.yields, Release: s.releases}
+	return engine.Call{Parallel: s.parallel, After: int32(s.after), Inherits: s.inherits, Yield: s.yields, Release: s.releases, Until: s.until}
 }
 
 // A stageID is a request's own time in one of three places, or a resource.

@@ -73,6 +73,7 @@ type request struct {
 	steps          uint32 // its number in the stepTable, or 0
 	process        uint16
 	missed, isLent bool
+	opens          bool // a connection
 	answer         answer
 }
 
@@ -113,7 +114,7 @@ func (l *Log) Add(r Request) error {
 		l.cut++
 	}
 	l.requests = append(l.requests, request{
-		end: end, took: toMicros(r.Duration), missed: r.Missed, isLent: r.IsLent, answer: answerOf(r.Status),
+		end: end, took: toMicros(r.Duration), missed: r.Missed, isLent: r.IsLent, opens: r.NewConnection, answer: answerOf(r.Status),
 		route: l.routes.count(&r), process: l.process(r.Process), steps: l.addSteps(&r),
 	})
 	return nil

@@ -58,6 +58,7 @@ type Model struct {
 	hasColdStart bool
 	leftOut      []row // of the trace, though the fit had them
 	cluster      engine.ClusterSettings
+	client       engine.ClientSettings
 }
 
 // A Task is what became of one route.
@@ -132,9 +133,11 @@ func (l *Log) Model(options Options) (*Model, error) {
 		return nil, err
 	}
 	var rows []row
+	var client engine.ClientSettings
 	if options.Profile != nil {
 		resources = options.Profile.resources()
 		rows = a.useProfile(options.Profile, resources)
+		client = a.clients(options.WarmFrom.Sub(epoch))
 	} else {
 		a.setAsideQuickAnswers()
 		for i, calls := range a.servedBy(len(resources), func(_ *request, s *step) int { return int(s.stage) - int(firstResource) }) {
@@ -149,7 +152,7 @@ func (l *Log) Model(options Options) (*Model, error) {
 		a.listStages(a.spanStages(resources))
 	}
 	m := &Model{Tasks: a.rejoin(rows), Resources: resources, stepTable: a.stepTable, uncertainty: options.Uncertainty, source: options.Source, profile: options.Profile}
-	m.turns, m.settings, m.cluster = options.Turns, options.Settings, cluster
+	m.turns, m.settings, m.cluster, m.client = options.Turns, options.Settings, cluster, client
 	m.origin = epoch.Add(startAtZero(rows))
 	m.rows, m.Requests = rows, len(rows)
 	m.total(rows)

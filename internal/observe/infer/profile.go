@@ -118,6 +118,7 @@ func (a *analysis) useProfile(profile *Profile, resources []Resource) []row {
 	stages := a.assignStages(profile.Hidden)
 	stageOf := func(r *request, s *step) *Stage { return &stages[r.route].all[s.stage] }
 	a.settleWaits(func(r *request, s *step) bool { return !stageOf(r, s).activity.OnLoop() })
+	a.findDeadlines(func(r *request, s *step) bool { return stageOf(r, s).activity.Call == Timer })
 	resourceOf := func(r *request, s *step) int {
 		return slices.IndexFunc(resources, func(resource Resource) bool { return resource.Name == stageOf(r, s).Use })
 	}

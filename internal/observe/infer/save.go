@@ -110,6 +110,7 @@ func millis(d time.Duration) string {
 func (m *Model) scenario() *scenario.Scenario {
 	s := scenario.New()
 	s.Caveat, s.Uncertainty = m.Caveat, m.uncertainty
+	s.Client.Connections, s.Client.KeepAlive = m.client.Connections, m.client.KeepAlive
 	m.configureCluster(s)
 	if m.profile != nil {
 		m.profile.configure(s)

@@ -1,0 +1,33 @@
+package infer
+
+import (
+	"testing"
+	"time"
+)
+
+func TestOnlyATimerThatEndsAtAFixedTimeIsSavedAsADeadline(t *testing.T) {
+	for _, tc := range []struct {
+		name       string
+		timer      func(hash time.Duration) time.Duration
+		isDeadline bool
+	}{
+		{"padding", func(hash time.Duration) time.Duration { return 500*ms - hash }, true},
+		{"a fixed sleep", func(time.Duration) time.Duration { return 300 * ms }, false},
+		{"a sleep that grows", func(hash time.Duration) time.Duration { return hash }, false},
+	} {
+		log := new(Log)
+		for i := range 12 {
+			hash := time.Duration(100+20*i) * ms
+			steps := []Step{
+				{Activity: Activity{Kind: Compute, Call: "argon2"}, To: hash, Took: hash},
+				{Activity: Activity{Kind: Wait, Call: Timer}, From: hash, To: hash + tc.timer(hash), Began: hash, Took: tc.timer(hash)},
+			}
+			add(t, log, Request{Route: "POST /login", Start: at(time.Duration(i) * time.Second), Duration: steps[1].To, Steps: steps})
+		}
+		m := model(t, log, profiled())
+		calls := *m.Replay().Rows[0].Calls
+		if calls[1].Until != tc.isDeadline || calls.Shortest() != 100*ms+tc.timer(100*ms) || m.Caveat != "" {
+			t.Errorf("%s is saved as %+v: %s", tc.name, calls, m.Caveat)
+		}
+	}
+}
