@@ -18,9 +18,9 @@ type (
 		Cookie               [2]uint32
 	}
 	diagRequest struct {
-		Family, Protocol, Extensions, _ uint8
-		States                          uint32
-		ID                              socketID
+		_, _, _, Extensions uint8
+		ID                  socketID
+		States, _           uint32
 	}
 	diagAnswer struct {
 		Family, State, Timer, Retransmits    uint8
@@ -30,6 +30,8 @@ type (
 )
 
 const (
+	// getSockets is TCPDIAG_GETSOCK. Each request walks the kernel's whole table, and only this kind has both IPv4 and IPv6.
+	getSockets    = 18
 	infoAttribute = 2 // INET_DIAG_INFO, which holds a unix.TCPInfo
 	// A socket is in the second state once its client has hung up.
 	connected = 1<<unix.BPF_TCP_ESTABLISHED | 1<<unix.BPF_TCP_CLOSE_WAIT
@@ -51,16 +53,14 @@ func (s *sockets) unread(port int) (found []unread, now time.Duration) {
 		}
 		s.conn = conn
 	}
-	for _, family := range []uint8{unix.AF_INET, unix.AF_INET6} {
-		request := diagRequest{Family: family, Protocol: unix.IPPROTO_TCP, Extensions: 1 << (infoAttribute - 1), States: connected}
-		binary.BigEndian.PutUint16(request.ID.Port[:], uint16(port))
-		data, _ := binary.Append(nil, binary.NativeEndian, request) // its size is fixed
-		header := netlink.Header{Type: unix.SOCK_DIAG_BY_FAMILY, Flags: netlink.Request | netlink.Dump}
-		answers, _ := s.conn.Execute(netlink.Message{Header: header, Data: data}) // a machine may lack a family
-		for _, answer := range answers {
-			if socket, ok := parseUnread(answer.Data); ok {
-				found = append(found, socket)
-			}
+	request := diagRequest{Extensions: 1 << (infoAttribute - 1), States: connected}
+	binary.BigEndian.PutUint16(request.ID.Port[:], uint16(port))
+	data, _ := binary.Append(nil, binary.NativeEndian, request) // its size is fixed
+	header := netlink.Header{Type: getSockets, Flags: netlink.Request | netlink.Dump}
+	answers, _ := s.conn.Execute(netlink.Message{Header: header, Data: data}) // there are none if it is forbidden
+	for _, answer := range answers {
+		if socket, ok := parseUnread(answer.Data); ok {
+			found = append(found, socket)
 		}
 	}
 	// Had this thread lost its core meanwhile, the ages would count from an unknown instant.

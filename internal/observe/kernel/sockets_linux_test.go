@@ -11,9 +11,19 @@ import (
 
 func TestARequestIsSeenBeforeItsConnectionIsAccepted(t *testing.T) {
 	testenv.SkipIfShort(t, "it asks the kernel")
-	server, err := net.Listen("tcp", "127.0.0.1:0")
-	check.Must(t, err)
-	defer server.Close()
+	for _, address := range []string{"127.0.0.1:0", "[::1]:0"} {
+		t.Run(address, func(t *testing.T) {
+			server, err := net.Listen("tcp", address)
+			if err != nil {
+				t.Skip("this machine cannot listen there:", err)
+			}
+			defer server.Close()
+			checkArrivalIsSeen(t, server)
+		})
+	}
+}
+
+func checkArrivalIsSeen(t *testing.T, server net.Listener) {
 	client, err := net.Dial("tcp", server.Addr().String())
 	check.Must(t, err)
 	defer func() { _ = client.Close() }()
