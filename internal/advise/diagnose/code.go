@@ -328,12 +328,13 @@ func (q *inquiry) addBlocker(charges []charge) {
 	for _, c := range charges {
 		f.cost, f.Tasks = f.cost+q.costOf(c), append(f.Tasks, c.of.Name)
 	}
-	f.Cause = fmt.Sprintf("%s holds the loop for %s at a time", subject(f.Tasks), format.Duration(task.Held))
-	f.Headline = fmt.Sprintf("%s holds the loop for %s%s", subject(f.Tasks[:1]), format.Duration(task.Held), in(first.site))
+	doers := f.blameLeaver(task)
+	f.Cause = fmt.Sprintf("%s holds the loop for %s at a time", subject(doers), format.Duration(task.Held))
+	f.Headline = fmt.Sprintf("%s holds the loop for %s%s", subject(doers[:1]), format.Duration(task.Held), in(first.site))
 	if !first.blocks {
-		f.Headline = fmt.Sprintf("%s keeps the loop %s busy%s", task.Name, format.Percent(q.ofTime(task.Loop)), in(first.site))
+		f.Headline = fmt.Sprintf("%s keeps the loop %s busy%s", doers[0], format.Percent(q.ofTime(task.Loop)), in(first.site))
 		f.ID, f.Value, f.Threshold, f.Unit = "loop-saturated", round(q.loopUse()), busyLoop, "share"
-		f.Cause = fmt.Sprintf("%s keeps the loop busy for %s of the time", subject(f.Tasks), format.Percent(q.ofTime(task.Loop)))
+		f.Cause = fmt.Sprintf("%s keeps the loop busy for %s of the time", subject(doers), format.Percent(q.ofTime(task.Loop)))
 	}
 	share, parsed := format.Percent(first.share), task.mostParsed()
 	switch {
@@ -369,6 +370,19 @@ func (q *inquiry) addBlocker(charges []charge) {
 		f.Cure = "Have it fetch and return less, keep its answers for a while, or run more processes."
 		f.vary = anotherFolder
 	}
+}
+
+// blameLeaver takes the task that does a finding's work, which is the first of its tasks. If that work comes
+// after some route's answers, the route takes its place. It returns the tasks as a sentence names them.
+func (f *finding) blameLeaver(doer *Task) []string {
+	f.doer = doer
+	route := doer.leaverOf(f.Function)
+	if route == "" {
+		return f.Tasks
+	}
+	others := slices.DeleteFunc(f.Tasks[1:], func(task string) bool { return task == route })
+	f.Tasks = slices.Concat([]string{route}, others)
+	return slices.Concat([]string{"Work after the answer to " + route}, others)
 }
 
 // mostParsed is the call whose replies are most of a task's work, or nil.

@@ -29,6 +29,7 @@ const anotherFolder = "dir=.,../cured"
 type finding struct {
 	report.Advice
 	cost      time.Duration // the waiting of all requests together
+	doer      *Task         // whose work on the loop it is about, or nil
 	fillsLoop bool          // though it is about calls
 	isOfTail  bool          // only some of its task's requests have it
 	// The model can try one of these.

@@ -65,6 +65,24 @@ type Task struct {
 	Calls  []*Call
 	// Code is its samples, and InHolds those of them in its long holds.
 	Code, InHolds stacks.Times
+	// LeftBy names the route after whose answers a stack of background work runs, if it is one's.
+	LeftBy map[*stacks.Frame]string
+}
+
+// leaverOf is the route after whose answers most of a function's time comes, or "". With no name, that is all the task's time.
+func (t *Task) leaverOf(f report.Function) string {
+	var total time.Duration
+	routes := map[string]time.Duration{}
+	for stack, d := range t.Code {
+		if f.Name == "" || slices.ContainsFunc(stack.Path(), func(frame *stacks.Frame) bool { return frame.Function == f }) {
+			total += d
+			routes[t.LeftBy[stack]] += d
+		}
+	}
+	if route, d := largest(routes, cmp.Compare); 2*d > total {
+		return route
+	}
+	return ""
 }
 
 // A Call is one kind that a task makes.

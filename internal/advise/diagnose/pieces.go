@@ -24,7 +24,7 @@ func (q *inquiry) findWorkInPieces() {
 	for _, t := range q.Tasks {
 		caused := scaled(q.total(engine.PartLoop), ratio(t.Delays[engine.QueueLoop], known)) - t.Parts[engine.PartLoop]
 		each, least := caused/time.Duration(max(q.Requests()-t.Units, 1)), t.leastHarm()
-		hasFinding := slices.ContainsFunc(q.findings, func(f *finding) bool { return slices.Index(f.Tasks, t.Name) == 0 })
+		hasFinding := slices.ContainsFunc(q.findings, func(f *finding) bool { return f.doer == t || slices.Index(f.Tasks, t.Name) == 0 })
 		if least > 0 && each >= least && ratio(caused, q.latency()-t.latency()) >= leastShare && !hasFinding {
 			q.addPieces(t, about("chunks-too-large", each, least), caused, each)
 		}
@@ -46,8 +46,8 @@ func (t *Task) leastHarm() time.Duration {
 func (q *inquiry) addPieces(t *Task, a report.Advice, cost, each time.Duration) {
 	f := q.add(&finding{Advice: a, cost: cost})
 	f.Tasks = []string{t.Name}
-	f.Headline = fmt.Sprintf("Requests wait %s for the pieces of %s", format.Duration(each), t.Name)
-	f.Cause = t.Name + " works in pieces"
+	f.Cause = f.blameLeaver(t)[0] + " works in pieces"
+	f.Headline = fmt.Sprintf("Requests wait %s for the pieces of %s", format.Duration(each), f.Tasks[0])
 	if parsed := t.mostParsed(); parsed != nil {
 		f.blameReply(parsed)
 	} else {

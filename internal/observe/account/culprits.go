@@ -32,6 +32,7 @@ type findings struct {
 	whole         siteTimes
 	longest, last []namedStall
 	owners        holdOwners
+	leavers       leavers
 	file          cpuProfile // of the process in the first place
 }
 
@@ -71,7 +72,7 @@ type sample struct {
 }
 
 func newFindings() *findings {
-	return &findings{whole: siteTimes{}, owners: newHoldOwners()}
+	return &findings{whole: siteTimes{}, owners: newHoldOwners(), leavers: leavers{}}
 }
 
 // addSamples takes in any profile that a message has, and names the stalls that it can.
@@ -90,6 +91,7 @@ func (p *process) addSamples(profile *probe.Profile) {
 		p.peer.timeline.Settle()
 		var samples []sample
 		samples, c.latest = p.samplesOf(profile, c.latest)
+		p.learnLeavers(samples)
 		p.adoptHolds(profile.Until.Duration(), samples)
 		p.adoptTimerJobs(samples)
 		p.count(samples)

@@ -49,6 +49,9 @@ func (b *Book) Evidence(w Window) *diagnose.Evidence {
 		for _, call := range entry.Calls {
 			call.Task = entry
 		}
+		if task == background {
+			entry.LeftBy = s.findings.leavers.routesOf(own.code, names)
+		}
 		// Where callbacks can be followed, what was not is more of the same routes' work.
 		if task == unknown && p.peer.hello.CanFollow {
 			e.Unattributed, entry.Delays = own.delays, nil

@@ -130,7 +130,7 @@ func (p *process) adopt(hold timeline.UnownedHold, samples []sample) {
 	}
 	switch owner {
 	case background:
-		p.addBackground(timeline.Work{At: hold.From, Step: infer.Step{Took: hold.Work}, InSpell: true})
+		p.addBackground(timeline.Work{At: hold.From, Step: infer.Step{Took: hold.Work}, Cause: s.findings.leavers.causeOf(samples...), InSpell: true})
 	case unknown:
 		s.whole.tallies.now().addHold(unknown, hold.Work)
 	default:

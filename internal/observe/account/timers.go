@@ -73,9 +73,7 @@ func (p *process) learnTimerJob(s sample) {
 	}
 	job := c.jobs[code]
 	job.isOfUnits = job.isOfUnits || s.task != background
-	if p.peer.timeline.IsLeftoverAt(s.at) {
-		job.cause = timeline.Leftover
-	}
+	job.cause = p.service.findings.leavers.causeOf(s)
 	job.run = cmp.Or(p.peer.timeline.HoldAt(s.at, diagnose.LongHold), job.run)
 }
 

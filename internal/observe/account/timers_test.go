@@ -1,6 +1,8 @@
 package account
 
 import (
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -41,25 +43,31 @@ func TestATimersShortRunsThatWereNotFollowedAreKnownByTheirSamples(t *testing.T)
 	}
 }
 
-func TestATimerThatRequestsLeaveBehindGrowsWithTheTraffic(t *testing.T) {
+func TestATimerThatRequestsLeaveBehindGrowsWithTheTrafficAndHasTheirRoute(t *testing.T) {
 	job := []probe.CallFrame{timers, parse}
-	b, p := sampledServer()
-	p.Serve("GET /", ms)
-	p.Hold(probe.Leftover, 10*ms)
-	p.Idle(10 * ms)
-	p.sample(p.Now-20*ms, stretch{10 * ms, "", job}, stretch{10 * ms, "", []probe.CallFrame{idle}})
-	p.Tell(&probe.Following{})
-	p.Idle(100 * ms)
-	p.sample(p.Now-100*ms, stretch{100 * ms, "", []probe.CallFrame{idle}})
-	for range 20 {
-		p.workUnseen(10*ms, 20*ms)
-		p.sample(p.Now-30*ms, stretch{10 * ms, "", job}, stretch{20 * ms, "", []probe.CallFrame{idle}})
-	}
-	runs := map[timeline.Cause]int{}
-	for _, req := range b.service.requestLog.requests {
-		if req.inSpell {
-			runs[req.cause]++
+	for _, run := range []time.Duration{10 * ms, 60 * ms} {
+		b, p := sampledServer()
+		order := p.Begin("POST /order", p.Now)
+		p.Hold(order, ms)
+		p.End(order, 200)
+		p.Hold(-order, run)
+		p.Idle(10 * ms)
+		p.sample(p.Now-run-10*ms, stretch{run, "", job}, stretch{10 * ms, "", []probe.CallFrame{idle}})
+		p.Tell(&probe.Following{})
+		p.Idle(100 * ms)
+		p.sample(p.Now-100*ms, stretch{100 * ms, "", []probe.CallFrame{idle}})
+		for range 20 {
+			p.workUnseen(run, 20*ms)
+			p.sample(p.Now-run-20*ms, stretch{run, "", job}, stretch{20 * ms, "", []probe.CallFrame{idle}})
 		}
+		runs := map[timeline.Cause]int{}
+		for _, req := range b.service.requestLog.requests {
+			if req.inSpell {
+				runs[req.cause]++
+			}
+		}
+		check.Equal(t, "its runs", runs, map[timeline.Cause]int{timeline.Leftover: 20})
+		tasks := b.Evidence(Whole).Tasks
+		check.Equal(t, "its route", slices.Collect(maps.Values(tasks[len(tasks)-1].LeftBy)), []string{"POST /order"})
 	}
-	check.Equal(t, "its runs", runs, map[timeline.Cause]int{timeline.Leftover: 20})
 }

@@ -23,14 +23,11 @@ func (fs Facts) Retime(change func(time.Duration) time.Duration) {
 	}
 }
 
-// A UnitID numbers a process's units from 1.
+// A UnitID numbers a process's units from 1. As an owner, it is negated once the unit has ended.
 type UnitID int64
 
-// Owners that are no open unit.
-const (
-	Nobody   UnitID = 0
-	Leftover UnitID = -1 // a unit that has ended
-)
+// Nobody is the owner of work that is no unit's.
+const Nobody UnitID = 0
 
 // A Beat is a heartbeat. It answers for each instant of the lag grid from Due until At.
 type Beat struct {

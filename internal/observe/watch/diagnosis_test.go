@@ -43,6 +43,7 @@ func TestTheFirstAdviceIsTheTrueCauseAndGoesWithIt(t *testing.T) {
 		"job-fills-threads":     {"threadpool-saturated", "GET /page/:id", "rehash", "a timer's job", false},
 		"hashes-fill-threads":   {"threadpool-saturated", "GET /page/:id", "hash", "GET /login has them longest, with crypto.pbkdf2", false},
 		"sleeping-workers":      {"pool-saturated", "GET /pdf", "render", "Raise the pool's maxThreads from 2", false},
+		"work-after-answer":     {id: "blocking-task", task: "GET /order", text: "Work after the answer to GET /order holds the loop"},
 		"no-keep-alive":         {id: "no-keep-alive", text: "keepAlive"},
 		"agent-sockets":         {id: "connections-exhausted", text: "maxSockets"},
 		"busy-semaphore":        {id: "connections-exhausted", task: "GET /quote", text: "a queue that was inferred"},

@@ -11,6 +11,9 @@ import (
 // would have a row for every timer.
 const lump = 2 * time.Millisecond
 
+// longestAfter is how long after its end a unit is taken to leave work behind. Any later is more likely a job that it was the first to need.
+const longestAfter = 5 * time.Second
+
 // Work is a stretch of work that no unit was waiting for.
 type Work struct {
 	At       time.Duration
@@ -30,6 +33,32 @@ const (
 
 	Leftover // longer work that a unit left behind it
 )
+
+// leaver is the unit that has left the running callback behind, or nil.
+func (t *Timeline) leaver(owner probe.UnitID) *unit {
+	u, c := t.justEnded[-owner], t.loop.callback
+	// A socket keeps its last followed owner, though one that is not followed may have used it since.
+	mayBeStale := c.owner == nil && (c.kind == probe.Socket || c.kind == probe.Incoming) && t.hasUnfollowed()
+	if u == nil || mayBeStale || t.loop.since-u.ended > longestAfter {
+		return nil
+	}
+	return u
+}
+
+// LeftBy is the task whose unit has left behind the code that had the loop up to an instant. It is that of
+// background work if no unit has, and that of unknown work if it is not known which. It reports whether even that much is known.
+func (t *Timeline) LeftBy(at time.Duration) (task int, isKnown bool) {
+	switch s := t.sliceAt(at); {
+	case s == nil:
+		return 0, false
+	case !s.leftover:
+		return t.tasks.Background(), t.unfollowed.since == 0 || at-t.unfollowed.since > longestAfter // or a unit may have, unseen
+	case s.leftBy == nil:
+		return t.tasks.Unknown(), true
+	default:
+		return t.taskOf(s.leftBy, true), true
+	}
+}
 
 func (t *Timeline) addBackground(s *slice) {
 	cause := Unprompted

@@ -55,10 +55,11 @@ type slice struct {
 	owner    *unit // nil for background work
 	asked    time.Duration
 	driver   bool
-	leftover bool // it is of a unit that had ended
-	unknown  bool // it has no owner, and may be of a unit that is not followed
-	doubtful bool // it is a long lead, and the loop may have been asleep
-	isShared bool // its work is that of many units which one reply answered
+	leftover bool  // it is of a unit that had ended
+	leftBy   *unit // that one, if it is known
+	unknown  bool  // it has no owner, and may be of a unit that is not followed
+	doubtful bool  // it is a long lead, and the loop may have been asleep
+	isShared bool  // its work is that of many units which one reply answered
 	hooks    float64
 
 	// These are known once its window is settled. With the probe's time they add up to its length.
@@ -109,7 +110,7 @@ func (t *Timeline) ran(f *probe.Ran) {
 	if l.callback != nil && f.Until > l.since {
 		t.addSlice(&slice{
 			period: period{l.since, f.Until}, callback: l.callback, owner: t.open[f.Owner],
-			asked: f.Asked, driver: f.Driver, leftover: f.Owner == probe.Leftover, hooks: f.Hooks,
+			asked: f.Asked, driver: f.Driver, leftover: f.Owner < probe.Nobody, leftBy: t.leaver(f.Owner), hooks: f.Hooks,
 		})
 		l.since = f.Until
 	}
@@ -141,7 +142,7 @@ func (t *Timeline) addSlice(s *slice) {
 
 // goesOnIn reports whether a slice is more of the same, as when a socket is read many times in one turn.
 func (s *slice) goesOnIn(next *slice) bool {
-	alike := s.owner == next.owner && s.driver == next.driver && s.leftover == next.leftover && !s.doubtful && !next.doubtful
+	alike := s.owner == next.owner && s.driver == next.driver && s.leftover == next.leftover && s.leftBy == next.leftBy && !s.doubtful && !next.doubtful
 	return alike && s.asked == next.asked && s.callback.isOneWith(next.callback) && next.from <= s.to+contiguous
 }
 
@@ -212,12 +213,6 @@ func (t *Timeline) At(at time.Duration) (task int, running float64) {
 		return t.tasks.Unknown(), w.running()
 	}
 	return t.tasks.Background(), w.running()
-}
-
-// IsLeftoverAt reports whether the code that had the loop up to an instant was of a unit that had ended.
-func (t *Timeline) IsLeftoverAt(at time.Duration) bool {
-	s := t.sliceAt(at)
-	return s != nil && s.leftover
 }
 
 // Holder is the task that has the loop, if that is blocked. Where callbacks are not followed,

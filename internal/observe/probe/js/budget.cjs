@@ -179,7 +179,9 @@ class Budget {
       this.#saved = Math.max(0, this.#saved);
       this.#warmFrom = Infinity;
     }
-    callbacks.follow(this.#saved > 0 || (this.#holders > 0 && at - this.#lastHeld < longestHold));
+    const isHeld = this.#holders > 0 && at - this.#lastHeld < longestHold;
+    const awaitsSequel = at - length < callbacks.sequelDue(); // the heartbeat may run just before that timer
+    callbacks.follow(this.#saved > 0 || isHeld || awaitsSequel);
   }
 }
 

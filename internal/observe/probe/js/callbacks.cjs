@@ -14,12 +14,11 @@ const { fact, facts } = require('./facts.cjs');
 const { cost, hook, onStop } = require('./guard.cjs');
 const sites = require('./sites.cjs');
 const { Source, callOf, isOneCall, kindOf, kinds, marks, sourceOf, sourceOfEarlier } = require('./sources.cjs');
-const { turn } = require('./turns.cjs');
+const { timerSlack, turn } = require('./turns.cjs');
 
 /** @typedef {import('./context.cjs').Owner} Owner */
 
 const nobody = 0; // in place of a unit's ID
-const leftover = -1; // likewise, for what a unit does once it has ended
 
 const { nextTick } = process; // before any fake timers
 const resolved = (async () => {})(); // the application may replace the global Promise
@@ -46,6 +45,7 @@ let busy = 0; // the length of all slices so far
 /** @type {Owner[]} the owners of the callbacks that the running one is nested in */
 const outer = [];
 let ranSinceDrained = false;
+let sequelDue = 0; // when the last short timer that a unit has set is
 /** @type {(source: Source, unit: import('./units.cjs').Unit, asked: number) => void} */
 let tellAnswer = () => {};
 /** @type {(source: Source, type: string, resource: object) => void} */
@@ -56,9 +56,14 @@ let tellWoken = () => {};
 /** A unit that stays open, as a stream does, may use any number of sockets. */
 const maxAsked = 256;
 const maxAwaiting = 1000;
+/** The longest timer that the hooks stay on for, so that work which a unit puts off is known to be its own. */
+const longestSequel = 100;
 
-/** @param {Owner} unit */
-const idOf = (unit) => (unit === undefined ? nobody : unit.isOpen ? unit.id : leftover);
+/**
+ * It is negative for what a unit does once it has ended.
+ * @param {Owner} unit
+ */
+const idOf = (unit) => (unit === undefined ? nobody : unit.isOpen ? unit.id : -unit.id);
 
 /**
  * Ends the slice, and begins the next.
@@ -149,6 +154,7 @@ function wake(woken) {
     // If it repeats, it is no request's once that has ended.
     woken.asked = owner?.isOpen ? at : 0;
     if (!owner?.isOpen) woken.owner = undefined;
+    if (!owner?.isOpen && woken.repeats) owner = undefined;
   }
   if (woken.socket) namePeer(woken);
   const kind = woken.kind === kinds.worker && owner?.isOpen && asked === 0 ? kinds.spawn : woken.kind;
@@ -217,10 +223,22 @@ function created(_id, type, _trigger, resource) {
     if (maker && isOneCall(kind, type)) made.asked = seen;
     made.call = callOf(type, kind);
     made.origin = origin;
-    if (kind === kinds.timer) made.delay = resource._idleTimeout;
+    if (kind === kinds.timer) noteTimer(made, resource);
     marks.set(resource, made);
     tellCreated(made, type, resource);
   }
+}
+
+/**
+ * @param {Source} made
+ * @param {any} timer
+ */
+function noteTimer(made, timer) {
+  const { owner: maker } = made;
+  made.delay = timer._idleTimeout;
+  made.repeats = timer._repeat !== null;
+  const isOfUnitItself = maker?.holdsHooks && (maker.isOpen || maker.ended >= source.woke); // and not of a job that it began
+  if (isOfUnitItself && made.delay <= longestSequel && !made.repeats) sequelDue = Math.max(sequelDue, seen + made.delay + timerSlack);
 }
 
 /**
@@ -452,6 +470,8 @@ module.exports = {
   ownCallbackEnded,
   ownResource,
   running: () => (awake ? context.get() : undefined),
+  runningSource: () => (awake ? source : undefined),
+  sequelDue: () => sequelDue,
   sight,
   switchTo,
 };

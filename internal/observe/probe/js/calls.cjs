@@ -24,8 +24,6 @@ const sites = require('./sites.cjs');
 
 const maxPlaces = 5000; // probe.MaxPlaces
 const maxName = 100;
-/** How seldom the stack is read for a call that has no unit. */
-const lookGap = 500;
 /** Past so many shapes of one name in a route, the rest count as one. */
 const [maxShapes, maxLooseShapes] = [32, 8];
 const protocols = [undefined, 'sql', 'mongodb', 'redis', 'http']; // probe.Protocol
@@ -35,8 +33,6 @@ const flags = { pipelined: 1, unknown: 2, newConnection: 1, behindAnother: 2 };
 const places = new Map();
 /** @type {Map<string, number>} the places of no unit's, by their names and lines */
 const unowned = new Map();
-/** @type {Map<string, number>} by their names */
-const nextLooks = new Map();
 let placeCount = 0;
 let withStatements = false;
 /** @type {(unit: Unit) => void} */
@@ -78,21 +74,16 @@ function placeOf(unit, call, origin, isOnStack) {
 }
 
 /**
- * Returns the ID of the place of a call that is made for no known unit, or 0 if there are too many. So that
- * a job which fills a queue has a line, now and then one of those is looked for on the stack.
+ * Returns the ID of the place of a call that is made for no known unit, or 0 if there are too many.
  * @param {string} name
- * @param {boolean} isOnStack the code that makes it is running now
+ * @param {import('./lines.cjs').Line} [line]
  */
-function placeOfNobody(name, isOnStack) {
-  const at = now();
-  const isLookDue = isOnStack && at >= (nextLooks.get(name) ?? 0);
-  if (isLookDue) nextLooks.set(name, at + lookGap);
-  const line = isLookDue ? sites.ownLine() : '';
-  const key = line ? `${name} ${line}` : name;
+function placeOfNobody(name, line) {
+  const key = line ? `${name} ${line.key}` : name;
   if (!unowned.has(key) && placeCount < maxPlaces) {
     unowned.set(key, ++placeCount);
     facts.write(fact.place, `${name.slice(0, maxName)}\0`, placeCount);
-    if (line) sites.lookOnStack({ id: placeCount, isFound: false, traces: 0 });
+    if (line) sites.tell(placeCount, line.origin);
   }
   return unowned.get(key) ?? 0;
 }

@@ -9,8 +9,8 @@ const calls = require('./calls.cjs');
 const { now } = require('./clock.cjs');
 const { fact, facts } = require('./facts.cjs');
 const { charge, guard, hook } = require('./guard.cjs');
+const lines = require('./lines.cjs');
 const { callOfZlib, isLibuvs } = require('./sources.cjs');
-const { turn } = require('./turns.cjs');
 const units = require('./units.cjs');
 
 /** @typedef {import('./sources.cjs').Source} Source */
@@ -22,8 +22,6 @@ const longestMarking = 0.03;
 
 /** The latest call to be queued. Once that has been answered a thread is free, and the next needs no marker. */
 const last = { source: 0, at: 0, isAnswered: false };
-/** The latest calls of one name that one owner has made in one turn of the loop. */
-const burst = { name: '', owner: 0, turn: 0, place: 0 };
 
 /**
  * Takes a call that the running code is about to queue.
@@ -32,7 +30,7 @@ const burst = { name: '', owner: 0, turn: 0, place: 0 };
 function queue(source) {
   // The first call fixes the number of threads, and until it serves an application may yet set that.
   if (!units.haveBegun() || !callbacks.isFollowing()) return;
-  source.place = placeOf(source); // a unit may end without its answer
+  source.line = source.call && lines.ofRunning(source.call.name); // a unit may end without its answer
   const at = now();
   const isThreadFree = last.isAnswered && last.at >= callbacks.followingSince();
   last.source = source.id;
@@ -40,19 +38,6 @@ function queue(source) {
   last.isAnswered = false;
   if (isThreadFree) takeUp(source, at);
   else mark(source, at);
-}
-
-/**
- * The stack is seldom read, so calls that one owner makes together share the place of the first.
- * @param {Source} source
- */
-function placeOf({ call, owner }) {
-  if (!call) return 0;
-  const ownerId = owner?.id ?? 0;
-  if (call.name !== burst.name || ownerId !== burst.owner || turn.by !== burst.turn) {
-    Object.assign(burst, { name: call.name, owner: ownerId, turn: turn.by, place: calls.placeOfNobody(call.name, true) });
-  }
-  return burst.place;
 }
 
 /**
@@ -122,7 +107,7 @@ function answered(source) {
   last.isAnswered ||= source.id === last.source;
   takeUp(source, source.queued); // it may overtake its marker on another thread
   if (source.call && !source.owner?.isOpen) {
-    facts.write(fact.called, '', source.woke, 0, source.id, source.place || calls.placeOfNobody(source.call.name, false));
+    facts.write(fact.called, '', source.woke, 0, source.id, calls.placeOfNobody(source.call.name, source.line));
   }
 }
 

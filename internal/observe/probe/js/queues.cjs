@@ -7,6 +7,7 @@ const calls = require('./calls.cjs');
 const { now } = require('./clock.cjs');
 const { fact, facts } = require('./facts.cjs');
 const { hook } = require('./guard.cjs');
+const lines = require('./lines.cjs');
 const { newMark } = require('./marks.cjs');
 const sites = require('./sites.cjs');
 const { sourceOfSocket } = require('./sources.cjs');
@@ -105,7 +106,7 @@ function ask(queue, kind) {
   const isFull = entry.out++ >= entry.size && entry.size > 0;
   let place = 0;
   if (owner) place = calls.placeOf(owner, entry.calls[Math.min(owner.leases++, distinctLeases - 1)], sites.origin(), true);
-  else if (isFull) place = calls.placeOfNobody(entry.name, true);
+  else if (isFull) place = calls.placeOfNobody(entry.name, lines.ofRunning(entry.name));
   facts.write(fact.asked, '', at, lease.id, entry.number, owner?.id, place);
   return lease;
 }

@@ -124,9 +124,21 @@ function lookOnStack(place) {
   unread.push({ place, origin });
 }
 
-/** The application's own lines that are on the stack, as a key, or '' if there are none. */
+/** The stack, if the application's own code is on it, and a key for those lines. */
 function ownLine() {
-  return framesOf(capture(undefined)).filter(isPlainlyOwn).slice(0, 3).map((frame) => `${frame.getLineNumber()}:${fileOf(frame)}`).join();
+  const from = now();
+  const origin = capture(undefined);
+  const key = framesOf(origin).filter(isPlainlyOwn).slice(0, 3).map((frame) => `${frame.getLineNumber()}:${fileOf(frame)}`).join();
+  cost.tracing += charge(now() - from);
+  return key ? { key, origin } : undefined;
+}
+
+/**
+ * @param {number} id of a place whose line is not sought any further
+ * @param {Origin} origin
+ */
+function tell(id, origin) {
+  unread.push({ place: { id, isFound: true, traces: 0 }, origin });
 }
 
 /**
@@ -254,4 +266,4 @@ function start(whoIsRunning, onScript) {
 
 const origin = () => (trace && running() === trace.unit ? current : undefined);
 
-module.exports = { consider, created, entered, found, isWanted, learn, lookOnStack, note, origin, ownLine, resume, seek, start, tend };
+module.exports = { consider, created, entered, found, isWanted, learn, lookOnStack, note, origin, ownLine, resume, seek, start, tell, tend };

@@ -67,14 +67,16 @@ class Source {
   call;
   /** @type {import('./sites.cjs').Origin | undefined} how it came to be made, if that was traced */
   origin;
-  /** A timer's. */
+
+  // These are a timer's.
   delay = 0;
+  repeats = false;
 
   // These are of a call on libuv's threads.
   /** When it was queued, until a thread is free for it. */
   queued = 0;
-  /** The ID of its place, if no unit waits for it. */
-  place = 0;
+  /** @type {import('./lines.cjs').Line | undefined} for its place, if no unit waits for it */
+  line;
 
   // These are a socket's.
   /** @type {import('./sockets.cjs').Protocol | undefined} */

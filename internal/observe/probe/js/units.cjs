@@ -46,6 +46,7 @@ class Unit {
   request;
   index = 0; // among those that are open
   abandonedAt = 0;
+  ended = 0;
   leases = 0; // that it has been seen to ask for
   /** @type {Map<object, number> | undefined} when it last called on each socket */
   asked;
@@ -175,6 +176,7 @@ function abandon(unit, at) {
  */
 function close(unit, at, status, inOneTurn) {
   unit.isOpen = false;
+  unit.ended = at;
   const last = /** @type {Unit} */ (open.pop());
   if (last !== unit) {
     last.index = unit.index;
