@@ -238,6 +238,7 @@ func (q *inquiry) holderOf(pool *Pool) *Call {
 
 // poolCure takes a size of 0 for one that is not known.
 func (q *inquiry) poolCure(pool *Pool, size int) string {
+	const usualMaxConnections = 90 // a server keeps a few for itself
 	text := "Raise its limit"
 	if option := sizeOptions[strings.TrimRight(pool.Name, "_0123456789")]; option != "" {
 		text = "Raise its " + option
@@ -249,6 +250,9 @@ func (q *inquiry) poolCure(pool *Pool, size int) string {
 		text += fmt.Sprintf(", which makes %d across the %d processes", size*q.Processes, q.Processes)
 	}
 	text += ", if what is behind it can take that many."
+	if size*q.Processes > usualMaxConnections && slices.ContainsFunc(q.calls(), func(c *Call) bool { return c.Resource == pool.Name && c.Class == SQL }) {
+		text += " By default, max_connections is 100 in PostgreSQL and 151 in MySQL."
+	}
 	if pool.Inferred {
 		text += " Do that in the code that makes the calls take turns."
 	}

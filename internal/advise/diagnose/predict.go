@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
@@ -134,6 +135,9 @@ func (t *trials) size(f *finding) (isCause bool) {
 			most, best = g, i
 		}
 	}
+	if len(values) == 0 {
+		f.Cure = cmp.Or(turn.otherwise, f.Cure)
+	}
 	if failed, hasFailed := t.options.Failed[turn.key]; hasFailed && len(values) == 0 {
 		f.Cure = fmt.Sprintf("Errors rose at %d, so what is behind it can take no more. Raise that limit first, such as max_connections, or make the calls shorter.", failed)
 	}
@@ -181,16 +185,32 @@ func everFarther(length int) (indexes []int) {
 
 // ladder lists the values that a knob may be turned to, the nearest first.
 func (t *trials) ladder(turn *turn) (values []int) {
-	const mostGrowth = 16
+	most := t.model.mostUseful(turn)
 	for _, text := range t.model.Scenario.Ladder(turn.key, turn.up) {
 		value, _ := strconv.Atoi(text) // these knobs are all counts
 		failed, hasFailed := t.options.Failed[turn.key]
-		if turn.up && (value > mostGrowth*turn.from || hasFailed && value >= failed) {
+		if turn.up && (value > most || hasFailed && value >= failed) {
 			break
 		}
 		values = append(values, value)
 	}
 	return values
+}
+
+// threadsOf are the knobs that count threads, with the work that runs on those.
+var threadsOf = map[string]engine.Placement{scenario.PoolSize: engine.Pool, libuvThreads: engine.Threadpool}
+
+// mostUseful is the highest value of a knob that may be offered. The model's wait for a core was measured with up to
+// four computing threads on each. With many more, a real loop waits far longer.
+func (m *Model) mostUseful(turn *turn) int {
+	const mostGrowth, mostForEachCore = 16, 4
+	on, countsThreads := threadsOf[turn.key]
+	for work := range m.Scenario.Work() {
+		if countsThreads && work.Run == on && work.CPU > max(work.Wait, m.Scenario.Costs.TimeSlice) {
+			return min(mostGrowth*turn.from, mostForEachCore*m.Scenario.Cores())
+		}
+	}
+	return mostGrowth * turn.from
 }
 
 // predict gives a finding the figures that a change would clearly lower: one of its own

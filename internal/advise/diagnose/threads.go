@@ -12,6 +12,8 @@ import (
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 )
 
+const libuvThreads = "io.threads"
+
 // findFullThreads looks for waiting for a worker, for a new thread, and for one of libuv's.
 func (q *inquiry) findFullThreads() {
 	const leastShare = 0.15 // of some route's latency
@@ -49,7 +51,7 @@ func (q *inquiry) findFullThreads() {
 	if f := waiting("threadpool-saturated", "a libuv thread", engine.PartThreadpool, q.unexplained(engine.QueueThreadpool)); f != nil {
 		f.Cause += fmt.Sprintf("for one of libuv's %d threads.", q.Threads)
 		besides, raise := q.nameThreadHolder(f), raising("UV_THREADPOOL_SIZE", q.Threads)
-		f.turn = &turn{key: "io.threads", up: true, from: q.Threads, cure: func(to int) string { return raise(to) + besides }}
+		f.turn = &turn{key: libuvThreads, up: true, from: q.Threads, cure: func(to int) string { return raise(to) + besides }}
 		f.turn.otherwise = "More threads would only share the same " + format.Count(q.Machine.Cores, "core") + ". Let fewer of those calls run at once, make them cheaper, or add cores."
 		f.Cure = f.turn.cure(0)
 	}

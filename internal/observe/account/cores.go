@@ -5,33 +5,39 @@ import (
 	"iter"
 	"slices"
 	"time"
+
+	"github.com/tuneloop/tuneloop/internal/observe/infer"
 )
 
 // takeOutCoreSharing shortens work on other threads by the time for which it had no core, because
 // the service ran more threads than there are cores. A call's time has that in it, and the model would add it again.
-func (r *requestLog) takeOutCoreSharing(cores int) {
-	clock := r.coreClock(float64(cores))
+func (r *requestLog) takeOutCoreSharing(cores int, workersAsleep float64) {
+	clock := r.coreClock(float64(cores), workersAsleep)
 	for i := range r.requests {
 		req := &r.requests[i]
-		var took, ran time.Duration
-		for p := range req.onThreads() {
-			took += p.to - p.from
-			ran += clock.at(p.to) - clock.at(p.from)
+		var took, coreless float64
+		for p, awake := range req.onThreads(workersAsleep) {
+			took += float64(p.to - p.from)
+			coreless += awake * float64(p.to-p.from-clock.at(p.to)+clock.at(p.from))
 		}
 		if took > 0 {
-			req.coreless = 1 - float32(ran)/float32(took)
+			req.coreless = float32(coreless / took)
 		}
 	}
 }
 
-// onThreads are the periods in which other threads computed for a request.
-func (r logged) onThreads() iter.Seq[period] {
+// onThreads are the periods in which other threads worked for a request, each with the share of it for which that wanted a core.
+func (r logged) onThreads(workersAsleep float64) iter.Seq2[period, float64] {
 	at := func(since time.Duration) time.Duration {
 		return r.start + time.Duration(float64(since)*float64(r.elsewhere))
 	}
-	return func(yield func(period) bool) {
+	return func(yield func(period, float64) bool) {
 		for _, step := range r.steps {
-			if step.ComputesOnThread() && !yield(period{at(step.Began), at(step.Began + step.Took)}) {
+			awake := 1.0
+			if step.Kind == infer.Worker {
+				awake -= workersAsleep
+			}
+			if step.ComputesOnThread() && !yield(period{at(step.Began), at(step.Began + step.Took)}, awake) {
 				return
 			}
 		}
@@ -47,13 +53,13 @@ type coreReading struct {
 }
 
 // coreClock takes the cores to be shared evenly, and the loops to be as busy throughout as they are on average.
-func (r *requestLog) coreClock(cores float64) coreClock {
+func (r *requestLog) coreClock(cores, workersAsleep float64) coreClock {
 	var clock coreClock
 	var onLoops time.Duration
 	for _, req := range r.requests {
 		onLoops += req.work()
-		for p := range req.onThreads() {
-			clock = append(clock, coreReading{instant: p.from, change: 1}, coreReading{instant: p.to, change: -1})
+		for p, awake := range req.onThreads(workersAsleep) {
+			clock = append(clock, coreReading{instant: p.from, change: awake}, coreReading{instant: p.to, change: -awake})
 		}
 	}
 	slices.SortFunc(clock, func(a, b coreReading) int { return cmp.Compare(a.instant, b.instant) })

@@ -19,11 +19,11 @@ const mostDisplaced = 3 * time.Millisecond
 // A call wakes a database on the same machine, and Linux often runs that on the core of the loop that woke
 // it. The loop then waits for that core, to go on or to wake, and that time is in no wait and no work. The model has
 // no other programs, so it would otherwise leave that time out. Calls side by side take far more of it than calls in a row.
-func (r *requestLog) chargeNeighbours(machine report.Machine) {
+func (r *requestLog) chargeNeighbours(machine report.Machine, workersAsleep float64) {
 	loops := r.sharings(func(s timeline.Spell) time.Duration { return s.AwaitingCore })
 	spareCores := min(float64(machine.Cores), cmp.Or(machine.Quota, float64(machine.Cores))) - float64(r.processes())
 	for place, loop := range loops {
-		r.dropOwnCrowding(loop, spareCores)
+		r.dropOwnCrowding(loop, spareCores, workersAsleep)
 		for i := range r.requests {
 			if req := &r.requests[i]; req.place == place {
 				for _, c := range claimsOfReplies(req) {
@@ -66,13 +66,13 @@ func claimsOfReplies(req *logged) (claims []claim) {
 
 // dropOwnCrowding empties the bins in which the service's own threads were more than the cores that its loops
 // leave. The model has those threads, and makes the loop wait for them by itself.
-func (r *requestLog) dropOwnCrowding(loop *sharing, spareCores float64) {
+func (r *requestLog) dropOwnCrowding(loop *sharing, spareCores, workersAsleep float64) {
 	const margin = 0.1
 	threads := sharing{edges: loop.edges, measured: loop.measured}
 	for _, req := range r.requests {
-		for p := range req.onThreads() {
+		for p, awake := range req.onThreads(workersAsleep) {
 			p = period{max(p.from, loop.edges[0]), min(p.to, loop.edges[len(loop.edges)-1])}
-			threads.addClaim(claim{period: p, estimate: float64(p.to - p.from)})
+			threads.addClaim(claim{period: p, estimate: awake * float64(p.to-p.from)})
 		}
 	}
 	for bin, busy := range threads.estimated() {

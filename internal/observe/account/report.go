@@ -104,7 +104,7 @@ func (b *Book) notes(rep *report.Report) []string {
 	note(stood > 0, "The whole process stood still for "+format.Duration(stood)+", as when it is stopped or the machine sleeps. The figures leave that out.")
 	note(rep.Probe.Followed < nearlyAll && p.peer.hello.CanFollow, "To keep within its budget the probe followed "+format.Percent(rep.Probe.Followed)+
 		" of requests, and timed the rest. Those are given the work of one like them. --profile follows them all.")
-	if coldStart := s.requestLog.clone().coldStartNote(rep.Machine); coldStart != "" {
+	if coldStart := s.requestLog.clone().coldStartNote(s.profile()); coldStart != "" {
 		notes = append(notes, coldStart)
 	}
 	if censuses := withMost(s, func(p *process) int { return p.memory.censuses }).memory.censuses - 1; censuses > 0 {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/format"
-	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
@@ -73,7 +72,7 @@ func (t *Traffic) Model(name string, settings scenario.Values) (*infer.Model, er
 		options.Notes = append(options.Notes, format.Count(missed, "request")+" failed, or lost their clients, for reasons that the model lacks. It replays their work as completed.")
 	}
 	r.calibrate()
-	r.chargeNeighbours(t.profile.Machine)
+	r.chargeNeighbours(t.profile.Machine, t.profile.WorkersAsleep)
 	options.Notes = append(options.Notes, r.neighboursNote()...)
 	r.completeCutShort()
 	curve, warm := r.costCurve(), r.traffic()
@@ -88,9 +87,7 @@ func (t *Traffic) Model(name string, settings scenario.Values) (*infer.Model, er
 	t.profile.Items = r.items(t.names)
 	r.joinBackgroundCalls()
 	r.trimBackground()
-	if t.profile.WorkersAsleep == 0 { // or else tasks that overlap need not have shared a core
-		r.takeOutCoreSharing(max(t.profile.Machine.Cores, 1))
-	}
+	r.takeOutCoreSharing(max(t.profile.Machine.Cores, 1), t.profile.WorkersAsleep)
 
 	log := new(infer.Log)
 	var steps []infer.Step
@@ -114,9 +111,9 @@ func (t *Traffic) Model(name string, settings scenario.Values) (*infer.Model, er
 }
 
 // coldStartNote is on the start of the traffic that is not saved, or "" if all of it is. It rescales r's requests, so call it on a copy.
-func (r *requestLog) coldStartNote(machine report.Machine) string {
+func (r *requestLog) coldStartNote(profile *infer.Profile) string {
 	r.calibrate()
-	r.chargeNeighbours(machine)
+	r.chargeNeighbours(profile.Machine, profile.WorkersAsleep)
 	return r.coldStart(r.costCurve())
 }
 
