@@ -179,6 +179,14 @@ func in(f report.Function) string {
 	return " in " + f.Name
 }
 
+// at is ", at app.js:3", or "" if that is not known.
+func at(f report.Function) string {
+	if f.File == "" {
+		return ""
+	}
+	return ", at " + f.ShortPlace()
+}
+
 func listed(words []string) string {
 	if len(words) == 1 {
 		return words[0]

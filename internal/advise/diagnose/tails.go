@@ -59,7 +59,7 @@ func slowTail(e *Evidence) string {
 func (t *Task) whySlow(most string) string {
 	for _, c := range t.Calls {
 		if most == waitedFor[engine.PartIO] && c.Wait.P50.Duration() >= SlowUnit && 2*c.own() > t.Slow.Parts[engine.PartIO] {
-			return "They wait most for " + c.Name + in(c.site()) + "."
+			return "They wait most for " + c.Name + in(c.site()) + at(c.site()) + "."
 		}
 	}
 	return "They wait most for " + most + ". Look for a job or another program that runs at those times."

@@ -43,11 +43,10 @@ func (t *timerRuns) add(s *step, isLent bool) {
 	}
 }
 
-// deadline is when the timer ends, if that varies far less than its length does. A request
-// that lay in its socket only seems to end later, so the earlier ends decide.
+// deadline is when the timer ends, if that varies far less than its length does. Only the middle
+// of each counts, since a request that lay in its socket seems to end later.
 func (t *timerRuns) deadline() (deadline time.Duration, found bool) {
-	const steadier = 4
-	earliest, middle := quantile(t.ends, 0), quantile(t.ends, 0.5)
-	spreadOfLengths := quantile(t.lengths, 0.75) - quantile(t.lengths, 0.25)
-	return middle, len(t.ends) >= enough && spreadOfLengths > steadier*(middle-earliest+blur)
+	const steadier = 2
+	spread := func(times []micros) time.Duration { return quantile(times, 0.7) - quantile(times, 0.2) }
+	return quantile(t.ends, 0.5), len(t.ends) > enough && spread(t.lengths) > steadier*(spread(t.ends)+blur)
 }

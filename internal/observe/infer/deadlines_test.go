@@ -31,3 +31,20 @@ func TestOnlyATimerThatEndsAtAFixedTimeIsSavedAsADeadline(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSleepsOfARetryAreNoDeadline(t *testing.T) {
+	log := new(Log)
+	for i, retries := range []int{1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 3, 4} {
+		var steps []Step
+		var took time.Duration
+		for retry := range retries {
+			sleep := 100 * ms << retry
+			steps = append(steps, Step{Activity: Activity{Kind: Wait, Call: Timer}, From: took, To: took + sleep, Began: took, Took: sleep})
+			took += sleep
+		}
+		add(t, log, Request{Route: "GET /quote", Start: at(time.Duration(i) * time.Second), Duration: took, Steps: steps})
+	}
+	if fit := model(t, log, profiled()).Fit; fit.Model.Max < fit.Observed.Max*9/10 {
+		t.Errorf("the fit is %+v", fit)
+	}
+}
