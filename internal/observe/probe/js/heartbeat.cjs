@@ -8,7 +8,8 @@ const callbacks = require('./callbacks.cjs');
 const { now } = require('./clock.cjs');
 const { fact, facts } = require('./facts.cjs');
 const { cost, guard, onStop } = require('./guard.cjs');
-const { Idle, ThreadTimes } = require('./idle.cjs');
+const { Idle } = require('./idle.cjs');
+const { ThreadTimes } = require('./schedstat.cjs');
 const { idleTime, timerSlack, turn } = require('./turns.cjs');
 
 const grid = 10; // engine.LagInterval

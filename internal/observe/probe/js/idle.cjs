@@ -3,7 +3,6 @@
 // count, so they are given the right one too.
 'use strict';
 
-const { closeSync, openSync, readSync } = require('node:fs');
 const perfHooks = require('node:perf_hooks');
 
 const { onStop } = require('./guard.cjs');
@@ -14,35 +13,6 @@ const { around } = require('./wrap.cjs');
 const longestTick = 10;
 /** The signals drift against the heartbeat, and for a while may hide far more than they do on average. */
 const [margin, mostHidden] = [1.5, 200];
-
-/** The main thread's time on a core, and waiting for one. Only Linux tells the second. */
-class ThreadTimes {
-  cpu = 0;
-  waited = 0;
-  #text = Buffer.alloc(64);
-  /** @type {number | undefined} */
-  #file;
-
-  constructor() {
-    try {
-      const file = (this.#file = openSync('/proc/thread-self/schedstat', 'r'));
-      onStop(() => closeSync(file));
-    } catch {
-      // Node's own reading stands in for it.
-    }
-  }
-
-  read() {
-    if (this.#file === undefined) {
-      const { user = 0, system = 0 } = /** @type {any} */ (process).threadCpuUsage?.() ?? {};
-      this.cpu = (user + system) / 1000;
-      return;
-    }
-    const [cpu, waited] = this.#text.toString('latin1', 0, readSync(this.#file, this.#text, 0, this.#text.length, 0)).split(' ');
-    this.cpu = Number(cpu) / 1e6;
-    this.waited = Number(waited) / 1e6;
-  }
-}
 
 class Idle {
   /** What libuv has failed to count. */
@@ -112,4 +82,4 @@ function correctReadings(idle) {
   onStop(() => Object.defineProperty(performance.nodeTiming, 'idleTime', { get: idleTime }));
 }
 
-module.exports = { Idle, ThreadTimes, correctReadings };
+module.exports = { Idle, correctReadings };

@@ -7,6 +7,7 @@ const { readFileSync, readdirSync, readlinkSync } = require('node:fs');
 const { getEnvironmentData, setEnvironmentData, threadId } = require('node:worker_threads');
 
 const { onStop } = require('./guard.cjs');
+const { timesOf } = require('./schedstat.cjs');
 
 const maxThreads = 256; // scenario.MaxWorkers
 const directoryKey = 'tuneloop.threads';
@@ -63,19 +64,6 @@ function introduce() {
 }
 
 const ownTid = () => Number(readlinkSync('/proc/thread-self').split('/').pop());
-
-/**
- * A thread's time on a core and waiting for one. They are 0 if it has ended or the system does not tell.
- * @param {number | string} tid
- */
-function timesOf(tid) {
-  try {
-    const [busy, waited] = readFileSync(`/proc/self/task/${tid}/schedstat`, 'latin1').split(' ');
-    return { busy: Number(busy) / 1e6, waited: Number(waited) / 1e6 };
-  } catch {
-    return { busy: 0, waited: 0 };
-  }
-}
 
 /**
  * Runs on the sentinel, so that it works while the loop is blocked.
