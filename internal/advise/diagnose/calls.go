@@ -230,6 +230,27 @@ func (q *inquiry) findLongTransactions() {
 			subject(f.Tasks), pool, format.Duration(each), f.Call, in(f.Function), q.victims(inKeptPool, calls))
 		f.Cure = "Make that call before the connection is taken, or after it is given back."
 		f.rewrite = outsideTransaction(calls)
+		q.claimWaitsForLocks(f, calls[0].Task)
+	}
+}
+
+// locksRows matches the queries that do.
+var locksRows = regexp.MustCompile(`^(UPDATE|DELETE|INSERT)\b| FOR (UPDATE|SHARE)$`).MatchString
+
+// claimWaitsForLocks gives a long transaction the slow queries in it that lock rows, if their time varies as a queue's does.
+func (q *inquiry) claimWaitsForLocks(f *finding, task *Task) {
+	isLocking := func(c *Call) bool {
+		return c.Task == task && locksRows(c.Name) && 2*c.InTransaction > c.Count && c.Wait.P99 >= 3*c.Wait.P50 && (q.isSlow(c) || q.isSlowAtTimes(c))
+	}
+	for _, c := range q.unclaimed(isLocking) {
+		q.claimed[c] = f
+		f.cost += c.own()
+		for queue, delay := range q.delaysBy(c) {
+			f.cost += delay
+			q.explained[queue] += delay
+		}
+		f.Cause += fmt.Sprintf(" Its %s waits %v, probably for rows that others of those transactions have locked.", c.Name, c.Wait.Mean)
+		f.rewrite, f.vary = nil, anotherFolder // the model has no locks
 	}
 }
 
@@ -244,7 +265,7 @@ func (q *inquiry) findSerialCalls() {
 		leastGain = 0.3 // of the route's latency
 	)
 	isSerial := func(c *Call) bool {
-		canOverlap := c.Class != Libuv && !writes(c.Name) && 2*c.InTransaction < c.Count
+		canOverlap := c.Class != Libuv && (c.Class != Timer || c.repeats() < 1.5) && !writes(c.Name) && 2*c.InTransaction < c.Count
 		return canOverlap && c.Count >= fewestCalls && c.Alone >= 0.8 && 2*c.Units >= c.Task.Units && c.Wait.P50.Duration() >= leastWait
 	}
 	for _, calls := range grouped(q.unclaimed(isSerial), func(c *Call) *Task { return c.Task }) {

@@ -299,27 +299,6 @@ func qualified(f report.Function) string {
 	return cmp.Or(nameOf(f), "the function at "+f.ShortPlace())
 }
 
-// packagesOf lists the libraries that have the most time, like "graphql (31%) and pg (12%)".
-func packagesOf(times stacks.Times, total time.Duration) string {
-	packages := map[string]time.Duration{}
-	for stack, d := range times {
-		for frame := range stack.Outward() {
-			if name := frame.Package(); name != "" {
-				packages[name] += d
-				break
-			}
-		}
-	}
-	var parts []string
-	for _, name := range byValue(packages)[:min(len(packages), 3)] {
-		parts = append(parts, name+" ("+format.Percent(ratio(packages[name], total))+")")
-	}
-	if parts == nil {
-		return ""
-	}
-	return listed(parts)
-}
-
 // addBlocker makes a finding of one culprit's charges, of which the first is the costliest.
 func (q *inquiry) addBlocker(charges []charge) {
 	first, task := charges[0], charges[0].of
@@ -356,6 +335,7 @@ func (q *inquiry) addBlocker(charges []charge) {
 		}
 		f.Cause += "."
 		f.Cure = "Make it cheaper, give it less to do, or keep its result."
+		f.blameLibrary(task, first.share)
 		if first.blocks && first.share >= 0.5 && first.carriedOn < leading && first.site.InApplication() {
 			f.Cure += " It is one unbroken piece of computing, so it could also run on a worker thread."
 		}
@@ -369,6 +349,7 @@ func (q *inquiry) addBlocker(charges []charge) {
 		}
 		f.Cure = "Have it fetch and return less, keep its answers for a while, or run more processes."
 		f.vary = anotherFolder
+		f.blameLibrary(task, 0)
 	}
 }
 

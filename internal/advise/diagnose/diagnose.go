@@ -60,6 +60,7 @@ func inquire(e *Evidence, crowded map[string]bool) []*finding {
 	q.findNewConnections()
 	q.findRepeatedCalls()
 	q.findLongTransactions()
+	q.findSleepingLoops()
 	q.findSerialCalls()
 	q.findSlowCalls(crowded)
 	q.findFullPools()

@@ -88,7 +88,25 @@ func TestEachCauseHasOneEntryWithItsOwnCure(t *testing.T) {
 				t.Code = stacks.Times{outer: t.Loop / 3, inner: t.Loop * 2 / 3}
 			}
 		}, "blocking-task", "100% of that is in render. "},
-		"a lock": {func(_ *Evidence, t *Task) { t.calls(SQL, "SELECT pg_advisory_xact_lock", 1, 60*ms) }, "slow-call", "It waits for a lock"},
+		"a lock":       {func(_ *Evidence, t *Task) { t.calls(SQL, "SELECT pg_advisory_xact_lock", 1, 60*ms) }, "slow-call", "It waits for a lock"},
+		"a locked row": {func(_ *Evidence, t *Task) { t.calls(SQL, "SELECT a FOR UPDATE", 1, 60*ms) }, "slow-call", "It locks rows"},
+		"a row that is locked during a call": {func(e *Evidence, t *Task) {
+			e.Pools = []*Pool{{Name: "pg", Size: 20}}
+			update := t.calls(SQL, "UPDATE a", 1, 90*ms)
+			update.Resource, update.InTransaction, update.Wait.P99 = "pg", update.Count, stats.Millis(600*ms)
+			call := t.calls(Backend, "GET tax:80", 1, 30*ms)
+			call.Holding = map[string]time.Duration{"pg": call.Elapsed}
+		}, "long-transaction", "Its UPDATE a waits 90 ms, probably for rows"},
+		"a loop that polls": {func(_ *Evidence, t *Task) { t.calls(Timer, "setTimeout", 4, 50*ms) }, "sleep-loop", "about 4 times and for 200 ms"},
+		"a backend that hangs at times": {func(_ *Evidence, t *Task) {
+			call := t.calls(Backend, "GET prices:80", 1, 85*ms)
+			call.Unanswered = 24
+			call.Wait.P50, call.Wait.P99, call.Wait.Max = stats.Millis(5*ms), stats.Millis(2*time.Second), stats.Millis(2*time.Second)
+		}, "slow-call", "4% of them get no answer before a timeout"},
+		"an ORM's models": {func(_ *Evidence, t *Task) {
+			t.blocks()
+			t.Code[&stacks.Frame{Function: report.Function{Name: "init", File: "/app/node_modules/mongoose/lib/document.js"}}] = 2 * t.Loop
+		}, "blocking-task", "67% of its time on the loop is in mongoose. If it fetches many rows"},
 		"another client that holds Redis up": {func(_ *Evidence, t *Task) {
 			call := t.calls(Redis, "redis GET", 1, ms/10)
 			call.Behind, call.Queued = call.Name, stats.Dist{Mean: stats.Millis(8 * ms), P99: stats.Millis(130 * ms), Max: stats.Millis(150 * ms)}
@@ -289,7 +307,7 @@ func TestACrowdedServerIsAtItsLimitOnlyIfItsCallsAreUsuallySlow(t *testing.T) {
 		e.fills(call)
 		first := worded(inquire(e, map[string]bool{"pg": true}))[0]
 		check.Equal(t, "the cause", first.ID, "slow-call")
-		check.Equal(t, fmt.Sprint("at its limit, with calls of usually ", usual), strings.Contains(first.Text, "at its limit"), want)
+		check.Equal(t, fmt.Sprint("crowded, with calls of usually ", usual), strings.Contains(first.Text, "more connections would not help"), want)
 	}
 }
 

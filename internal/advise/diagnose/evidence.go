@@ -94,6 +94,7 @@ type Call struct {
 	// Units is how many of the task's made any, and Count how many they made.
 	Units, Count  int
 	Delayed       int                      // how many of those queued
+	Unanswered    int                      // how many were given up on by a timer
 	InTransaction int                      // and how many shared a kept connection with others
 	Elapsed       time.Duration            // in which a request had some under way
 	Parsing       time.Duration            // its replies, on the loop

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/format"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
 )
 
@@ -48,6 +49,10 @@ func (q *inquiry) addSlowCalls(calls []*Call, isOfTail bool, crowded map[string]
 	if cure := tailCures[first.Class]; isOfTail && cure != "" {
 		f.Cure = cure
 	}
+	if first.givesUp() {
+		f.Cause += fmt.Sprintf(" %s of them get no answer before a timeout.", format.Percent(ratio(first.Unanswered, first.Count)))
+		f.Cure += " Until then, a shorter timeout would bound the wait."
+	}
 	pool := q.fullPoolOf(first)
 	if pool >= 0 && q.hasMostOf(q.Pools[pool], calls) { // others wait for little else, whoever they were seen behind
 		queue := engine.ResourceQueue(pool)
@@ -55,8 +60,13 @@ func (q *inquiry) addSlowCalls(calls []*Call, isOfTail bool, crowded map[string]
 		q.explained[queue] = q.delays(queue)
 	}
 	if pool >= 0 && crowded[first.Resource] && !isOfTail { // calls that a lock holds up look like a crowded server's too
-		f.Cure += " Its server is at its limit, so more connections would not help."
+		f.Cure += " It slows down as more calls run at once, so more connections would not help."
 	}
+}
+
+// givesUp reports whether much of the wait for a call is for answers that never come.
+func (c *Call) givesUp() bool {
+	return c.Unanswered > 0 && 2*c.Wait.P99.Duration()*time.Duration(c.Unanswered) > c.waited()
 }
 
 // isToBlameFor reports whether a query is so slow that a full pool is its doing. That takes less if the pool is of a usual size.

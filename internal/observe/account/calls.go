@@ -48,6 +48,7 @@ type callRow struct {
 	units, count  int
 	inTransaction int // of those calls
 	delayed       int // likewise, the ones that queued
+	unanswered    int
 	parsing       time.Duration
 	elapsed       time.Duration
 	holding       map[string]time.Duration
@@ -107,6 +108,9 @@ func (r *callRow) add(unit uint64, call timeline.Call, isAlone bool) {
 	if call.InTransaction {
 		r.inTransaction++
 	}
+	if call.Unanswered {
+		r.unanswered++
+	}
 	if call.Queued >= time.Millisecond {
 		r.delayed++
 	}
@@ -156,6 +160,7 @@ func (r *callRow) merge(other *callRow) {
 	}
 	r.units, r.count, r.elapsed = r.units+other.units, r.count+other.count, r.elapsed+other.elapsed
 	r.delayed += other.delayed
+	r.unanswered += other.unanswered
 	r.parsing += other.parsing
 	r.inTransaction += other.inTransaction
 	for pool, d := range other.holding {
@@ -191,7 +196,7 @@ func (t *callTable) byTask(names []string) map[string][]*diagnose.Call {
 		call.Statement, call.Variant = row.place.Statement, id.variant
 		calls[id.task] = append(calls[id.task], &diagnose.Call{
 			Call: call, Caller: callers[id], Class: row.class, Units: min(row.units, units[id.task]), Count: row.count,
-			Delayed: row.delayed, InTransaction: row.inTransaction, Elapsed: row.elapsed, Parsing: row.parsing, Holding: row.holding, Delays: delays[id],
+			Delayed: row.delayed, Unanswered: row.unanswered, InTransaction: row.inTransaction, Elapsed: row.elapsed, Parsing: row.parsing, Holding: row.holding, Delays: delays[id],
 		})
 	}
 	for _, list := range calls {
@@ -212,27 +217,34 @@ func (t *callTable) threadHolders() map[diagnose.ThreadHolder]time.Duration {
 
 type site struct{ own, caller report.Function }
 
-// sites are where each row's calls are made. A helper to which different functions pass their
-// own queries says nothing of any one of them, so its callers stand for it.
+// sites are where each row's calls are made. A helper to which different lines pass their
+// own queries or paths says nothing of any one of them, so its callers stand for it.
 func (t *callTable) sites() map[callKey]site {
-	sites := map[callKey]site{}
-	made := map[report.Function]map[report.Function]string{} // at each site for each caller, the first in some order
+	type helper struct {
+		site report.Function
+		task int // a path is known to differ only from others of its task's
+	}
+	sites, helpers := map[callKey]site{}, map[callKey]helper{}
+	made := map[helper]map[report.Function]string{} // for each caller, the first in some order
 	for key, row := range t.rows {
 		var s site
 		s.own, s.caller = row.sources.siteOf(row.place)
 		sites[key] = s
-		if s.caller.Name == "" || row.class != diagnose.SQL {
+		h, call := helper{site: s.own}, fmt.Sprint(key.name, key.variant)
+		if row.class == diagnose.Backend {
+			h.task, call = key.task, fmt.Sprintf("%p", key.place)
+		}
+		if s.caller.Name == "" || row.class != diagnose.SQL && row.class != diagnose.Backend {
 			continue
 		}
-		if made[s.own] == nil {
-			made[s.own] = map[report.Function]string{}
+		if made[h] == nil {
+			made[h] = map[report.Function]string{}
 		}
-		call := fmt.Sprint(key.name, key.variant)
-		made[s.own][s.caller] = min(cmp.Or(made[s.own][s.caller], call), call)
+		helpers[key], made[h][s.caller] = h, min(cmp.Or(made[h][s.caller], call), call)
 	}
-	for key, s := range sites {
-		if queries := slices.Compact(slices.Sorted(maps.Values(made[s.own]))); len(queries) > 1 && s.caller.Name != "" {
-			sites[key] = site{own: s.caller}
+	for key, h := range helpers {
+		if calls := slices.Compact(slices.Sorted(maps.Values(made[h]))); len(calls) > 1 {
+			sites[key] = site{own: sites[key].caller}
 		}
 	}
 	return sites

@@ -3,9 +3,11 @@ package infer
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tuneloop/tuneloop/internal/format"
 	"github.com/tuneloop/tuneloop/internal/measure/stats"
@@ -90,7 +92,7 @@ func (m *Model) caveat(r *replayed) string {
 	var doubts []string
 	opening := "Do not trust this scenario: "
 	if m.watched() {
-		doubts = slices.Clone(m.profile.Doubts)
+		doubts = slices.Concat(m.profile.Doubts, m.pollingDoubts(r.rows))
 		if len(doubts) == 0 {
 			opening = "Do not trust these figures of the scenario: "
 		}
@@ -110,6 +112,31 @@ func (m *Model) caveat(r *replayed) string {
 		caveat += " The loop waited for a core " + format.Percent(m.profile.AwaitingCore) + " of the time, and the model has only a rough account of other programs. Watch again with cores to spare."
 	}
 	return caveat
+}
+
+// pollingDoubts name the routes that spend much of their time sleeping in a loop. The model replays those sleeps, and lacks what they wait for.
+func (m *Model) pollingDoubts(rows []row) (doubts []string) {
+	const leastShare = 0.3
+	polling, took := make([]time.Duration, len(m.Tasks)), make([]time.Duration, len(m.Tasks))
+	fewest := slices.Repeat([]int{math.MaxInt}, len(m.Tasks))
+	most := make([]int, len(m.Tasks))
+	for _, r := range rows {
+		stages, sleeps := m.Tasks[r.task].Stages, 0
+		for _, call := range m.calls(r) {
+			if stages[call.Stage].activity.Call == Timer {
+				sleeps++
+				polling[r.task] += call.Wait
+			}
+		}
+		took[r.task] += r.took.duration()
+		fewest[r.task], most[r.task] = min(fewest[r.task], sleeps), max(most[r.task], sleeps)
+	}
+	for i, t := range m.Tasks {
+		if most[i]-fewest[i] >= enough && float64(polling[i]) > leastShare*float64(took[i]) {
+			doubts = append(doubts, t.Name+" polls or retries, and would do more or less of that under other traffic")
+		}
+	}
+	return doubts
 }
 
 // heavier is how many times the traffic the outlook is for.

@@ -20,7 +20,7 @@ func TestClientsOpenConnectionsInTheModelOnlyIfTheyDidWhenAllWereInUse(t *testin
 		{"one that was open before the watch", func(burst, nth int) bool { return burst > 0 && nth == 3+burst }, 0, 4, 0},
 		{"one that closes idle connections", func(burst, nth int) bool { return nth > 0 || burst == 0 && nth == 0 }, 0, 1, usualKeepAlive},
 		{"one that never grows", func(int, int) bool { return false }, 0, 0, 0},
-		{"visitors who come at any time", func(burst, nth int) bool { return burst%2 == 0 }, 0, 0, 0},
+		{"visitors who come at any time", func(burst, _ int) bool { return burst%2 == 0 }, 0, 0, 0},
 	} {
 		log := new(Log)
 		request := func(start time.Duration, opens bool) {

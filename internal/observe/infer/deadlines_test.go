@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"strings"
 	"testing"
 	"time"
 )
@@ -32,7 +33,7 @@ func TestOnlyATimerThatEndsAtAFixedTimeIsSavedAsADeadline(t *testing.T) {
 	}
 }
 
-func TestTheSleepsOfARetryAreNoDeadline(t *testing.T) {
+func TestTheSleepsOfARetryAreNoDeadlineAndAreACaveat(t *testing.T) {
 	log := new(Log)
 	for i, retries := range []int{1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 3, 4} {
 		var steps []Step
@@ -44,7 +45,8 @@ func TestTheSleepsOfARetryAreNoDeadline(t *testing.T) {
 		}
 		add(t, log, Request{Route: "GET /quote", Start: at(time.Duration(i) * time.Second), Duration: took, Steps: steps})
 	}
-	if fit := model(t, log, profiled()).Fit; fit.Model.Max < fit.Observed.Max*9/10 {
-		t.Errorf("the fit is %+v", fit)
+	m := model(t, log, profiled())
+	if m.Fit.Model.Max < m.Fit.Observed.Max*9/10 || !strings.Contains(m.Caveat, "GET /quote polls or retries") {
+		t.Errorf("the fit is %+v: %s", m.Fit, m.Caveat)
 	}
 }

@@ -84,9 +84,13 @@ func (s *Sender) Doubts() (doubts []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f := &s.figures
+	offered := map[string]int{} // a file may give one route some bad input on purpose
+	for i, t := range f.requests {
+		offered[s.options.Requests[i].Name] += t.counts.Offered
+	}
 	for i, t := range f.requests {
 		for _, status := range slices.Sorted(maps.Keys(t.astray)) {
-			if share := float64(t.astray[status]) / float64(t.counts.Offered); t.astray[status] >= fewest && share > 0.5 && len(doubts) < most {
+			if share := float64(t.astray[status]) / float64(offered[s.options.Requests[i].Name]); t.astray[status] >= fewest && share > 0.5 && len(doubts) < most {
 				doubts = append(doubts, fmt.Sprintf("%s of the answers to %s are %d %s, so its figures mean nothing. %s",
 					format.Percent(share), s.options.Requests[i].Name, status, http.StatusText(status), remedyFor(status)))
 			}

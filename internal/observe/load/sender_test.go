@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/testenv"
 )
 
@@ -52,6 +53,26 @@ func TestNoRedirectIsFollowedAndTheUserIsTold(t *testing.T) {
 	s, paths := sendTo(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/login", http.StatusFound) }, "GET /account")
 	if doubts := strings.Join(s.Doubts(), " "); slices.Contains(paths, "/login") || !strings.Contains(doubts, "GET /account are 302 Found") {
 		t.Errorf("it asked for %v, and says %q", paths, doubts)
+	}
+}
+
+func TestSomeBadInputForARouteIsNoDoubtOfItsFigures(t *testing.T) {
+	requests, err := Read([]string{"GET /signup?name=ann", "GET /signup?name=!"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := New(Options{Requests: requests})
+	for range 10 {
+		s.figures.add(1, engine.Completed, http.StatusBadRequest, time.Millisecond)
+	}
+	if doubts := s.Doubts(); len(doubts) != 1 {
+		t.Errorf("with only bad input, it says %q", doubts)
+	}
+	for range 90 {
+		s.figures.add(0, engine.Completed, http.StatusOK, time.Millisecond)
+	}
+	if doubts := s.Doubts(); doubts != nil {
+		t.Errorf("it says %q", doubts)
 	}
 }
 

@@ -44,6 +44,8 @@ func TestTheFirstAdviceIsTheTrueCauseAndGoesWithIt(t *testing.T) {
 		"hashes-fill-threads":   {"threadpool-saturated", "GET /page/:id", "hash", "GET /login has them longest, with crypto.pbkdf2", false},
 		"sleeping-workers":      {"pool-saturated", "GET /pdf", "render", "Raise the pool's maxThreads from 2", false},
 		"work-after-answer":     {id: "blocking-task", task: "GET /order", text: "Work after the answer to GET /order holds the loop"},
+		"shared-refresh":        {"slow-call", "GET /top", "", "SELECT pg_sleep", true},
+		"hung-backend":          {"slow-call", "GET /page/:id", "suggestions", "no answer before a timeout", false},
 		"no-keep-alive":         {id: "no-keep-alive", text: "keepAlive"},
 		"agent-sockets":         {id: "connections-exhausted", text: "maxSockets"},
 		"busy-semaphore":        {id: "connections-exhausted", task: "GET /quote", text: "a queue that was inferred"},

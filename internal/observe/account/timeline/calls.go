@@ -26,6 +26,7 @@ type call struct {
 	sent           *sent // if it has a name
 	queued, waited time.Duration
 	behind         *Place // another unit's call that was before it on its connection
+	isUnanswered   bool   // a timer ended the wait for it
 
 	askedForSlot, gotSlot time.Duration // of a hidden queue, if it had to wait
 }
@@ -68,6 +69,7 @@ func (t *Timeline) calls(r *request) []*call {
 	}
 	calls = r.dropTimeouts(calls)
 	r.nameCalls(calls)
+	t.findUnanswered(r, calls)
 	for _, c := range calls {
 		c.waitForAddress(calls)
 		t.waitOnConnection(r, c)
@@ -82,31 +84,6 @@ func (t *Timeline) calls(r *request) []*call {
 	slices.SortStableFunc(calls, inOrder)
 	t.estimate(r, calls)
 	return calls
-}
-
-// dropTimeouts takes out the timers that ran out while the request went on with other calls, and
-// that led to nothing. Those are limits on a wait, as in Promise.race, or a library's own clock.
-func (r *request) dropTimeouts(calls []*call) []*call {
-	isSpent := func(c *call) bool {
-		v := c.first
-		if v.kind != probe.Timer || v == &r.visits[len(r.visits)-1] || v.own > time.Millisecond {
-			return false
-		}
-		ledToNothing := !slices.ContainsFunc(calls, func(next *call) bool { return v.from <= next.from && next.from <= v.to })
-		wentOn := slices.ContainsFunc(calls, func(other *call) bool {
-			return other.first.kind != probe.Timer && other.from < c.to && (other.from > c.from || other.to > c.to)
-		})
-		return ledToNothing && wentOn
-	}
-	kept := make([]*call, 0, len(calls))
-	for _, c := range calls {
-		if isSpent(c) {
-			c.first.call, c.first.isStray = nil, true
-		} else {
-			kept = append(kept, c)
-		}
-	}
-	return kept
 }
 
 // waitForAddress has a call that opened its connection begin once that knew where to go. The lookup is a call of its own.
@@ -177,10 +154,11 @@ func (t *Timeline) endsWait(r *request, v *visit, left time.Duration) bool {
 	return !t.pools.pooled[v.source] || slices.ContainsFunc(r.leases, func(l *lease) bool { return l.covers(v.source, v.asked) })
 }
 
-// awaitedLease is one that the request was waiting for when a visit began, or nil.
+// awaitedLease is one that the request was waiting for when a visit's callback began, or nil. A pool that
+// settles a promise grants the slot some microtasks before the request is seen to go on.
 func (r *request) awaitedLease(v *visit) *lease {
 	for _, l := range r.leases {
-		if l.asked < v.from && v.from <= l.from {
+		if l.asked < v.from && min(cmp.Or(v.woke, v.from), v.from) <= l.from {
 			return l
 		}
 	}

@@ -129,6 +129,9 @@ func (t *Timeline) queueBehind(wait *call, later []*call, entry int) *hiddenQueu
 	}
 	exit := slices.IndexFunc(later, func(c *call) bool { return c.sent != nil && c.sent.place.Name == theirs.Name })
 	if exit < 0 || entry < 0 {
+		if longest := wait.first.longest; 2*longest.overlap(wait.period) > wait.length() { // the other may have gone on to store its answer
+			theirs = longest.place
+		}
 		wait.Activity = infer.Activity{Kind: infer.Wait, Call: "shared " + theirs.Name}
 		wait.sent = &sent{place: t.sharedPlace(wait.Call), call: wait}
 		return nil

@@ -41,8 +41,10 @@ type callback struct {
 	source      int64
 	owner       *unit         // whose it was as it began, or nil
 	answers     *Place        // the last call that its owner has had an answer to, or nil
+	longest     answered      // of those
 	mayBeOfUnit bool          // it has no owner, and some units were not being followed
 	ready       period        // when what woke it happened
+	woke        time.Duration // when it began, or 0 if it was not followed
 	takenUp     time.Duration // when a thread began the call that it answers, or 0
 
 	isAnswerNoted bool
@@ -81,7 +83,7 @@ func (t *Timeline) follow(f *probe.Following) {
 
 func (t *Timeline) woke(f *probe.Woke) {
 	l := &t.loop
-	l.callback = &callback{kind: f.Kind, source: f.Source, ready: period{f.Ready.From, f.Ready.By}}
+	l.callback = &callback{kind: f.Kind, source: f.Source, ready: period{f.Ready.From, f.Ready.By}, woke: f.At}
 	l.running, t.latest = f.Owner, nil
 	if f.Owner != probe.Nobody {
 		l.callback.owner, l.callback.answers = t.open[f.Owner], t.places.answered[f.Source]
@@ -90,7 +92,9 @@ func (t *Timeline) woke(f *probe.Woke) {
 	if u := l.callback.owner; u != nil {
 		if last := u.lastSent(f.Source); last != nil {
 			u.answered = last.place
+			u.noteLongest(last, f.At)
 		}
+		l.callback.longest = u.longest
 		l.callback.answers = u.answered
 	}
 	from := max(f.At-f.Lead, l.since, l.present.from)

@@ -116,6 +116,18 @@ func (u *unit) lastSent(source int64) *sent {
 	return nil
 }
 
+// An answered is a call that has had its reply.
+type answered struct {
+	period
+	place *Place
+}
+
+func (u *unit) noteLongest(s *sent, at time.Duration) {
+	if at-s.at > u.longest.length() {
+		u.longest = answered{period{s.at, at}, s.place}
+	}
+}
+
 // nameCalls gives each call the place that the probe told of.
 func (r *request) nameCalls(calls []*call) {
 	type identity struct {
@@ -156,6 +168,7 @@ type Call struct {
 	Queued, Waited time.Duration
 	Parsing        time.Duration // its reply, on the loop
 	NewConnection  bool
+	Unanswered     bool   // a timer ended the wait for it
 	InTransaction  bool   // its connection was kept for others of its unit's
 	Behind         *Place // the call that it was queued behind, on its connection or for libuv's threads, or nil
 }
@@ -176,7 +189,7 @@ func (t *Timeline) described(r *request, calls []*call) (all []Call) {
 			all[i].Behind = cmp.Or(all[i].Behind, behind)
 			continue
 		}
-		described := Call{Place: c.sent.place, Kind: c.Kind, From: c.from, To: c.to, Queued: c.queued, Waited: c.waited, Parsing: parsing[c], NewConnection: c.sent.newConnection, Behind: behind}
+		described := Call{Place: c.sent.place, Kind: c.Kind, From: c.from, To: c.to, Queued: c.queued, Waited: c.waited, Parsing: parsing[c], NewConnection: c.sent.newConnection, Unanswered: c.isUnanswered, Behind: behind}
 		if c.lease != nil {
 			described.Resource, described.InTransaction = t.pools.all[c.lease.pool].Name, c.Kind == infer.Transaction || c.Lease != 0
 		}
@@ -202,6 +215,9 @@ func (t *Timeline) described(r *request, calls []*call) (all []Call) {
 func (r *request) batches() (batches [][]*sent) {
 	unanswered := map[int64][]*sent{}
 	for _, s := range r.sent {
+		if s.call == nil && s.place.unknown { // a driver's logging in, which is over before the first query is run
+			continue
+		}
 		unanswered[s.source] = append(unanswered[s.source], s)
 		if s.call == nil {
 			continue

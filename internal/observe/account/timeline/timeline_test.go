@@ -124,6 +124,33 @@ func TestWaitingForAConnectionIsNotTheQuery(t *testing.T) {
 	check.Equal(t, "its wait", s.update.SlotWaits[1].Waited, 18500*time.Microsecond)
 }
 
+func TestAWaitForAConnectionIsNoCallThoughTheGrantCameBeforeTheRequestWentOn(t *testing.T) {
+	s := newScript(t, &probe.Queue{Number: 1, Name: "knex", Size: 1})
+	s.request(1, 1, 0, 1, &probe.Asked{At: ms / 2, Lease: 1, Queue: 1, Unit: 1}, &probe.Granted{At: ms / 2, Lease: 1, Socket: socket})
+	s.request(2, 2, 2, 3, &probe.Asked{At: 5 * ms / 2, Lease: 2, Queue: 1, Unit: 2})
+	s.callback(1, 20, 22, probe.Socket, 1, &probe.Released{At: 21 * ms, Lease: 1}, &probe.Granted{At: 21 * ms, Lease: 2, Socket: socket})
+	s.tell(&probe.Ran{Until: 23 * ms, Owner: 2})
+	s.callback(2, 30, 31, probe.Socket, 23, &probe.Released{At: 31 * ms, Lease: 2})
+
+	u := s.end(2, 200)
+	check.Equal(t, "steps", u.Steps, []infer.Step{step(infer.Own, "", 2*ms), step(infer.Query, "knex", 7*ms), step(infer.Driver, "knex", ms)})
+	check.Equal(t, "its wait for the connection", u.Breakdown.Parts[engine.PartResource], 19*ms)
+}
+
+func TestAWaitThatATimeoutEndsIsForTheCallThatHadNoAnswer(t *testing.T) {
+	const call, sleep, timer = 1, 2, socket + 1
+	for sentAt, want := range map[time.Duration]string{2 * ms: "GET api", 900 * ms: infer.Timer} {
+		s := newScript(t, &probe.Place{ID: call, Name: "GET api", Protocol: probe.HTTP}, &probe.Place{ID: sleep, Name: infer.Timer})
+		s.request(1, 1, 1, 2)
+		s.tell(&probe.Called{At: sentAt, Unit: 1, Source: socket, Place: call})
+		s.tell(&probe.Woke{At: 1001 * ms, Ready: probe.Ready{From: 1001 * ms, By: 1001 * ms}, Source: timer, Kind: probe.Timer, Owner: 1})
+		s.tell(&probe.Called{At: ms, Unit: 1, Source: timer, Place: sleep}, &probe.Ran{Until: 1002 * ms, Owner: 1, Asked: ms})
+		s.last = 1002
+		calls := s.end(1, 200).Calls
+		check.Equal(t, "its calls", fmt.Sprint(len(calls), calls[0].Place.Name, calls[0].Unanswered, calls[0].Waited), fmt.Sprint(1, want, want != infer.Timer, 999*ms))
+	}
+}
+
 func TestATimeoutInAQueueIsTheCauseOfTheMiss(t *testing.T) {
 	s := newScript(t, &probe.Queue{Number: 1, Name: "pg", Size: 1, Timeout: 20 * ms})
 	s.request(1, 1, 0, 1, &probe.Asked{At: ms, Lease: 1, Queue: 1, Unit: 1})

@@ -42,7 +42,8 @@ type unit struct {
 	slices      []*slice
 	excess      time.Duration // its work in slices past those
 	sent        []*sent
-	answered    *Place // its last call to have been
+	answered    *Place   // its last call to have been
+	longest     answered // of those on sockets
 	leases      []*lease
 	laterLeases []*lease // that it asked for once it had ended
 	lists       []list

@@ -35,6 +35,9 @@ const maxKinds = 2000;
 /** Units pile up when so many more are open than usual. The usual number moves this far with each, so it settles at their median. */
 const pileUp = { least: 8, times: 3, mostLoad: 0.6 };
 const openStep = 0.02;
+/** A unit is an outlier if it takes so much longer than its kind usually does. One that was followed explains the rest for a while. */
+const outlier = { least: 50, times: 10, explainsFor: 30_000 };
+const usualStep = 1.1;
 
 /**
  * Before these releases, a stack overflow within a hook ends the process, though the application catches it.
@@ -68,6 +71,15 @@ function kindOfPath(path) {
   return whole;
 }
 
+/**
+ * @typedef {object} Kind
+ * @property {number} followed when it last was
+ * @property {number} held how long it has lately held the loop
+ * @property {number} usual about the median of how long it takes, or 0
+ * @property {number} explainedUntil its outliers are
+ * @property {boolean} hasUnseenOutliers
+ */
+
 class Budget {
   #unlimited;
   #possible = hooksAreSafe(process.versions.node);
@@ -76,7 +88,7 @@ class Budget {
   #tracingBefore = cost.tracing;
   #load = 0; // the share of a core that the loop has lately taken
   #latestLoad = 0;
-  /** @type {Map<number, { followed: number, held: number }>} when each last was, and how long it has lately held the loop */
+  /** @type {Map<number, Kind>} */
   #kinds = new Map();
   #arrivals = 0; // since #countedFrom, of up to rushUnits
   #countedFrom = 0;
@@ -116,8 +128,8 @@ class Budget {
     if (this.#kinds.size === maxKinds) this.#kinds.clear();
     const known = this.#kinds.get(kind);
     const earned = known ? Math.min(borrowing * (at - known.followed) * Math.max(1, known.held / heavy), mostBorrowed) : 0;
-    const credit = known && !isWanted ? earned : Math.max(earned, isInPile ? mostForNewPile : mostForNew);
-    if (!known) this.#kinds.set(kind, { followed: at, held: 0 });
+    const credit = known && !isWanted && !known.hasUnseenOutliers ? earned : Math.max(earned, isInPile ? mostForNewPile : mostForNew);
+    if (!known) this.#kinds.set(kind, { followed: at, held: 0, usual: 0, explainedUntil: 0, hasUnseenOutliers: false });
     if (this.#saved <= -credit) return false;
     if (known) known.followed = at;
     this.#holders++;
@@ -148,12 +160,22 @@ class Budget {
   }
 
   /**
+   * Takes a unit that has ended. While a few of a kind take far longer than the rest, it is followed more, until one of those has been.
    * @param {number} kind
-   * @param {number} held how long a unit of that kind kept the loop awake
+   * @param {number} began
+   * @param {number} ended
+   * @param {number} held how long it kept the loop awake
    */
-  learn(kind, held) {
+  learn(kind, began, ended, held) {
     const known = this.#kinds.get(kind);
-    if (known) known.held = Math.max(held, known.held * heldMemory);
+    if (!known) return;
+    known.held = Math.max(held, known.held * heldMemory);
+    const took = ended - began;
+    const usual = known.usual || took;
+    known.usual = took > usual ? usual * usualStep : usual / usualStep;
+    if (took < outlier.least + outlier.times * usual) return;
+    if (callbacks.isFollowing() && callbacks.followingSince() <= began) known.explainedUntil = ended + outlier.explainsFor;
+    known.hasUnseenOutliers = ended > known.explainedUntil;
   }
 
   /**

@@ -12,6 +12,7 @@ const { now } = require('./clock.cjs');
 const { chooseContext } = require('./context.cjs');
 const { fact, facts } = require('./facts.cjs');
 const { cost, hook, onStop } = require('./guard.cjs');
+const { Replies } = require('./replies.cjs');
 const sites = require('./sites.cjs');
 const { Source, callOf, isOneCall, kindOf, kinds, marks, sourceOf, sourceOfEarlier } = require('./sources.cjs');
 const { timerSlack, turn } = require('./turns.cjs');
@@ -55,7 +56,6 @@ let tellWoken = () => {};
 
 /** A unit that stays open, as a stream does, may use any number of sockets. */
 const maxAsked = 256;
-const maxAwaiting = 1000;
 /** The longest timer that the hooks stay on for, so that work which a unit puts off is known to be its own. */
 const longestSequel = 100;
 
@@ -95,18 +95,9 @@ function sight() {
   if (!awake) return undefined; // Node also runs code between callbacks
   const running = context.get();
   if (running !== owner) cut(seen, running);
-  if (source.awaiting?.length && !isDriver) noteReply(source.awaiting, running);
+  if (running && source.replies && !isDriver && askedBefore(running) > 0) source.replies.goesOn(running, source.woke);
   seen = now();
   return running;
-}
-
-/**
- * Replies come in order, so a unit that goes on has had its own, and so have those before it.
- * @param {import('./units.cjs').Unit[]} awaiting
- * @param {Owner} unit
- */
-function noteReply(awaiting, unit) {
-  if (unit && askedBefore(unit) > 0) awaiting.splice(0, awaiting.indexOf(unit) + 1);
 }
 
 /**
@@ -142,8 +133,7 @@ function wake(woken) {
   const lead = at - since - turn.see(at);
   awake = true;
   source = woken;
-  while (woken.awaiting?.length && !mayAwait(woken.awaiting[0], woken)) woken.awaiting.shift();
-  owner = woken.awaiting?.[0] ?? woken.owner;
+  owner = (woken.replies && nextInLine(woken, woken.replies, at)) ?? woken.owner;
   asked = woken.asked || (owner?.asked?.get(woken) ?? 0);
   isDriver = woken.kind === kinds.socket;
   since = seen = woken.woke = at;
@@ -166,12 +156,18 @@ function wake(woken) {
 }
 
 /**
- * Reports whether a unit may still await a reply on a socket. One that asked before the hooks last came on may have had it unseen.
- * @param {import('./units.cjs').Unit} unit
+ * Returns the unit whose reply a socket has, of those that are in line for one.
  * @param {Source} socket
+ * @param {Replies} replies
+ * @param {number} at
  */
-function mayAwait(unit, socket) {
-  return unit.isOpen && (unit.asked?.get(socket) ?? Infinity) >= followingSince;
+function nextInLine(socket, replies, at) {
+  // One that asked before the hooks last came on may have had its reply unseen.
+  const mayAwait = (/** @type {import('./units.cjs').Unit} */ unit) => unit.isOpen && (unit.asked?.get(socket) ?? Infinity) >= followingSince;
+  for (const { unit, asked: when } of replies.tidy(at, mayAwait)) {
+    if (unit.asked?.get(socket) === when) unit.asked.delete(socket); // so no later callback seems to answer it
+  }
+  return replies.read(at, /** @type {any} */ (executionAsyncResource()).bytesRead);
 }
 
 /** @param {Source} woken */
@@ -393,11 +389,14 @@ function awaitReply(socket, unit, call) {
   socket.owner = unit;
   if (!unit?.isOpen) return seen;
   const isBusy = earlier !== unit && !socket.lease && Number(earlier?.asked?.get(socket)) > Math.max(socket.woke, followingSince);
-  if (call && !call.isUnknown && isBusy && earlier) socket.awaiting ??= [earlier];
+  if (call && !call.isUnknown && isBusy && earlier && !socket.replies) {
+    socket.replies = new Replies();
+    socket.replies.add(earlier, Number(earlier.asked?.get(socket)));
+  }
   if (!unit.asked || unit.asked.size === maxAsked) unit.asked = new Map();
   unit.asked.set(socket, seen);
-  if (call?.isPipelined) socket.awaiting ??= [];
-  if (socket.awaiting && socket.awaiting.length < maxAwaiting && socket.awaiting.at(-1) !== unit) socket.awaiting.push(unit);
+  if (call?.isPipelined) socket.replies ??= new Replies();
+  socket.replies?.add(unit, seen, call?.isPipelined && !call.blocks);
   return seen;
 }
 
@@ -407,6 +406,14 @@ function awaitReply(socket, unit, call) {
  */
 function isAnswering(socket) {
   return awake && isDriver && source === socket && sight() === socket.owner && asked > 0;
+}
+
+/**
+ * Reports whether a socket has had nothing to read since its owner last asked.
+ * @param {Source} socket
+ */
+function awaitsReply(socket) {
+  return Number(socket.owner?.asked?.get(socket)) > socket.woke;
 }
 
 /** @param {typeof tellAnswer} tell is called when a callback answers a unit's call */
@@ -456,6 +463,7 @@ function ownCallbackEnded(at) {
 module.exports = {
   adopt,
   awaitReply,
+  awaitsReply,
   busyTime: () => busy,
   carry,
   conclude,

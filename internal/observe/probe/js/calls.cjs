@@ -14,6 +14,7 @@ const sites = require('./sites.cjs');
  * @property {'sql' | 'mongodb' | 'redis' | 'http'} [protocol]
  * @property {string} [statement] its text, without its literals
  * @property {boolean} [isPipelined] it shares its connection with calls that are under way
+ * @property {boolean} [blocks] its server puts off its answer, and those behind it
  * @property {boolean} [isLoose] its shape may have values in it, so there may be no end of shapes
  * @property {boolean} [isUnknown] only its peer is known
  * @property {number} [variant] the hash of its shape
@@ -101,8 +102,10 @@ function send(source, call, isNewConnection) {
   const unit = lease ? lease.owner : running;
   const at = callbacks.awaitReply(source, unit, call);
   if (!call || !unit?.isOpen) return;
-  const place = unit === running ? placeOf(unit, call, sites.origin(), true) : placeOf(unit, call, lease?.origin, false);
-  const isBehind = source.awaiting !== undefined && source.awaiting[0] !== unit;
+  const isOnStack = unit === running;
+  const place = placeOf(unit, call, (isOnStack ? sites.origin() : lease?.origin) ?? lease?.stack, isOnStack);
+  if (lease) lease.stack = undefined;
+  const isBehind = source.replies !== undefined && source.replies.next !== unit;
   facts.write(fact.called, '', at, unit.id, source.id, place, (isNewConnection ? flags.newConnection : 0) | (isBehind ? flags.behindAnother : 0));
 }
 
@@ -126,4 +129,4 @@ function start(statements, name) {
   callbacks.onAnswer(answered);
 }
 
-module.exports = { placeOf, placeOfNobody, send, start };
+module.exports = { count: () => placeCount, placeOf, placeOfNobody, send, start };

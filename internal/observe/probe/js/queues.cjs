@@ -35,6 +35,7 @@ const distinctLeases = 8;
  * @property {'waiting' | 'held' | 'over'} state
  * @property {import('./context.cjs').Owner} owner
  * @property {import('./sites.cjs').Origin | undefined} origin how its owner came to ask, if that was traced
+ * @property {import('./sites.cjs').Origin | undefined} stack with which it asked, if that was read, until its first call
  * @property {import('./sources.cjs').Source | undefined} socket
  */
 
@@ -101,12 +102,17 @@ function ask(queue, kind) {
   }
   const owner = callbacks.sight();
   /** @type {Lease} */
-  const lease = { id: ++leased, of: entry, state: 'waiting', owner, origin: sites.note(), socket: undefined };
+  const lease = { id: ++leased, of: entry, state: 'waiting', owner, origin: sites.note(), stack: undefined, socket: undefined };
   const at = now();
   const isFull = entry.out++ >= entry.size && entry.size > 0;
   let place = 0;
-  if (owner) place = calls.placeOf(owner, entry.calls[Math.min(owner.leases++, distinctLeases - 1)], sites.origin(), true);
-  else if (isFull) place = calls.placeOfNobody(entry.name, lines.ofRunning(entry.name));
+  if (owner) {
+    const places = calls.count();
+    place = calls.placeOf(owner, entry.calls[Math.min(owner.leases++, distinctLeases - 1)], sites.origin(), true);
+    if (calls.count() > places) lease.stack = sites.ownLine()?.origin; // its first call is likely to be new too
+  } else if (isFull) {
+    place = calls.placeOfNobody(entry.name, lines.ofRunning(entry.name));
+  }
   facts.write(fact.asked, '', at, lease.id, entry.number, owner?.id, place);
   return lease;
 }
@@ -150,7 +156,7 @@ function end(lease) {
   facts.write(fact.released, '', at, lease.id);
   if (lease.socket?.lease === lease) lease.socket.lease = undefined;
   if (lease.socket) lease.owner?.asked?.delete(lease.socket);
-  lease.owner = lease.origin = undefined;
+  lease.owner = lease.origin = lease.stack = undefined;
   callbacks.leaveDriver();
 }
 

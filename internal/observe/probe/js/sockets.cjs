@@ -76,7 +76,10 @@ const followedWrite = hook((socket, chunk) => {
   const isFirstOfSocket = !source.protocol;
   const made = isReadable(chunk) ? callsIn(source, chunk) : [];
   for (const call of made) calls.send(source, call, call.isLoose ? socket.bytesWritten === 0 : isFirstOfSocket && socket.bytesWritten < longestGreeting);
-  if (!source.protocol && !callbacks.isAnswering(source)) calls.send(source, unknownCall(socket), false);
+  if (made.length > 0 || callbacks.isAnswering(source)) return;
+  // An exchange that is no call, such as preparing a statement, must not seem to be more of the last one's reply.
+  if (!source.protocol) calls.send(source, unknownCall(socket), false);
+  else if (!callbacks.awaitsReply(source)) calls.send(source, undefined, false);
 });
 
 const unfollowedWrite = guard((socket, chunk) => {

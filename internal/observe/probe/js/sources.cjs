@@ -87,8 +87,8 @@ class Source {
   isToldOf = false;
   /** @type {import('./queues.cjs').Lease | undefined} of whoever has it */
   lease;
-  /** @type {import('./units.cjs').Unit[] | undefined} those that await a reply, in order, if it is pipelined */
-  awaiting;
+  /** @type {import('./replies.cjs').Replies | undefined} if several units may await one at once */
+  replies;
 
   /**
    * @param {number} kind

@@ -27,6 +27,9 @@ const tokens = {
 /** The word after which each kind of statement has its table. Any other kind may have values that are bare words. */
 const beforeTable = new Map([['SELECT', 'FROM'], ['INSERT', 'INTO'], ['REPLACE', 'INTO'], ['MERGE', 'INTO'], ['UPDATE', 'UPDATE'], ['DELETE', 'FROM']]);
 
+/** A query that locks its rows may wait for other transactions, unless it says otherwise. */
+const locking = /\bFOR (?:NO KEY |KEY )?(UPDATE|SHARE)\b(?!.*\b(?:NOWAIT|SKIP LOCKED)\b)/i;
+
 /** @typedef {{ text: string, isName: boolean, depth: number, spaced: boolean }} Token */
 
 /**
@@ -83,7 +86,9 @@ function parse(sql, dialect) {
   // Lists of any length are one statement.
   const shape = all.map(({ text, spaced }) => (spaced ? ` ${text}` : text)).join('').trim()
     .replace(/\?(?: ?, ?\?)+/g, '?').replace(/\(\?\)(?: ?, ?\(\?\))+/g, '(?)');
-  return { name: `${verb} ${targetOf(all.slice(all.indexOf(main)), keyword)}`.trim(), protocol: 'sql', shape, statement: shape.slice(0, maxStatement) };
+  const lock = verb === 'SELECT' ? locking.exec(shape)?.[1] : undefined;
+  const name = `${verb} ${targetOf(all.slice(all.indexOf(main)), keyword)}`.trim() + (lock ? ` FOR ${lock.toUpperCase()}` : '');
+  return { name, protocol: 'sql', shape, statement: shape.slice(0, maxStatement) };
 }
 
 /** @type {Map<string, import('./calls.cjs').Call>} */

@@ -151,7 +151,7 @@ function end(unit, status) {
   callbacks.conclude(unit, at);
   turn.seeLate(at);
   const inOneTurn = unit.turn === turn.by;
-  budget.learn(unit.kind, at - Math.max(unit.began, turn.began));
+  budget.learn(unit.kind, unit.began, at, at - Math.max(unit.began, turn.began));
   sites.learn(unit.kind, at - unit.began);
   if (unit.connection?.destroyed) abandon(unit, at);
   close(unit, at, status, inOneTurn);

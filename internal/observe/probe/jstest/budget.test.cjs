@@ -50,8 +50,24 @@ test('a rare kind is followed though nothing is left, and so is one that has jus
     budget.settle(0, 10, 10);
   }
   assert.ok(admits(rare));
-  budget.learn(common, 300);
+  budget.learn(common, 0, 300, 300);
   assert.ok(admits(common));
+});
+
+test('a kind is followed more from when an outlier of its own was missed until one is not', needsHooks, () => {
+  const budget = new Budget(false);
+  const admits = () => budget.admit(1, 0) && (budget.release(), true);
+  while (admits()) {
+    cost.each = 1;
+    cost.hooks += 3;
+    budget.settle(0, 10, 10);
+  }
+  budget.learn(1, -100, -95, 0);
+  assert.ok(!admits());
+  budget.learn(1, -100, 2000, 0);
+  assert.ok(admits());
+  budget.learn(1, callbacks.followingSince(), callbacks.followingSince() + 2000, 0);
+  assert.ok(!admits());
 });
 
 test('what a cold start cost is forgiven once, so that warm units are followed too', needsHooks, () => {

@@ -8,8 +8,8 @@ const { Source, kinds } = require('../js/sources.cjs');
 
 after(() => callbacks.follow(false));
 
-/** Has two units write to one socket, with no reply seen, and returns the IDs of those that are taken to be in line on it. */
-function lineAfter(meanwhile) {
+/** Has two units write to one socket, with no reply seen, and returns the ID of any that the second is taken to be behind. */
+function aheadAfter(meanwhile) {
   const socket = new Source(kinds.socket, undefined);
   const write = (id) => {
     const unit = { id, isOpen: true };
@@ -21,11 +21,11 @@ function lineAfter(meanwhile) {
   write(1);
   meanwhile();
   write(2);
-  return socket.awaiting?.map(({ id }) => id) ?? [];
+  return socket.replies?.next.id;
 }
 
 test('a call is behind one that has had no reply', () => {
-  assert.deepEqual(lineAfter(() => {}), [1, 2]);
+  assert.equal(aheadAfter(() => {}), 1);
 });
 
 test('it is not if the hooks were off meanwhile, since the reply may have come then', () => {
@@ -33,5 +33,5 @@ test('it is not if the hooks were off meanwhile, since the reply may have come t
     callbacks.follow(false);
     callbacks.follow(true);
   };
-  assert.deepEqual(lineAfter(pause), []);
+  assert.equal(aheadAfter(pause), undefined);
 });

@@ -15,6 +15,9 @@ test('a statement is named by its verb and its table', () => {
     ["insert into events values ('from x')", 'INSERT events'],
     ['update orders set paid = true', 'UPDATE orders'],
     ['select $1::int, pg_sleep(1)', 'SELECT pg_sleep'],
+    ['select * from counters where name = $1 limit 1 for update', 'SELECT counters FOR UPDATE'],
+    ['select * from jobs for update skip locked', 'SELECT jobs'],
+    ["select * from notes where text = 'for update'", 'SELECT notes'],
     ['SET application_name = bare', 'SET'],
     ['', 'SQL'],
   ]) {

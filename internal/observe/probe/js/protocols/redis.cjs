@@ -3,9 +3,10 @@
 
 const asterisk = 0x2a;
 const start = /^\*\d+\r\n\$\d+\r\n([\w.]{1,24})\r\n/;
+const blocking = /^(B[LRZ]|XREAD|WAIT)/i;
 
 /** @type {(command: string) => import('../calls.cjs').Call} */
-const describeCommand = (command) => ({ name: `redis ${command.toUpperCase()}`, protocol: 'redis', shape: '', isPipelined: true });
+const describeCommand = (command) => ({ name: `redis ${command.toUpperCase()}`, protocol: 'redis', shape: '', isPipelined: true, blocks: blocking.test(command) });
 
 /** @type {import('../sockets.cjs').Protocol['read']} */
 function read(chunk) {
