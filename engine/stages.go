@@ -1,6 +1,9 @@
 package engine
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Stages are what a task's requests may do, such as a query and then a render.
 // Each request's own [Calls] say which of them it does, and at what cost.
@@ -72,20 +75,40 @@ func (c *Call) WaitAt(elapsed time.Duration) time.Duration {
 	return c.Wait
 }
 
+// Unqueued is the calls with each wait as a length: that which it has if none of those before it queues.
+func (c Calls) Unqueued() Calls {
+	if !slices.ContainsFunc(c, func(call Call) bool { return call.Until }) {
+		return c
+	}
+	unqueued := slices.Clone(c)
+	for i, start := range c.starts {
+		unqueued[i].Wait, unqueued[i].Until = c[i].WaitAt(start), false
+	}
+	return unqueued
+}
+
 // Total adds up the calls' costs.
 func (c Calls) Total() (cpu, wait time.Duration) {
-	for _, call := range c {
-		wait += call.WaitAt(cpu + wait)
+	for _, call := range c.Unqueued() {
 		cpu += call.CPU
+		wait += call.Wait
 	}
 	return cpu, wait
 }
 
 // Shortest is the least time that the calls can take, with nothing in their way.
 func (c Calls) Shortest() (last time.Duration) {
+	for i, start := range c.starts {
+		last = max(last, start+c[i].CPU+c[i].WaitAt(start))
+	}
+	return last
+}
+
+// starts yields the index of each call, and when it begins with nothing in its way.
+func (c Calls) starts(yield func(int, time.Duration) bool) {
 	var ends []time.Duration // of the calls that run together
-	var began time.Duration
-	for _, call := range c {
+	var began, last time.Duration
+	for i, call := range c {
 		if !call.Parallel {
 			began, ends = last, ends[:0]
 		}
@@ -93,11 +116,13 @@ func (c Calls) Shortest() (last time.Duration) {
 		if call.After > 0 && int(call.After) <= len(ends) {
 			start = ends[len(ends)-int(call.After)]
 		}
+		if !yield(i, start) {
+			return
+		}
 		end := start + call.CPU + call.WaitAt(start)
 		ends = append(ends, end)
 		last = max(last, end)
 	}
-	return last
 }
 
 // A Resource is a connection pool, or any other semaphore. It serves waiting calls

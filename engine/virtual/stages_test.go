@@ -241,12 +241,12 @@ func TestStagesEndWhenAndWhy(t *testing.T) {
 			}
 		}, "2@30 3@40 4@60 5@60 1@100", 3, "loop 15 (0: 15)"},
 		{"a connection that has been idle for too long is closed", func(b *bench) {
-			b.Client.Connections, b.Client.KeepAlive, b.Loop.ChunkSize = 2, 20*ms, 10
+			b.Client.Connections, b.Client.KeepAlive, b.Loop.ChunkSize = 3, 30*ms, 10
 			b.calls(0, work(chunks, 100))
-			for _, at := range []time.Duration{25, 45, 75} {
+			for _, at := range []time.Duration{25, 35, 75} {
 				b.block(at*ms, 0)
 			}
-		}, "2@30 3@50 4@90 1@100", 4, "loop 15 (0: 15)"},
+		}, "2@30 3@40 4@90 1@100", 4, "loop 15 (0: 15)"},
 		{"a wait until a time is shorter by what its request has queued", func(b *bench) {
 			b.calls(0, wait(fetch, 10), engine.Call{Stage: fetch, Wait: 50 * ms, Until: true})
 			b.block(5*ms, 20*ms)

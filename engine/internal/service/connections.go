@@ -24,7 +24,7 @@ func (c *connections) take(at time.Duration, client *engine.ClientSettings) bool
 	switch {
 	case free > 0:
 		c.idle = slices.Delete(c.idle, free-1, free)
-	case c.used < client.Connections:
+	case c.used < client.Connections && (client.KeepAlive == 0 || at <= client.KeepAlive):
 		c.used++
 	default:
 		return false

@@ -204,13 +204,30 @@ var threadsOf = map[string]engine.Placement{scenario.PoolSize: engine.Pool, libu
 // four computing threads on each. With many more, a real loop waits far longer.
 func (m *Model) mostUseful(turn *turn) int {
 	const mostGrowth, mostForEachCore = 16, 4
-	on, countsThreads := threadsOf[turn.key]
-	for work := range m.Scenario.Work() {
-		if countsThreads && work.Run == on && work.CPU > max(work.Wait, m.Scenario.Costs.TimeSlice) {
-			return min(mostGrowth*turn.from, mostForEachCore*m.Scenario.Cores())
-		}
+	if on, countsThreads := threadsOf[turn.key]; countsThreads && m.mostlyComputes(on) {
+		return min(mostGrowth*turn.from, mostForEachCore*m.Scenario.Cores())
 	}
 	return mostGrowth * turn.from
+}
+
+// mostlyComputes reports whether the work in some place does more of that than it waits.
+func (m *Model) mostlyComputes(on engine.Placement) bool {
+	var shares, excess float64
+	for _, task := range m.Scenario.Tasks {
+		if task.Every == 0 {
+			shares += task.Share
+		}
+	}
+	for work := range m.Scenario.Work() {
+		rate := m.Scenario.Load.Rate * work.Task.Share / max(shares, 1)
+		if work.Task.Every > 0 {
+			rate = 1 / work.Task.Every.Seconds()
+		}
+		if work.Run == on {
+			excess += rate * float64(work.Repeat*work.Parallel) * (work.CPU - work.Wait).Seconds()
+		}
+	}
+	return excess > 0
 }
 
 // predict gives a finding the figures that a change would clearly lower: one of its own

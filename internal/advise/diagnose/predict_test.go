@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
@@ -13,13 +12,14 @@ import (
 
 func TestThreadsThatComputeAreNeverRaisedFarPastTheCores(t *testing.T) {
 	for _, c := range []struct {
-		cpu, wait time.Duration
-		most      int
-	}{{60 * ms, 0, 8}, {0, 60 * ms, 60}} {
-		task := scenario.NewTask("hash")
-		task.Run, task.CPU, task.Wait = engine.Threadpool, c.cpu, c.wait
+		hashes float64 // for each lookup
+		most   int
+	}{{10, 8}, {0.01, 60}} {
+		hash, lookup := scenario.NewTask("hash"), scenario.NewTask("lookup")
+		hash.Run, hash.CPU, hash.Share = engine.Threadpool, 60*ms, c.hashes
+		lookup.Run, lookup.Wait = engine.Threadpool, 60*ms
 		s := scenario.New()
-		s.Tasks = []scenario.Task{task}
+		s.Tasks, s.Load.Rate = []scenario.Task{hash, lookup}, 10
 		s.SetCores(2)
 		ladder := (&trials{model: &Model{Scenario: s}}).ladder(&turn{key: libuvThreads, up: true, from: 4})
 		check.Equal(t, "the most threads", slices.Max(ladder), c.most)

@@ -188,7 +188,7 @@ func (g Group) UsualCauses() []Cause {
 	if i := slices.IndexFunc(causes, func(c Cause) bool { return c.Part == engine.PartIO }); i >= 0 && len(g.Calls) > 0 {
 		waited := func(c Call) float64 { return c.PerRequest * float64(c.Wait.Mean) }
 		longest := slices.MaxFunc(g.Calls, func(a, b Call) int { return cmp.Compare(waited(a), waited(b)) })
-		if waited(longest) < 0.1*float64(parts[engine.PartIO]) { // the rest was not followed
+		if 10*longest.Time() < parts[engine.PartIO] { // the rest was not followed
 			return causes
 		}
 		causes[i].Name = longest.Name

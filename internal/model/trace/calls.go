@@ -20,7 +20,8 @@ import (
 // call is STAGE=CPU_MS/WAIT_MS, a space separates those in a row, and "&" joins
 // those at once. One of those that waits for the call N places before it has "@N" after
 // it, or "^N" if it takes over that one's slot. Then comes "~" if the loop turns after it, and
-// "!" if it ends a transaction. A wait that counts from the request's start has ".." before it. No spreadsheet takes that for a date or a formula.
+// "!" if it ends a transaction. No spreadsheet takes that for a date or a formula.
+// A wait that counts from when the request was read has ".." before it.
 
 var errCallForm = errors.New("write each as STAGE=CPU_MS/WAIT_MS, like query=0.2/4.5, with a space between those in a row and & between those at once")
 

@@ -55,7 +55,7 @@ func (t *taskTotals) add(row workload.Row) {
 		return
 	}
 	t.withCalls++
-	for _, call := range *row.Calls {
+	for _, call := range row.Calls.Unqueued() {
 		stage := &t.stages[call.Stage]
 		stage.cpu += float64(call.CPU)
 		stage.wait += float64(call.Wait)

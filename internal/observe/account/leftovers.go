@@ -18,10 +18,13 @@ func (p *process) learnLeavers(samples []sample) {
 	l := p.service.findings.leavers
 	for _, s := range samples {
 		task, isKnown := p.peer.timeline.LeftBy(s.at)
-		if s.task != background || !isKnown || len(l) == maxSites {
+		if s.task != background || !isKnown {
 			continue
 		}
 		code := ownCodeOf(s.stack)
+		if l[code] == nil && len(l) == maxSites {
+			continue
+		}
 		if l[code] == nil {
 			l[code] = map[int]int{}
 		}

@@ -122,7 +122,7 @@ func (m *Model) pollingDoubts(rows []row) (doubts []string) {
 	most := make([]int, len(m.Tasks))
 	for _, r := range rows {
 		stages, sleeps := m.Tasks[r.task].Stages, 0
-		for _, call := range m.calls(r) {
+		for _, call := range m.calls(r).Unqueued() {
 			if stages[call.Stage].activity.Call == Timer {
 				sleeps++
 				polling[r.task] += call.Wait

@@ -21,8 +21,9 @@ func (a *analysis) findDeadlines(isTimer func(*request, *step) bool) {
 		timers[key].add(s, r.isLent)
 	}
 	for _, runs := range timers {
-		if deadline, found := runs.deadline(); found {
-			for _, s := range runs.steps {
+		deadline, found := runs.deadline()
+		for _, s := range runs.steps {
+			if end := (s.from + s.took).duration(); found && (end-deadline).Abs() < deadline/4 { // any other is a sleep of its own
 				s.took, s.until = toMicros(deadline), true
 			}
 		}

@@ -13,6 +13,12 @@ func TestOnlyATimerThatEndsAtAFixedTimeIsSavedAsADeadline(t *testing.T) {
 		isDeadline bool
 	}{
 		{"padding", func(hash time.Duration) time.Duration { return 500*ms - hash }, true},
+		{"padding, but for a few that sleep long", func(hash time.Duration) time.Duration {
+			if hash > 290*ms {
+				return 3 * time.Second
+			}
+			return 500*ms - hash
+		}, true},
 		{"a fixed sleep", func(time.Duration) time.Duration { return 300 * ms }, false},
 		{"a sleep that grows", func(hash time.Duration) time.Duration { return hash }, false},
 	} {
@@ -27,7 +33,10 @@ func TestOnlyATimerThatEndsAtAFixedTimeIsSavedAsADeadline(t *testing.T) {
 		}
 		m := model(t, log, profiled())
 		calls := *m.Replay().Rows[0].Calls
-		if calls[1].Until != tc.isDeadline || calls.Shortest() != 100*ms+tc.timer(100*ms) || m.Caveat != "" {
+		if _, wait := calls.Total(); wait != tc.timer(100*ms) {
+			t.Errorf("%s waits for %v", tc.name, wait)
+		}
+		if calls[1].Until != tc.isDeadline || calls.Shortest() != 100*ms+tc.timer(100*ms) || m.Caveat != "" || m.Fit.Model.Max < m.Fit.Observed.Max*9/10 {
 			t.Errorf("%s is saved as %+v: %s", tc.name, calls, m.Caveat)
 		}
 	}

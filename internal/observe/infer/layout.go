@@ -82,6 +82,9 @@ func (t *stepTable) split(number uint32, onLoop func(*step) bool) (work, elsewhe
 		} else {
 			call.Wait = s.took.duration()
 		}
+		if call.Until {
+			call.Wait -= work.duration()
+		}
 		t.scratch = append(t.scratch, call)
 	}
 	return work, toMicros(t.scratch.Shortest())

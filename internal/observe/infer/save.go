@@ -157,7 +157,7 @@ func (m *Model) restateMeans(s *scenario.Scenario) {
 		if r.steps == 0 {
 			costs[r.task][0].add(r.cpu.duration(), r.wait.duration())
 		}
-		for _, call := range m.calls(r) {
+		for _, call := range m.calls(r).Unqueued() {
 			costs[r.task][call.Stage].add(call.CPU, call.Wait)
 		}
 	}

@@ -45,6 +45,15 @@ func (t *Timeline) leaver(owner probe.UnitID) *unit {
 	return u
 }
 
+// noteTimer reports whether a timer has run before.
+func (l *loop) noteTimer(source int64) (repeats bool) {
+	if l.timers == nil || len(l.timers) == maxSources {
+		l.timers = map[int64]bool{}
+	}
+	repeats, l.timers[source] = l.timers[source], true
+	return repeats
+}
+
 // LeftBy is the task whose unit has left behind the code that had the loop up to an instant. It is that of
 // background work if no unit has, and that of unknown work if it is not known which. It reports whether even that much is known.
 func (t *Timeline) LeftBy(at time.Duration) (task int, isKnown bool) {
@@ -52,7 +61,7 @@ func (t *Timeline) LeftBy(at time.Duration) (task int, isKnown bool) {
 	case s == nil:
 		return 0, false
 	case !s.leftover:
-		return t.tasks.Background(), t.unfollowed.since == 0 || at-t.unfollowed.since > longestAfter // or a unit may have, unseen
+		return t.tasks.Background(), s.callback.repeats || t.unfollowed.since == 0 || at-t.unfollowed.since > longestAfter // or a unit may have, unseen
 	case s.leftBy == nil:
 		return t.tasks.Unknown(), true
 	default:

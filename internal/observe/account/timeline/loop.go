@@ -21,8 +21,9 @@ type loop struct {
 	slices    []*slice
 	long      []*slice // those that are settled, with a lump of work
 	callback  *callback
-	running   probe.UnitID  // whose that seems to be
-	since     time.Duration // when its slice began
+	running   probe.UnitID   // whose that seems to be
+	since     time.Duration  // when its slice began
+	timers    map[int64]bool // that have run, by their sources
 	following bool
 	lastSign  time.Duration // when it last told of something
 
@@ -47,6 +48,7 @@ type callback struct {
 	woke        time.Duration // when it began, or 0 if it was not followed
 	takenUp     time.Duration // when a thread began the call that it answers, or 0
 
+	repeats       bool // it is a timer's that has run before
 	isAnswerNoted bool
 }
 
@@ -85,6 +87,9 @@ func (t *Timeline) woke(f *probe.Woke) {
 	l := &t.loop
 	l.callback = &callback{kind: f.Kind, source: f.Source, ready: period{f.Ready.From, f.Ready.By}, woke: f.At}
 	l.running, t.latest = f.Owner, nil
+	if f.Kind == probe.Timer {
+		l.callback.repeats = l.noteTimer(f.Source)
+	}
 	if f.Owner != probe.Nobody {
 		l.callback.owner, l.callback.answers = t.open[f.Owner], t.places.answered[f.Source]
 	}

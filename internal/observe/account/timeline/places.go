@@ -37,6 +37,7 @@ type Place struct {
 	Frames []probe.SiteFrame
 
 	unknown       bool // its name says only who its peer is
+	hasAnswered   bool // some request, before that ended
 	libraryFrames int
 }
 

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"net/http"
 	"slices"
 	"time"
 
@@ -32,16 +33,22 @@ func (r *request) dropTimeouts(calls []*call) []*call {
 	return kept
 }
 
-// findUnanswered takes a request's calls once they have names. A wait that a timer ended was for
-// any call that went out about as it began, and had no answer.
+// findUnanswered takes a request's calls once they have names. A wait that a timer ended was for a call
+// that had no answer, if that was out for about as long. Since nobody may have been waiting for that
+// one, the request must have failed, or others must have had its answer.
 func (t *Timeline) findUnanswered(r *request, calls []*call) {
 	for _, c := range calls {
 		if c.first.kind != probe.Timer {
+			if c.sent != nil {
+				c.sent.place.hasAnswered = true
+			}
 			continue
 		}
 		isAwaited := func(s *sent) bool {
 			isAnswered := func(later *sent) bool { return later.source == s.source && later.at >= s.at && later.call != nil }
-			return s.place.Protocol != 0 && 2*(c.to-s.at) > c.length() && 2*c.length() > c.to-s.at && !slices.ContainsFunc(r.sent, isAnswered)
+			isAsLong := 2*(c.to-s.at) > c.length() && 2*c.length() > c.to-s.at
+			matters := s.place.hasAnswered || r.status >= http.StatusInternalServerError
+			return s.place.Protocol != 0 && isAsLong && matters && !slices.ContainsFunc(r.sent, isAnswered)
 		}
 		if i := slices.IndexFunc(r.sent, isAwaited); i >= 0 {
 			s := r.sent[i]

@@ -25,8 +25,6 @@ const [mostForNew, mostForNewPile] = [120, 30];
 const mostOwed = 160;
 /** What following the first units has cost is forgiven after this long. They are the dearest, and the least like the later ones. */
 const coldStart = 4000;
-/** A unit that waits for longer, as a long poll does, no longer keeps the hooks on. */
-const longestHold = 5000;
 /** A kind that holds the loop for longer than this borrows that many times faster. */
 const heavy = 1;
 const heldMemory = 0.8;
@@ -36,7 +34,7 @@ const maxKinds = 2000;
 const pileUp = { least: 8, times: 3, mostLoad: 0.6 };
 const openStep = 0.02;
 /** A unit is an outlier if it takes so much longer than its kind usually does. One that was followed explains the rest for a while. */
-const outlier = { least: 50, times: 10, explainsFor: 30_000 };
+const outlier = { least: 50, times: 10, soughtFor: 10_000, explainsFor: 30_000 };
 const usualStep = 1.1;
 
 /**
@@ -77,7 +75,7 @@ function kindOfPath(path) {
  * @property {number} held how long it has lately held the loop
  * @property {number} usual about the median of how long it takes, or 0
  * @property {number} explainedUntil its outliers are
- * @property {boolean} hasUnseenOutliers
+ * @property {number} soughtUntil they are, since one has been missed
  */
 
 class Budget {
@@ -95,7 +93,6 @@ class Budget {
   #quietFrom = 0;
   #usuallyOpen = 0;
   #holders = 0; // the units that are being followed
-  #lastHeld = 0;
   /** @type {number | undefined} when the cold start's cost will be forgiven, or Infinity once it has been */
   #warmFrom;
   /** How long the hooks have taken in all. */
@@ -128,12 +125,11 @@ class Budget {
     if (this.#kinds.size === maxKinds) this.#kinds.clear();
     const known = this.#kinds.get(kind);
     const earned = known ? Math.min(borrowing * (at - known.followed) * Math.max(1, known.held / heavy), mostBorrowed) : 0;
-    const credit = known && !isWanted && !known.hasUnseenOutliers ? earned : Math.max(earned, isInPile ? mostForNewPile : mostForNew);
-    if (!known) this.#kinds.set(kind, { followed: at, held: 0, usual: 0, explainedUntil: 0, hasUnseenOutliers: false });
+    const credit = known && !isWanted && at >= known.soughtUntil ? earned : Math.max(earned, isInPile ? mostForNewPile : mostForNew);
+    if (!known) this.#kinds.set(kind, { followed: at, held: 0, usual: 0, explainedUntil: 0, soughtUntil: 0 });
     if (this.#saved <= -credit) return false;
     if (known) known.followed = at;
     this.#holders++;
-    this.#lastHeld = at;
     callbacks.follow(true);
     return true;
   }
@@ -175,7 +171,7 @@ class Budget {
     known.usual = took > usual ? usual * usualStep : usual / usualStep;
     if (took < outlier.least + outlier.times * usual) return;
     if (callbacks.isFollowing() && callbacks.followingSince() <= began) known.explainedUntil = ended + outlier.explainsFor;
-    known.hasUnseenOutliers = ended > known.explainedUntil;
+    known.soughtUntil = ended > known.explainedUntil ? ended + outlier.soughtFor : 0;
   }
 
   /**
@@ -201,9 +197,8 @@ class Budget {
       this.#saved = Math.max(0, this.#saved);
       this.#warmFrom = Infinity;
     }
-    const isHeld = this.#holders > 0 && at - this.#lastHeld < longestHold;
     const awaitsSequel = at - length < callbacks.sequelDue(); // the heartbeat may run just before that timer
-    callbacks.follow(this.#saved > 0 || isHeld || awaitsSequel);
+    callbacks.follow(this.#saved > 0 || this.#holders > 0 || awaitsSequel);
   }
 }
 

@@ -162,10 +162,9 @@ function wake(woken) {
  * @param {number} at
  */
 function nextInLine(socket, replies, at) {
-  // One that asked before the hooks last came on may have had its reply unseen.
-  const mayAwait = (/** @type {import('./units.cjs').Unit} */ unit) => unit.isOpen && (unit.asked?.get(socket) ?? Infinity) >= followingSince;
-  for (const { unit, asked: when } of replies.tidy(at, mayAwait)) {
-    if (unit.asked?.get(socket) === when) unit.asked.delete(socket); // so no later callback seems to answer it
+  replies.seeFrom(followingSince);
+  for (const { unit, asked: when } of replies.tidy(at)) {
+    if (unit?.asked?.get(socket) === when) unit.asked.delete(socket); // so no later callback seems to answer it
   }
   return replies.read(at, /** @type {any} */ (executionAsyncResource()).bytesRead);
 }
@@ -387,15 +386,18 @@ function conclude(unit, at) {
 function awaitReply(socket, unit, call) {
   const earlier = socket.owner;
   socket.owner = unit;
-  if (!unit?.isOpen) return seen;
-  const isBusy = earlier !== unit && !socket.lease && Number(earlier?.asked?.get(socket)) > Math.max(socket.woke, followingSince);
-  if (call && !call.isUnknown && isBusy && earlier && !socket.replies) {
-    socket.replies = new Replies();
-    socket.replies.add(earlier, Number(earlier.asked?.get(socket)));
+  if (unit?.isOpen) {
+    const earlierAsked = Number(earlier?.asked?.get(socket));
+    const isBusy = earlier !== unit && !socket.lease && earlierAsked > Math.max(socket.woke, followingSince);
+    if (call && !call.isUnknown && isBusy && !socket.replies) {
+      socket.replies = new Replies();
+      socket.replies.add(earlier, earlierAsked);
+    }
+    if (!unit.asked || unit.asked.size === maxAsked) unit.asked = new Map();
+    unit.asked.set(socket, seen);
   }
-  if (!unit.asked || unit.asked.size === maxAsked) unit.asked = new Map();
-  unit.asked.set(socket, seen);
   if (call?.isPipelined) socket.replies ??= new Replies();
+  socket.replies?.seeFrom(followingSince);
   socket.replies?.add(unit, seen, call?.isPipelined && !call.blocks);
   return seen;
 }

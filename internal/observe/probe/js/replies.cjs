@@ -9,7 +9,7 @@
 
 /**
  * @typedef {object} Wait
- * @property {Unit} unit
+ * @property {Unit | undefined} unit
  * @property {number} asked
  * @property {number} readsLeft within which it will have been answered
  * @property {number} answeredAt or 0
@@ -34,22 +34,33 @@ class Replies {
   #answered = [];
   #bytesRead = 0;
   #readAt = 0;
+  #knownFrom = 0;
   /** The least that a unit has been seen to wait. */
   #roundTrip = Infinity;
 
-  /** @returns {Unit | undefined} the one whose reply comes next */
+  /** The open unit whose reply comes next. */
   get next() {
-    return this.#open[0]?.unit;
+    return this.#open.find(({ unit }) => unit?.isOpen)?.unit;
   }
 
   /**
-   * @param {Unit} unit
+   * Takes the instant from which calls and reads have been seen. An earlier call may have had its reply, or may still be ahead.
+   * @param {number} at
+   */
+  seeFrom(at) {
+    if (this.#knownFrom === at) return;
+    this.#knownFrom = at;
+    this.#open = this.#open.filter(({ asked }) => asked >= at);
+  }
+
+  /**
+   * @param {Unit | undefined} unit
    * @param {number} asked
    * @param {boolean} [isBatched] its server answers it together with those that it has read by then
    */
   add(unit, asked, isBatched) {
     const last = this.#open.at(-1);
-    const ahead = last?.readsLeft ?? 0;
+    const ahead = last?.readsLeft ?? (this.#readAt < this.#knownFrom ? mostReads : 0);
     const readsLeft = isBatched && ahead < Infinity ? Math.min(ahead + 1, mostReads) : Infinity;
     if (last?.unit === unit) this.#open.pop();
     if (this.#open.length < maxAwaiting) this.#open.push({ unit, asked, readsLeft, answeredAt: 0 });
@@ -72,13 +83,13 @@ class Replies {
   }
 
   /**
-   * Takes out of the line those that no longer wait.
+   * Takes out of the line those that no longer wait, as a read begins.
    * @param {number} at
-   * @param {(unit: Unit) => boolean} mayAwait
    * @returns {Wait[]} those that were answered long enough ago to be sure of it
    */
-  tidy(at, mayAwait) {
-    while (this.#open.length > 0 && !mayAwait(this.#open[0].unit)) this.#open.shift();
+  tidy(at) {
+    while (this.#open[0]?.readsLeft === Infinity && !this.#open[0].unit?.isOpen) this.#open.shift();
+    if (this.#open.length === 0) return []; // so this read may be for one of those after all
     const sure = this.#answered.findLastIndex((wait) => at > wait.answeredAt + doubt + 2 * this.#roundTrip);
     return this.#answered.splice(0, sure + 1);
   }

@@ -16,6 +16,8 @@ const maxOpen = 65_536; // further units are not reported
 const flags = { followed: 1, newConnection: 2 };
 /** A unit whose client has left is given this long to finish its work. */
 const abandonedPatience = 10_000;
+/** A unit that is open for longer, as a stream or a long poll is, no longer keeps the hooks on. */
+const longestHold = 5000;
 
 /** How a route's name is made. facts.go has the same list. */
 const routes = /** @type {const} */ ({
@@ -188,10 +190,15 @@ function close(unit, at, status, inOneTurn) {
 }
 
 /**
- * Node publishes nothing when a client hangs up, so this looks for those. Their work goes on.
+ * Lets go of the hooks for units that have been open for long. Node publishes nothing when a client
+ * hangs up, so this also looks for those. Their work goes on.
  * @param {number} at
  */
 function sweep(at) {
+  for (const unit of open.filter(({ holdsHooks, began }) => holdsHooks && at - began > longestHold)) {
+    unit.holdsHooks = false;
+    budget.release();
+  }
   for (const unit of open.filter(({ connection }) => connection?.destroyed)) {
     abandon(unit, at);
     if (at - unit.abandonedAt > abandonedPatience) close(unit, at, 0, false);

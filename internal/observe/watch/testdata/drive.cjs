@@ -26,12 +26,13 @@ exports.serve = (mix, handle, options = {}) => {
   server.listen(0, '127.0.0.1', () => start('client', server.address().port, mix, options).on('exit', () => process.exit()));
 };
 
-/** Resolves to the port of a backend that answers after ms, and takes connectMs over a new connection. */
+/** Resolves to the port of a backend that answers after ms, unless the query is ?hang, and takes connectMs over a new connection. */
 exports.backend = async (ms, connectMs = 0) => (await once(start('backend', ms, connectMs), 'message'))[0];
 
 function backend(ms, connectMs) {
   process.on('disconnect', () => process.exit());
   const answer = (socket, request) => {
+    if (/\?hang /.test(request)) return;
     const closing = /connection: close/i.test(request);
     socket[closing ? 'end' : 'write'](`HTTP/1.1 200 OK\r\nContent-Length: 2\r\n${closing ? 'Connection: close\r\n' : ''}\r\nok`);
   };
