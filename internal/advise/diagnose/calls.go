@@ -257,6 +257,14 @@ func (q *inquiry) claimWaitsForLocks(f *finding, task *Task) {
 // writes matches the calls whose order is likely to matter.
 var writes = regexp.MustCompile(`^(?i:INSERT|UPDATE|DELETE|MERGE|REPLACE|BEGIN|START|COMMIT|PUT|PATCH|findAndModify)\b`).MatchString
 
+// mayBeInTransaction goes by its route's other queries too, since a pool that has no adapter shows no kept connection.
+func (c *Call) mayBeInTransaction() bool {
+	beginsUnseen := func(other *Call) bool {
+		return (other.Name == "BEGIN" || other.Name == "START") && 2*other.Units >= c.Units && 2*other.InTransaction < other.Count
+	}
+	return 2*c.InTransaction >= c.Count || c.Class == SQL && slices.ContainsFunc(c.Task.Calls, beginsUnseen)
+}
+
 // findSerialCalls looks for reads of like length that a route makes one after another. Two
 // of different kinds are left alone, since the second so often needs the first's answer.
 func (q *inquiry) findSerialCalls() {
@@ -265,7 +273,7 @@ func (q *inquiry) findSerialCalls() {
 		leastGain = 0.3 // of the route's latency
 	)
 	isSerial := func(c *Call) bool {
-		canOverlap := c.Class != Libuv && (c.Class != Timer || c.repeats() < 1.5) && !writes(c.Name) && 2*c.InTransaction < c.Count
+		canOverlap := c.Class != Libuv && (c.Class != Timer || c.repeats() < 1.5) && !writes(c.Name) && !c.mayBeInTransaction()
 		return canOverlap && c.Count >= fewestCalls && c.Alone >= 0.8 && 2*c.Units >= c.Task.Units && c.Wait.P50.Duration() >= leastWait
 	}
 	for _, calls := range grouped(q.unclaimed(isSerial), func(c *Call) *Task { return c.Task }) {

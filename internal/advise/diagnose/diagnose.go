@@ -71,6 +71,7 @@ func inquire(e *Evidence, crowded map[string]bool) []*finding {
 	q.findMemoryFaults()
 	q.findShortageOfCores()
 	q.findFullLoop()
+	q.findBacklogs()
 	for _, f := range q.findings {
 		f.Cost = stats.Millis((f.cost / time.Duration(max(e.Requests(), 1))).Round(time.Microsecond))
 		if f.vary != "" {

@@ -97,7 +97,12 @@ func TestEachCauseHasOneEntryWithItsOwnCure(t *testing.T) {
 			call := t.calls(Backend, "GET tax:80", 1, 30*ms)
 			call.Holding = map[string]time.Duration{"pg": call.Elapsed}
 		}, "long-transaction", "Its UPDATE a waits 90 ms, probably for rows"},
-		"a loop that polls": {func(_ *Evidence, t *Task) { t.calls(Timer, "setTimeout", 4, 50*ms) }, "sleep-loop", "about 4 times and for 200 ms"},
+		"a worker that takes too few jobs": {func(_ *Evidence, t *Task) {
+			t.calls(Backend, "GET pdf:80", 1, 40*ms)
+			t.Slots, t.Backlog = 1, 600*300*ms
+		}, "jobs-queued", "waits 300 ms in its queue, and then takes 41 ms. Its worker runs 1 at a time. Raise the Worker's concurrency"},
+		"one whose jobs compute": {func(_ *Evidence, t *Task) { t.Slots, t.Backlog = 1, 600*300*ms }, "jobs-queued", "more concurrency would not help"},
+		"a loop that polls":      {func(_ *Evidence, t *Task) { t.calls(Timer, "setTimeout", 4, 50*ms) }, "sleep-loop", "about 4 times and for 200 ms"},
 		"a backend that hangs at times": {func(_ *Evidence, t *Task) {
 			call := t.calls(Backend, "GET prices:80", 1, 85*ms)
 			call.Unanswered = 24
@@ -343,4 +348,23 @@ func TestATimersWorkDoesNotGrowWithTheTrafficInTheHeadroom(t *testing.T) {
 	e.Tasks = append(e.Tasks, &Task{Name: "background", Background: true, Loop: e.Fixed})
 	room := headroom(e)
 	check.Equal(t, "headroom", room, &report.Headroom{Limit: theLoop, Use: 0.31, Factor: 40})
+}
+
+func TestQueriesOfATransactionAreNotMadeSideBySideThoughItsPoolIsUnknown(t *testing.T) {
+	e, task := service()
+	task.calls(SQL, "SELECT a", 1, 16*ms)
+	task.calls(SQL, "SELECT b", 1, 16*ms)
+	check.Equal(t, "causes with no transaction", len(Measured(e)), 1)
+	task.calls(SQL, "BEGIN", 1, ms)
+	check.Equal(t, "causes with one", len(Measured(e)), 0)
+}
+
+func TestAHealthyServiceIsToldOfALongCallAndOfABusyWorker(t *testing.T) {
+	e, task := service()
+	task.calls(Backend, "GET auth:80", 1, 250*ms)
+	text, _ := Summary(e, Measured(e))
+	check.Contains(t, text, "Most of GET /a's time is GET auth:80, which takes 250 ms.")
+	task.Slots = 10
+	text, _ = Summary(e, Measured(e))
+	check.Contains(t, text, "The worker of GET /a is the nearest limit, at 25% busy")
 }

@@ -60,6 +60,8 @@ type Task struct {
 	Held        time.Duration               // the usual one of those, weighted by time as lag is, or 0
 	Chunked     time.Duration               // the part of Loop that went on lists in the exported module
 	Unexplained time.Duration               // its waiting for what was not followed
+	Backlog     time.Duration               // for which its jobs waited for their worker, outside the process
+	Slots       int                         // how many of those the worker runs at once, or 0 if they are no jobs
 	// Delays are how long requests waited in each queue while this task had what they wanted.
 	Delays map[engine.Queue]time.Duration
 	Calls  []*Call

@@ -62,7 +62,19 @@ func summary(e *Evidence, advice []report.Advice) (string, *report.Headroom) {
 	}
 	text := fmt.Sprintf("The service is healthy: no cause of waiting stands out. %s is the nearest limit, at %s busy, which leaves room for about %s times this traffic before queues grow.",
 		format.Capitalised(room.Limit), format.Percent(room.Use), format.Number(room.Factor))
-	return text + unseen(e), room
+	return text + longestCall(e) + unseen(e), room
+}
+
+// longestCall tells of the call that takes the most time, if it is long and most of its route's. It is too short to be a fault, but may be what the user came for.
+func longestCall(e *Evidence) string {
+	calls := slices.DeleteFunc(e.calls(), func(c *Call) bool {
+		return c.Count < fewestCalls || c.Wait.P50.Duration() < SlowUnit || 2*c.own() < c.Task.latency()
+	})
+	if len(calls) == 0 {
+		return ""
+	}
+	c := slices.MaxFunc(calls, func(a, b *Call) int { return cmp.Compare(a.own(), b.own()) })
+	return fmt.Sprintf(" Most of %s's time is %s%s%s, which takes %v.", c.Task.Name, c.Name, in(c.site()), at(c.site()), c.Wait.P50)
 }
 
 // unseen says what could still be wrong with a healthy service.
@@ -114,6 +126,11 @@ func headroom(e *Evidence) *report.Headroom {
 	consider("libuv's pool of threads", e.ofTime(onLibuv/time.Duration(max(e.Threads, 1))), 0)
 	for _, pool := range e.Pools {
 		consider("the pool "+pool.Name, e.useOf(pool), 0)
+	}
+	for _, t := range e.Tasks {
+		if t.Slots > 0 {
+			consider("the worker of "+t.Name, e.ofTime(t.latency()/time.Duration(t.Slots)), 0)
+		}
 	}
 	room.Factor = round(min(max(room.Factor, 1), farthest))
 	if room.Factor >= 3 {

@@ -39,6 +39,9 @@ func (q *inquiry) addSlowCalls(calls []*Call, isOfTail bool, crowded map[string]
 	if isOfTail {
 		waits, wait, usually = "sometimes waits", first.served().P99, fmt.Sprintf(" That is its p99, and it usually takes %v.", first.Wait.P50)
 	}
+	if 2*first.Units < first.Task.Units && !isOfTail {
+		usually = fmt.Sprintf(" Only %s of its requests make it.", format.Percent(ratio(first.Units, first.Task.Units)))
+	}
 	f := q.claim(about("slow-call", wait.Duration(), remedy.slow), calls, (*Call).own)
 	f.Headline = fmt.Sprintf("%s %s %v for %s", f.Tasks[0], waits, wait, first.Name)
 	f.Cause = fmt.Sprintf("%s %s %v for one call, %s%s.%s%s", subject(f.Tasks), waits, wait, first.Name, in(f.Function), usually, q.victims(q.delaysBy, calls))

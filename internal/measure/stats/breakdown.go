@@ -192,6 +192,10 @@ func (g Group) UsualCauses() []Cause {
 			return causes
 		}
 		causes[i].Name = longest.Name
+		if longest.Behind != "" && longest.Resource == "" && longest.Queued.Mean > longest.Wait.Mean {
+			causes[i].Name += ", behind " + longest.Behind
+			return causes
+		}
 		if longest.PerRequest >= 1.5 {
 			causes[i].Name += fmt.Sprintf(" ×%.0f", longest.PerRequest)
 		}

@@ -44,6 +44,7 @@ func (b *Book) Evidence(w Window) *diagnose.Evidence {
 		loop := own.loop - time.Duration(overstated*float64(own.lentLoop)) + max(0, own.adopted.total()-own.lent.total())
 		entry := &diagnose.Task{
 			Name: names[task], Background: task >= firstUnrouted, Units: own.units, Parts: own.parts, Slow: own.slow, Loop: loop, Held: holds.mean(),
+			Backlog: own.backlog, Slots: own.slots,
 			Unexplained: own.unexplained, Chunked: own.chunked, Delays: own.delays, Code: own.code, InHolds: own.inHolds, Blocking: holds.total(), Calls: calls[names[task]],
 		}
 		for _, call := range entry.Calls {

@@ -30,22 +30,23 @@ type process struct {
 	listened time.Duration // on its own clock
 	closed   bool
 
-	now       time.Duration
-	due       time.Duration // its next heartbeat
-	loop      engine.LoopState
-	pace      float64       // how busy the loop was between the last two messages
-	sampled   time.Duration // the first instant of the grid with no sample
-	lastBeat  *probe.Beat
-	busy      time.Duration // in all, by that heartbeat
-	wakeCost  time.Duration // what it takes the thread to wake for a heartbeat and a sample
-	cpu       time.Duration // the total at the last message
-	frozen    time.Duration // by its quota
-	throttle  struct{ total, awaitingCore time.Duration }
-	open      int
-	survey    probe.Survey
-	threads   []probe.Thread
-	lanes     lanes
-	onWorkers time.Duration // the time of all units' tasks there
+	now        time.Duration
+	due        time.Duration // its next heartbeat
+	loop       engine.LoopState
+	pace       float64       // how busy the loop was between the last two messages
+	sampled    time.Duration // the first instant of the grid with no sample
+	lastBeat   *probe.Beat
+	busy       time.Duration // in all, by that heartbeat
+	wakeCost   time.Duration // what it takes the thread to wake for a heartbeat and a sample
+	cpu        time.Duration // the total at the last message
+	frozen     time.Duration // by its quota
+	throttle   struct{ total, awaitingCore time.Duration }
+	open       int
+	survey     probe.Survey
+	threads    []probe.Thread
+	lanes      lanes
+	onWorkers  time.Duration // the time of all units' tasks there
+	hasBacklog bool          // some job has waited long for its worker
 
 	resources []int           // the service's index for each of the timeline's pools
 	counted   engine.Snapshot // what the service's totals have of it

@@ -12,6 +12,7 @@ import (
 const (
 	cannotFollow   = "this Node's hooks could end the process at a stack overflow, so the probe did not see what requests wait for"
 	lostMessages   = "some of the probe's messages were lost"
+	jobsQueued     = "jobs waited in their queue, which the model lacks"
 	poolStoodStill = "a pool had stopped giving connections back, which the model's never does"
 )
 
@@ -47,6 +48,9 @@ func (p *process) profileAfter(earlier *infer.Profile) *infer.Profile {
 	}
 	if t.HasStoodStill() {
 		profile.Doubts = append(profile.Doubts, poolStoodStill)
+	}
+	if p.hasBacklog {
+		profile.Doubts = append(profile.Doubts, jobsQueued)
 	}
 	slices.Sort(profile.Doubts)
 	profile.Doubts = slices.Compact(profile.Doubts)

@@ -35,6 +35,8 @@ type taskTally struct {
 	loop, chunked time.Duration
 	lentLoop      time.Duration // the part of loop that is by examples
 	unexplained   time.Duration
+	backlog       time.Duration // of its jobs
+	slots         int           // of their worker
 	// holds are those that were followed. The others are known by examples, and by their samples.
 	holds, lent, adopted holds
 	delays               map[engine.Queue]time.Duration // of requests, behind this task
@@ -103,6 +105,8 @@ func (t *tally) addUnit(unit *timeline.Unit, isLent bool, from *sources) {
 	own.units++
 	own.loop += unit.CPU
 	own.unexplained += unit.Unexplained
+	own.backlog += unit.Backlog
+	own.slots = unit.Slots
 	counted := &own.holds
 	if isLent {
 		own.lentLoop += unit.CPU
@@ -213,6 +217,8 @@ func (t *taskTally) merge(other *taskTally) {
 	t.lentLoop += other.lentLoop
 	t.slow.Add(other.slow)
 	t.unexplained += other.unexplained
+	t.backlog += other.backlog
+	t.slots = max(t.slots, other.slots)
 	t.holds, t.lent, t.adopted = t.holds.plus(other.holds), t.lent.plus(other.lent), t.adopted.plus(other.adopted)
 	for part, d := range other.parts {
 		t.parts[part] += d

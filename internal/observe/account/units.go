@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
+	"github.com/tuneloop/tuneloop/internal/advise/diagnose"
 	"github.com/tuneloop/tuneloop/internal/measure/verdict"
 	"github.com/tuneloop/tuneloop/internal/observe/account/timeline"
 	"github.com/tuneloop/tuneloop/internal/observe/infer"
@@ -142,6 +143,7 @@ func (p *process) addUnit(unit timeline.Unit) {
 	s.whole.tallies.now().addUnit(&unit, isLent, &p.peer.sources)
 	s.whole.tallies.now().ended.add(unit.Outcome, p.peer.live.Module)
 	p.attempts++
+	p.hasBacklog = p.hasBacklog || unit.Backlog >= diagnose.SlowUnit
 	s.whole.Ended(unit.Result)
 	s.meter.Ended(unit.Result)
 	request := verdict.Request{Task: unit.Task, Latency: unit.At - unit.Due, CPU: unit.CPU, Calls: len(unit.Calls), Failed: unit.Outcome != engine.Completed}

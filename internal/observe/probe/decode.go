@@ -68,6 +68,7 @@ var decoders = [...]func(c *cells, text string) Fact{
 	},
 	21: func(_ *cells, text string) Fact { return &Unknown{text} },
 	22: func(c *cells, _ string) Fact { return &TakenUp{c.time(0), int64(c[1])} },
+	23: func(c *cells, _ string) Fact { return &Fetched{c.unit(0), c.time(1), int(c[2])} },
 }
 
 var errCutShort = errors.New("a fact is cut short")

@@ -238,6 +238,13 @@ type TakenUp struct {
 	Source int64
 }
 
+// Fetched says that a unit is a job, which a worker has taken from a queue outside the process.
+type Fetched struct {
+	Unit   UnitID
+	Waited time.Duration // there, while the worker had no room
+	Slots  int           // how many the worker runs at once
+}
+
 // A SiteFrame is one of those that led to a place. Its lines and columns count from 1.
 type SiteFrame struct {
 	Place, Depth           int // a depth of 0 begins them afresh
@@ -277,5 +284,6 @@ func (f *Listed) instants(visit visitor)    { each(visit, &f.At, &f.From) }
 func (*Place) instants(visitor)             {}
 func (f *Called) instants(visit visitor)    { visit(&f.At) }
 func (f *TakenUp) instants(visit visitor)   { visit(&f.Queued) }
+func (*Fetched) instants(visitor)           {}
 func (*SiteFrame) instants(visitor)         {}
 func (*Unknown) instants(visitor)           {}

@@ -15,6 +15,9 @@ import (
 // for that to count as a transaction.
 const longHold = 10 * time.Millisecond
 
+// mostContested is the most that one call is taken to have waited for a core. A longer one is mostly asleep, or would wait as long again.
+const mostContested = 10 * time.Millisecond
+
 // A call is something that a request waited for.
 type call struct {
 	infer.Step
@@ -175,8 +178,12 @@ func (t *Timeline) newCall(r *request, v *visit, left time.Duration) *call {
 	c := &call{period: period{asked, v.from}, first: v, last: v}
 	// The visit that asked is replayed whole before the call, so a wait counts from its end.
 	asking := sort.Search(len(r.visits)-1, func(i int) bool { return r.visits[i].to >= asked })
-	c.began = min(max(r.visits[asking].to, v.takenUp), v.from)
-	c.queued = max(0, c.began-r.visits[asking].to) // for a thread
+	made := r.visits[asking].to
+	if r.visits[asking].from > asked { // a pool sent it, in the callback of whoever gave the connection back
+		made = asked
+	}
+	c.began = min(max(made, v.takenUp), v.from)
+	c.queued = max(0, c.began-made) // for a thread
 	c.Kind, c.Yields = infer.Wait, true
 	switch v.kind {
 	case probe.Socket:
@@ -201,7 +208,7 @@ func (t *Timeline) newCall(r *request, v *visit, left time.Duration) *call {
 	came = period{min(max(came.from, c.began), v.from), min(max(came.to, c.began), v.from)}
 	c.Took, c.Unsure = came.to-c.began, max(0, came.length())
 	if v.kind == probe.Socket { // a server on this machine may have been waiting for the loop's core
-		c.Unsure = min(c.Took, c.Unsure+t.contested(period{c.began, came.from}))
+		c.Unsure = min(c.Took, c.Unsure+min(t.contested(period{c.began, came.from}), mostContested))
 	}
 	return c
 }

@@ -151,6 +151,8 @@ func (t *Timeline) Add(facts probe.Facts) {
 			t.begin(f)
 		case *probe.Routed:
 			t.route(f)
+		case *probe.Fetched:
+			t.fetch(f)
 		case *probe.Abandoned:
 			t.abandon(f)
 		case *probe.Ended:

@@ -137,6 +137,14 @@ func TestAWaitForAConnectionIsNoCallThoughTheGrantCameBeforeTheRequestWentOn(t *
 	check.Equal(t, "its wait for the connection", u.Breakdown.Parts[engine.PartResource], 19*ms)
 }
 
+func TestACallThatAPoolSendsInAnothersCallbackHasItsWholeWait(t *testing.T) {
+	s := newScript(t, &probe.Queue{Number: 1, Name: "undici", Size: 1})
+	s.request(2, 2, 2, 3, &probe.Asked{At: 5 * ms / 2, Lease: 2, Queue: 1, Unit: 2})
+	s.callback(probe.Nobody, 20, 22, probe.Socket, 0, &probe.Granted{At: 21 * ms, Lease: 2})
+	s.callback(2, 35, 36, probe.Socket, 21, &probe.Released{At: 36 * ms, Lease: 2})
+	check.Equal(t, "its call", s.end(2, 200).Steps[1], step(infer.Query, "undici", 14*ms))
+}
+
 func TestAWaitThatATimeoutEndsIsForTheCallThatHadNoAnswer(t *testing.T) {
 	const call, sleep, timer = 1, 2, socket + 1
 	for _, c := range []struct {

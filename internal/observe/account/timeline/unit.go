@@ -35,6 +35,7 @@ type unit struct {
 	status         int
 	followed       bool // all its slices are known
 	newConnection  bool
+	fetched        probe.Fetched
 
 	task    int
 	counted bool // it has its task
@@ -55,6 +56,9 @@ type Unit struct {
 	Began         time.Duration
 	Status        int
 	NewConnection bool
+	// Backlog is how long a job waited for one of its worker's Slots. That is no part of its latency.
+	Backlog time.Duration
+	Slots   int
 	// CutShort says that it never did all its work, since it timed out in a queue or was still open.
 	CutShort bool
 	// WasDropped says that it was followed for only a part of its time.
@@ -131,6 +135,12 @@ func (t *Timeline) route(f *probe.Routed) {
 	}
 }
 
+func (t *Timeline) fetch(f *probe.Fetched) {
+	if u := t.open[f.Unit]; u != nil {
+		u.fetched = *f
+	}
+}
+
 func (t *Timeline) abandon(f *probe.Abandoned) {
 	if u := t.open[f.Unit]; u != nil {
 		u.abandoned = max(f.At, 1)
@@ -175,7 +185,7 @@ func (t *Timeline) taskOf(u *unit, matters bool) int {
 }
 
 func (t *Timeline) explain(u *unit) Unit {
-	e := Unit{Began: u.began, Status: u.status, NewConnection: u.newConnection, CutShort: u.status == 0}
+	e := Unit{Began: u.began, Status: u.status, NewConnection: u.newConnection, CutShort: u.status == 0, Backlog: u.fetched.Waited, Slots: u.fetched.Slots}
 	e.Task, e.Priority, e.Due, e.At, e.Outcome = u.task, engine.Normal, min(u.arrived, u.began), u.ended, u.outcome()
 	if e.Outcome != engine.Completed && e.Outcome != engine.Unfinished {
 		e.Miss.Reason = engine.ReasonError

@@ -27,6 +27,7 @@ const fact = /** @type {const} */ ({
   frame: 20,
   unknown: 21,
   takenUp: 22,
+  fetched: 23,
 });
 
 /** This holds half a second of the busiest server's facts. */
