@@ -30,8 +30,10 @@ func Run(ctx context.Context, f feed.Feed, options dashboard.Options) error {
 	// Signals come through ctx. Bubble Tea's own handler would wait for ever to
 	// deliver one to a program that ctx has just ended.
 	guarded := &guard{model: m}
-	program := tea.NewProgram(guarded, tea.WithContext(ctx), tea.WithoutSignalHandler(),
+	program := tea.NewProgram(guarded, tea.WithoutSignalHandler(),
 		tea.WithAltScreen(), tea.WithMouseCellMotion(), tea.WithFPS(paintsPerSecond))
+	// Given ctx itself, it would close its input while another goroutine still reads that.
+	defer context.AfterFunc(ctx, program.Quit)()
 	defer reportContinues(program)()
 	_, err := program.Run()
 	if ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) {
