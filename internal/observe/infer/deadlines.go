@@ -47,7 +47,7 @@ func (t *timerRuns) add(s *step, isLent bool) {
 // deadline is when the timer ends, if that varies far less than its length does. Only the middle
 // of each counts, since a request that lay in its socket seems to end later.
 func (t *timerRuns) deadline() (deadline time.Duration, found bool) {
-	const steadier = 2
+	const steadier = 3
 	spread := func(times []micros) time.Duration { return quantile(times, 0.7) - quantile(times, 0.2) }
-	return quantile(t.ends, 0.5), len(t.ends) > enough && spread(t.lengths) > steadier*(spread(t.ends)+blur)
+	return quantile(t.ends, 0.5), len(t.ends) >= enough && spread(t.lengths) > steadier*(spread(t.ends)+blur)
 }
