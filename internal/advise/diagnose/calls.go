@@ -59,17 +59,22 @@ func (q *inquiry) claimBy(delaysBy blame, a report.Advice, calls []*Call, saved 
 	f := &finding{Advice: a}
 	f.Call, f.Resource, f.Function = calls[0].Name, calls[0].Resource, calls[0].site()
 	for _, c := range calls {
-		q.claimed[c] = f
-		f.cost += saved(c) + c.Delays
-		for queue, delay := range delaysBy(c) {
-			f.cost += delay
-			q.explained[queue] += delay
-		}
+		q.assign(c, f, saved(c)+c.Delays, delaysBy(c))
 		if !slices.Contains(f.Tasks, c.Task.Name) {
 			f.Tasks = append(f.Tasks, c.Task.Name)
 		}
 	}
 	return q.add(f)
+}
+
+// assign gives a call to a finding, with what it costs and the waiting in each queue that it explains.
+func (q *inquiry) assign(c *Call, f *finding, cost time.Duration, delays map[engine.Queue]time.Duration) {
+	q.claimed[c] = f
+	f.cost += cost
+	for queue, delay := range delays {
+		f.cost += delay
+		q.explained[queue] += delay
+	}
 }
 
 // delaysBy is a call's part of the waiting that its task causes in each queue.
@@ -243,12 +248,7 @@ func (q *inquiry) claimWaitsForLocks(f *finding, task *Task) {
 		return c.Task == task && locksRows(c.Name) && 2*c.InTransaction > c.Count && c.Wait.P99 >= 3*c.Wait.P50 && (q.isSlow(c) || q.isSlowAtTimes(c))
 	}
 	for _, c := range q.unclaimed(isLocking) {
-		q.claimed[c] = f
-		f.cost += c.own()
-		for queue, delay := range q.delaysBy(c) {
-			f.cost += delay
-			q.explained[queue] += delay
-		}
+		q.assign(c, f, c.own(), q.delaysBy(c))
 		f.Cause += fmt.Sprintf(" Its %s waits %v, probably for rows that others of those transactions have locked.", c.Name, c.Wait.Mean)
 		f.rewrite, f.vary = nil, anotherFolder // the model has no locks
 	}

@@ -76,7 +76,7 @@ func (t *Task) leaverOf(f report.Function) string {
 	var total time.Duration
 	routes := map[string]time.Duration{}
 	for stack, d := range t.Code {
-		if f.Name == "" || slices.ContainsFunc(stack.Path(), func(frame *stacks.Frame) bool { return frame.Function == f }) {
+		if f.Name == "" || passesThrough(stack, f) {
 			total += d
 			routes[t.LeftBy[stack]] += d
 		}
@@ -85,6 +85,10 @@ func (t *Task) leaverOf(f report.Function) string {
 		return route
 	}
 	return ""
+}
+
+func passesThrough(stack *stacks.Frame, f report.Function) bool {
+	return slices.ContainsFunc(stack.Path(), func(frame *stacks.Frame) bool { return frame.Function == f })
 }
 
 // A Call is one kind that a task makes.

@@ -182,7 +182,7 @@ var callsNode = regexp.MustCompile(`Sync\b|\b(spawn|exec|execFile|fork|require|i
 func writtenIn(f report.Function, times stacks.Times, pattern *regexp.Regexp) (site report.Function, found bool) {
 	callees := map[report.Function]bool{}
 	for stack := range times {
-		if slices.ContainsFunc(stack.Path(), func(frame *stacks.Frame) bool { return frame.Function == f }) {
+		if passesThrough(stack, f) {
 			callees[stack.Site()] = true
 		}
 	}

@@ -230,12 +230,12 @@ func (t *callTable) sites() map[callKey]site {
 		var s site
 		s.own, s.caller = row.sources.siteOf(row.place)
 		sites[key] = s
+		if s.caller.Name == "" || row.class != diagnose.SQL && row.class != diagnose.Backend {
+			continue
+		}
 		h, call := helper{site: s.own}, fmt.Sprint(key.name, key.variant)
 		if row.class == diagnose.Backend {
 			h.task, call = key.task, fmt.Sprintf("%p", key.place)
-		}
-		if s.caller.Name == "" || row.class != diagnose.SQL && row.class != diagnose.Backend {
-			continue
 		}
 		if made[h] == nil {
 			made[h] = map[report.Function]string{}
