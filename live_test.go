@@ -49,20 +49,20 @@ func TestTheRunningShopIsCuredFromTheKeyboard(t *testing.T) {
 		term.await(knob + ` \d+ → ` + value + ` `)
 	}
 
-	histories := func() string { return s.load(port, "{ history: 1 }", "500 0.2") }
-	before := histories()
-	term.await(`pg size +2 `)
-	set("pg size", "20")
-	s.halves("history", "p99", before, histories())
-
-	// The reports come much faster than any machine makes them, so the last health checks wait behind nearly all of them.
-	// The median would depend on how many came before the first report had its rows.
-	reports := func() string { return s.load(port, "{ health: 1, report: 1 }", "200 0.2") }
-	before = reports()
+	// No chunk size divides the parsing of a report's rows, so this comes first, while two connections let only two
+	// replies into a turn. The traffic lasts long enough that most health checks come while reports are being made.
+	reports := func() string { return s.load(port, "{ health: 1, report: 1 }", "100 0.8") }
+	before := reports()
 	term.await(`chunk size +20000 `)
 	term.press("[[[[[[[[")
 	term.await(`chunk size +50 `)
-	s.halves("health", "p99", before, reports())
+	s.halves("health", "p50", before, reports())
+
+	histories := func() string { return s.load(port, "{ history: 1 }", "500 0.2") }
+	before = histories()
+	term.await(`pg size +2 `)
+	set("pg size", "20")
+	s.halves("history", "p99", before, histories())
 
 	logins := func() string { return s.load(port, "{ login: 1 }", "2000 0.005") }
 	refused := regexp.MustCompile(`errors \d+, the first: login, status 503`)
