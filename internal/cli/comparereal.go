@@ -85,7 +85,7 @@ func (a *app) compareCommands(cmd *cobra.Command, command, vary, set []string, d
 	bar, runs := a.progress(), 0
 	defer bar.clear()
 	reports, err := rounds.Run(cmd.Context(), variants, rounds.Options{
-		Watch:  watch.Options{Load: requests, Set: set, Warmup: f.warmup, Duration: cmp.Or(duration, usualDuration)},
+		Watch:  watch.Options{Load: requests, Set: set, Warmup: f.warmup, Duration: cmp.Or(duration, usualDuration), Undrawn: true},
 		Rounds: f.rounds, IsSettled: compare.Settled,
 		Progress: func(round, variant int) {
 			bar.show(float64(runs)/float64(f.rounds*len(variants)), fmt.Sprintf("round %d of at most %d: %s", round+1, f.rounds, format.Text(labels[variant])))

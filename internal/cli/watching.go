@@ -54,6 +54,7 @@ func (w *watching) prepare(command string) (err error) {
 		return err
 	}
 	w.options.Advise, w.options.KeepProfile = !w.headless, *w.cpuProfile != ""
+	w.options.Undrawn = w.headless && *w.recording.path == ""
 	w.profile = w.profile || w.options.KeepProfile
 	w.timeline = &w.reports.timeline
 	return w.check(command+" --json prints a report without one", *w.sources...)

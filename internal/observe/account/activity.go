@@ -78,6 +78,9 @@ func (p *process) lag() time.Duration { return p.loop.Lag }
 // together is a stretch of every process's lanes.
 func (s *service) together(from, to time.Duration) feed.Stretch {
 	all := feed.Stretch{From: from, To: to, Whole: true}
+	if s.options.Undrawn {
+		return all
+	}
 	for _, p := range s.processes {
 		own := p.stretch(from, min(max(p.activity.heard(), from), to))
 		if p.lag() > announced && own.To < min(p.now, to) {

@@ -29,3 +29,14 @@ func TestABlockIsDrawnWhileItLastsAndAfter(t *testing.T) {
 	check.Equal(t, "the block", held(), 700*ms)
 	check.Equal(t, "the stalls", slices.Collect(b.Frame().Stalls), []feed.Stall{{From: time.Second, To: 1700 * ms}})
 }
+
+func TestAServiceThatIsNotDrawnHasItsFiguresAndNoLanes(t *testing.T) {
+	b, p := newServer(Options{Undrawn: true})
+	p.Idle(time.Second)
+	p.Hold(probe.Nobody, 700*ms)
+	p.Idle(2 * time.Second)
+	f := b.Frame()
+	hasLanes := func(s feed.Stretch) bool { return len(s.Tracks) > 0 }
+	check.Equal(t, "lanes", hasLanes(f.Ongoing) || slices.ContainsFunc(f.Activity, hasLanes), false)
+	check.Equal(t, "the longest lag", f.Latest.Figures.Lag.Max.Duration().Round(100*ms), 700*ms)
+}

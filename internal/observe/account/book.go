@@ -29,6 +29,8 @@ type Options struct {
 	Warmup time.Duration
 	// KeepProfile keeps the samples for [Book.CPUProfile].
 	KeepProfile bool
+	// Undrawn leaves the lanes out of frames. They take a third of a busy service's account.
+	Undrawn bool
 	// Arrivals is like [timeline.Arrivals], on the machine's monotonic clock.
 	Arrivals timeline.Arrivals
 

@@ -42,6 +42,7 @@ type Options struct {
 	ReadOnly    bool // no knob acts on the process
 	Advise      bool // frames have advice
 	KeepProfile bool // for CPUProfile
+	Undrawn     bool // frames have no lanes
 	// Warmup is left out of every figure, and the session ends after Duration more.
 	Warmup, Duration time.Duration
 	// Set has targets, and knobs that are turned as soon as they can act, as KEY=VALUE.
@@ -84,7 +85,9 @@ func New(source Source, options Options) (*Session, error) {
 		guard: guard{failed: map[string]int{}},
 		links: map[*account.Peer]*link{}, request: request{turned: scenario.Values{}, sent: map[string]any{}},
 	}
-	s.book = account.NewBook(account.Options{Command: source.Name(), Warmup: options.Warmup, KeepProfile: options.KeepProfile, Arrivals: s.arrivals.At})
+	s.book = account.NewBook(account.Options{
+		Command: source.Name(), Warmup: options.Warmup, KeepProfile: options.KeepProfile, Undrawn: options.Undrawn, Arrivals: s.arrivals.At,
+	})
 	s.scenario, s.finalAdvice = s.placeholder, sync.OnceValue(s.adviseOnWholeRun)
 	if options.Load != nil {
 		s.traffic.sender = load.New(load.Options{Requests: options.Load, Seed: options.Seed, Warmup: options.Warmup, Duration: options.Duration})
