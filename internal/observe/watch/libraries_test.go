@@ -49,9 +49,33 @@ func (s subject) holdsNoSecret() {
 	}
 }
 
-func TestEachClientsCallHasItsNameItsLineAndItsQueue(t *testing.T) {
+// lineOfClient is the line of clients.mjs on which a client makes its call.
+func lineOfClient(t *testing.T, client string) int {
 	source, err := os.ReadFile("testdata/libraries/clients.mjs")
 	check.Must(t, err)
+	return 1 + slices.IndexFunc(strings.Split(string(source), "\n"), regexp.MustCompile(`; //.* `+client+`\b|, // `+client+`$`).MatchString)
+}
+
+func TestPromisesAreHookedOnlyForALineThatNoStackHas(t *testing.T) {
+	const tellOfHooks = `--import 'data:text/javascript,import { promiseHooks } from "node:v8"; const { createHook } = promiseHooks;` +
+		`promiseHooks.createHook = (hooks) => { console.log("hooked"); return createHook(hooks); };'`
+	for client, needsHooks := range map[string]bool{"pg": false, "knex": false, "mysql2": false, "mongodb": false, "crypto": false, "postgresJs": true} {
+		t.Run(client, func(t *testing.T) {
+			testenv.NeedStores(t)
+			env := testenv.NewestNode(t, 22)
+			t.Parallel()
+			s := startWith(t, Options{}, env, "node "+tellOfHooks+" libraries/clients.mjs "+client)
+			for range 20 {
+				s.get("/call")
+			}
+			s.counts(20)
+			check.Equal(t, "the line", s.Report().Tasks["GET /call"].Calls[0].Line, lineOfClient(t, client))
+			check.Equal(t, "hooked", strings.Contains(s.output(), "hooked"), needsHooks)
+		})
+	}
+}
+
+func TestEachClientsCallHasItsNameItsLineAndItsQueue(t *testing.T) {
 	for client, want := range map[string]struct {
 		call, queue         string
 		isKnob, needsServer bool
@@ -86,7 +110,7 @@ func TestEachClientsCallHasItsNameItsLineAndItsQueue(t *testing.T) {
 				testenv.NeedStores(t)
 			}
 			s := startOnNewest(t, "clients.mjs "+client)
-			line := 1 + slices.IndexFunc(strings.Split(string(source), "\n"), regexp.MustCompile(`; //.* `+client+`\b|, // `+client+`$`).MatchString)
+			line := lineOfClient(t, client)
 			isIt := func(c stats.Call) bool { return regexp.MustCompile("^" + want.call + "$").MatchString(c.Name) }
 			var call stats.Call
 			for range 16 {

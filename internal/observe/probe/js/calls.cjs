@@ -22,15 +22,23 @@ const sites = require('./sites.cjs');
 
 /** @typedef {import('./units.cjs').Unit} Unit */
 /** @typedef {import('./sites.cjs').Origin} Origin */
+/** @typedef {import('./sites.cjs').Place} Place */
 
 const maxPlaces = 5000; // probe.MaxPlaces
 const maxName = 100;
 /** Past so many shapes of one name in a route, the rest count as one. */
 const [maxShapes, maxLooseShapes] = [32, 8];
+/**
+ * Traces become deep once so many others have missed a call's line. A pool that grows connects and logs in for whoever
+ * asked, from no line of theirs, so a call that may be part of that must keep recurring.
+ */
+const misses = { usual: 1, connecting: 3 };
 const protocols = [undefined, 'sql', 'mongodb', 'redis', 'http']; // probe.Protocol
 const flags = { pipelined: 1, unknown: 2, newConnection: 1, behindAnother: 2 };
 
-/** @type {Map<string | number, Map<string, Map<number, import('./sites.cjs').Place>>>} by route, name and variant */
+/** @type {Place} of the calls past maxPlaces */
+const nowhere = { id: 0, isFound: true, traces: 0, misses: 0 };
+/** @type {Map<string | number, Map<string, Map<number, Place>>>} by route, name and variant */
 const places = new Map();
 /** @type {Map<string, number>} the places of no unit's, by their names and lines */
 const unowned = new Map();
@@ -47,13 +55,10 @@ function hashOf(text) {
 }
 
 /**
- * Returns the ID of a call's place, or 0 if there are too many.
  * @param {Unit} unit
  * @param {Call} call
- * @param {Origin | undefined} origin how the code came to make it, if that was traced
- * @param {boolean} isOnStack the code that makes it is running now
  */
-function placeOf(unit, call, origin, isOnStack) {
+function placeOf(unit, call) {
   if (!unit.isRouted) nameRoute(unit);
   const route = unit.route || unit.kind;
   const shapes = places.get(route)?.get(call.name);
@@ -62,16 +67,40 @@ function placeOf(unit, call, origin, isOnStack) {
   const variant = hasRoom ? call.variant : 0;
   let place = shapes?.get(variant);
   if (!place) {
-    if (placeCount === maxPlaces) return 0;
-    place = { id: ++placeCount, isFound: false, traces: 0 };
+    if (placeCount === maxPlaces) return nowhere;
+    place = { id: ++placeCount, isFound: false, traces: 0, misses: 0 };
     places.set(route, (places.get(route) ?? new Map()).set(call.name, (shapes ?? new Map()).set(variant, place)));
     const statement = withStatements && hasRoom ? (call.statement ?? '') : '';
     facts.write(fact.place, `${call.name.slice(0, maxName)}\0${statement}`, place.id, call.isLoose ? 0 : variant, (call.isPipelined ? flags.pipelined : 0) | (call.isUnknown ? flags.unknown : 0), protocols.indexOf(call.protocol));
-    if (isOnStack) sites.lookOnStack(place);
   }
-  if (!place.isFound && origin) sites.found(place, origin, isOnStack);
-  if (!place.isFound) sites.seek(place, unit.kind);
-  return place.id;
+  return place;
+}
+
+/**
+ * @param {Unit} unit
+ * @param {Place} place of a call that it makes
+ * @param {Origin | undefined} origin how the code came to make that, if it was traced
+ * @param {boolean} isOnStack the code that makes it is running now
+ * @param {number} mostMisses
+ */
+function findLine(unit, place, origin, isOnStack, mostMisses) {
+  if (isOnStack) sites.lookOnStack(place);
+  sites.offer(place, origin, isOnStack);
+  if (!place.isFound && place.misses >= mostMisses) sites.deepen();
+  sites.seek(place, unit.kind);
+}
+
+/**
+ * Returns the ID of the place at which the running code asks for a slot. A line that is not on the stack yet often is by the first call.
+ * @param {import('./queues.cjs').Lease} lease
+ * @param {Unit} unit
+ * @param {Call} ask
+ */
+function placeOfLease(lease, unit, ask) {
+  lease.place = placeOf(unit, ask);
+  lease.stack = sites.lookOnStack(lease.place); // its first call is likely to be new too
+  findLine(unit, lease.place, lease.origin, false, misses.connecting);
+  return lease.place.id;
 }
 
 /**
@@ -103,10 +132,13 @@ function send(source, call, isNewConnection) {
   const at = callbacks.awaitReply(source, unit, call);
   if (!call || !unit?.isOpen) return;
   const isOnStack = unit === running;
-  const place = placeOf(unit, call, (isOnStack ? sites.origin() : lease?.origin) ?? lease?.stack, isOnStack);
-  if (lease) lease.stack = undefined;
+  const origin = (isOnStack ? sites.origin() : lease?.origin) ?? lease?.stack;
+  const place = placeOf(unit, call);
+  findLine(unit, place, origin, isOnStack, isNewConnection || call.isUnknown ? misses.connecting : misses.usual);
+  if (lease?.place) sites.offer(lease.place, origin, isOnStack);
+  if (lease) lease.place = lease.stack = undefined;
   const isBehind = source.replies !== undefined && source.replies.next !== unit;
-  facts.write(fact.called, '', at, unit.id, source.id, place, (isNewConnection ? flags.newConnection : 0) | (isBehind ? flags.behindAnother : 0));
+  facts.write(fact.called, '', at, unit.id, source.id, place.id, (isNewConnection ? flags.newConnection : 0) | (isBehind ? flags.behindAnother : 0));
 }
 
 /**
@@ -116,7 +148,10 @@ function send(source, call, isNewConnection) {
  * @param {number} asked
  */
 function answered(source, unit, asked) {
-  if (source.call) facts.write(fact.called, '', asked || now(), unit.id, source.id, placeOf(unit, source.call, source.origin, false));
+  if (!source.call) return;
+  const place = placeOf(unit, source.call);
+  findLine(unit, place, source.origin, false, misses.connecting);
+  facts.write(fact.called, '', asked || now(), unit.id, source.id, place.id);
 }
 
 /**
@@ -129,4 +164,4 @@ function start(statements, name) {
   callbacks.onAnswer(answered);
 }
 
-module.exports = { count: () => placeCount, placeOf, placeOfNobody, send, start };
+module.exports = { placeOfLease, placeOfNobody, send, start };

@@ -210,6 +210,7 @@ exports.start = (settings) => {
   });
   // Node 18 has no diagnostics channel for this.
   after(Server.prototype, 'listen', (server) => probe.meet(server));
+  if (settings.profile) sites.deepen();
   if (settings.late) meetRunningServers(probe);
   return () => probe.hasListened;
 };

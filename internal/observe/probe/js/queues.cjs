@@ -36,6 +36,7 @@ const distinctLeases = 8;
  * @property {import('./context.cjs').Owner} owner
  * @property {import('./sites.cjs').Origin | undefined} origin how its owner came to ask, if that was traced
  * @property {import('./sites.cjs').Origin | undefined} stack with which it asked, if that was read, until its first call
+ * @property {import('./sites.cjs').Place | undefined} place where its owner asked, until its first call, which may show that line
  * @property {import('./sources.cjs').Source | undefined} socket
  */
 
@@ -102,17 +103,12 @@ function ask(queue, kind) {
   }
   const owner = callbacks.sight();
   /** @type {Lease} */
-  const lease = { id: ++leased, of: entry, state: 'waiting', owner, origin: sites.note(), stack: undefined, socket: undefined };
+  const lease = { id: ++leased, of: entry, state: 'waiting', owner, origin: sites.note(), stack: undefined, place: undefined, socket: undefined };
   const at = now();
   const isFull = entry.out++ >= entry.size && entry.size > 0;
   let place = 0;
-  if (owner) {
-    const places = calls.count();
-    place = calls.placeOf(owner, entry.calls[Math.min(owner.leases++, distinctLeases - 1)], sites.origin(), true);
-    if (calls.count() > places) lease.stack = sites.ownLine()?.origin; // its first call is likely to be new too
-  } else if (isFull) {
-    place = calls.placeOfNobody(entry.name, lines.ofRunning(entry.name));
-  }
+  if (owner) place = calls.placeOfLease(lease, owner, entry.calls[Math.min(owner.leases++, distinctLeases - 1)]);
+  else if (isFull) place = calls.placeOfNobody(entry.name, lines.ofRunning(entry.name));
   facts.write(fact.asked, '', at, lease.id, entry.number, owner?.id, place);
   return lease;
 }

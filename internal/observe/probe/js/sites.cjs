@@ -1,8 +1,10 @@
 // Finds the line of the application's code that makes a call.
 //
-// Often that line is on the stack when the call is made. When it is not, as with a query that
-// an ORM puts off, one unit of that route is traced: each promise and callback that it makes
-// notes the stack, and that of whatever led to it. tuneloop picks the user's frame out.
+// Often that line is on the stack when the call is made. When it is not, one unit of that route is traced: each
+// callback that it asks for notes the stack. If that fails too, as with a query that an ORM puts off, traces become
+// deep: each promise notes it as well, with that of whatever led to it. tuneloop picks the user's frame out.
+//
+// Deep traces are the last resort, since V8 never again inlines async functions once promises have been hooked.
 'use strict';
 
 const { promiseHooks } = require('node:v8');
@@ -12,8 +14,15 @@ const { fact, facts } = require('./facts.cjs');
 const { charge, cost, guard, onStop } = require('./guard.cjs');
 const { newMark } = require('./marks.cjs');
 
-/** @typedef {{ id: number, isFound: boolean, traces: number }} Place */
-/** @typedef {{ earlier: Origin | undefined, stack?: unknown, isDoubtful: boolean }} Origin one stack, and those that led to it */
+/**
+ * @typedef {object} Place
+ * @property {number} id
+ * @property {boolean} isFound
+ * @property {boolean} [isLookedFor] on the stack
+ * @property {number} traces how many units have been traced for it
+ * @property {number} misses how many of those traces were not deep enough to show its line
+ */
+/** @typedef {{ earlier: Origin | undefined, stack?: unknown, isDoubtful: boolean, isShallow: boolean }} Origin one stack, and those that led to it */
 /** @typedef {import('./units.cjs').Unit} Unit */
 
 const stackDepth = 40;
@@ -43,8 +52,11 @@ const slowKinds = new Set();
 const tracedKinds = new Map();
 /** @type {{ place: Place, origin: Origin }[]} those that have yet to be reported */
 const unread = [];
-/** @type {{ unit: Unit, left: number, unhook: Function } | undefined} */
+/** @type {Origin} of all code in a trace that is not deep, which cannot tell what led to a promise's callback */
+const shallow = { earlier: undefined, isDoubtful: false, isShallow: true };
+/** @type {{ unit: Unit, left: number, unhook: Function | undefined } | undefined} */
 let trace;
+let tracesAreDeep = false;
 /** @type {Origin | undefined} of the code that is running */
 let current;
 let saved = mostSaved;
@@ -60,7 +72,7 @@ let metScript = () => {};
  */
 function capture(earlier) {
   /** @type {Origin} */
-  const origin = { earlier, isDoubtful: earlier?.isDoubtful ?? false };
+  const origin = { earlier, isDoubtful: earlier?.isDoubtful ?? false, isShallow: earlier?.isShallow ?? false };
   const limit = Error.stackTraceLimit;
   Reflect.set(Error, 'stackTraceLimit', stackDepth);
   Error.captureStackTrace(origin, capture);
@@ -117,11 +129,20 @@ function report(place, origin) {
   }
 }
 
-/** @param {Place} place a new one, whose call the running code is making */
+/** @type {(origin: Origin | undefined) => boolean} */
+const hasOwnLine = (origin) => origin !== undefined && (framesOf(origin).some(isPlainlyOwn) || hasOwnLine(origin.earlier));
+
+/**
+ * Looks for a place's line the first time that the running code makes its call. It returns the stack if the line is on it.
+ * @param {Place} place
+ */
 function lookOnStack(place) {
+  if (place.isFound || place.isLookedFor) return undefined;
   const origin = capture(undefined);
-  place.isFound = framesOf(origin).some(isPlainlyOwn);
+  place.isLookedFor = true;
+  place.isFound = hasOwnLine(origin);
   unread.push({ place, origin });
+  return place.isFound ? origin : undefined;
 }
 
 /** The stack, if the application's own code is on it, and a key for those lines. */
@@ -138,7 +159,7 @@ function ownLine() {
  * @param {Origin} origin
  */
 function tell(id, origin) {
-  unread.push({ place: { id, isFound: true, traces: 0 }, origin });
+  unread.push({ place: { id, isFound: true, traces: 0, misses: 0 }, origin });
 }
 
 /**
@@ -147,20 +168,27 @@ function tell(id, origin) {
  * @param {number} kind
  */
 function seek(place, kind) {
-  if (place.traces >= attempts) return;
+  if (place.isFound || place.traces >= attempts) return;
   if (wanted.size === maxWanted) wanted.clear();
   wanted.set(kind, (wanted.get(kind) ?? new Set()).add(place));
 }
 
 /**
+ * Takes a place's line from how its call came to be made.
  * @param {Place} place
- * @param {Origin} origin
- * @param {boolean} isOnStack
+ * @param {Origin | undefined} origin
+ * @param {boolean} isOnStack the code that makes the call is running now
  */
-function found(place, origin, isOnStack) {
-  if (origin.isDoubtful && place.traces < doubtfulAttempt) return;
-  place.isFound = true;
-  unread.push({ place, origin: isOnStack ? capture(origin) : origin });
+function offer(place, origin, isOnStack) {
+  if (place.isFound || !origin || (origin.isDoubtful && place.traces < doubtfulAttempt)) return;
+  const whole = isOnStack ? capture(origin) : origin;
+  place.isFound = !whole.isShallow || hasOwnLine(whole);
+  if (place.isFound) unread.push({ place, origin: whole });
+  else place.misses = Math.min(place.misses + 1, place.traces);
+}
+
+function deepen() {
+  tracesAreDeep = true;
 }
 
 /** Notes the stack, if the running code is being traced. */
@@ -188,8 +216,8 @@ function created(resource) {
  * @param {boolean} [isSocket] so it may send what others have queued, whichever line opened it
  */
 function entered(resource, isSocket) {
-  if (!trace) return;
-  current = isSocket ? { earlier: origins.get(resource), isDoubtful: true } : origins.get(resource);
+  if (!trace?.unhook) return;
+  current = isSocket ? { earlier: origins.get(resource), isDoubtful: true, isShallow: false } : origins.get(resource);
 }
 
 /** @param {Origin | undefined} origin that the running code carries on from. The one before is returned. */
@@ -223,8 +251,9 @@ function consider(unit) {
   if (tracedKinds.size === maxWanted) tracedKinds.clear();
   const isUrgent = [...want].some((place) => place.traces < quickAttempts);
   tracedKinds.set(unit.kind, isUrgent ? 0 : lastTended + attemptGap);
-  trace = { unit, left: longestTrace, unhook: promiseHooks.createHook({ init: guard(created), before: guard(entered) }) };
-  current = capture(undefined);
+  const unhook = tracesAreDeep ? promiseHooks.createHook({ init: guard(created), before: guard(entered) }) : undefined;
+  trace = { unit, left: longestTrace, unhook };
+  current = tracesAreDeep ? capture(undefined) : shallow;
 }
 
 /**
@@ -237,7 +266,7 @@ function learn(kind, took) {
 }
 
 function endTrace() {
-  trace?.unhook();
+  trace?.unhook?.();
   trace = current = undefined;
 }
 
@@ -266,4 +295,4 @@ function start(whoIsRunning, onScript) {
 
 const origin = () => (trace && running() === trace.unit ? current : undefined);
 
-module.exports = { consider, created, entered, found, isWanted, learn, lookOnStack, note, origin, ownLine, resume, seek, start, tell, tend };
+module.exports = { consider, created, deepen, entered, isWanted, learn, lookOnStack, note, offer, origin, ownLine, resume, seek, start, tell, tend };
