@@ -5,14 +5,14 @@
 // sighting goes to whoever is seen next.
 'use strict';
 
-const { createHook, executionAsyncResource } = require('node:async_hooks');
-const { promiseHooks } = require('node:v8');
+const { executionAsyncResource } = require('node:async_hooks');
 
+const { namePeer, nextInLine } = require('./askers.cjs');
+const { AsyncHook, ownResource } = require('./asynchook.cjs');
 const { now } = require('./clock.cjs');
 const { chooseContext } = require('./context.cjs');
 const { fact, facts } = require('./facts.cjs');
 const { cost, hook, onStop } = require('./guard.cjs');
-const { Replies } = require('./replies.cjs');
 const sites = require('./sites.cjs');
 const { Source, callOf, isOneCall, kindOf, kinds, marks, sourceOf, sourceOfEarlier } = require('./sources.cjs');
 const { timerSlack, turn } = require('./turns.cjs');
@@ -23,18 +23,13 @@ const nobody = 0; // in place of a unit's ID
 
 const { nextTick } = process; // before any fake timers
 const resolved = (async () => {})(); // the application may replace the global Promise
-const NativePromise = resolved.constructor;
 const context = chooseContext();
-
-/** The source of the probe's own callbacks, which are no part of the application. */
-const own = new Source(kinds.other, undefined);
 
 let following = false;
 let followingSince = 0;
-let makingOwn = false; // resources that are made now are the probe's
 
 let awake = false; // a callback or its microtasks are running
-let source = own; // of that callback
+let source = new Source(kinds.other, undefined); // of that callback
 let isDriver = false; // a socket's own callback is running
 /** @type {Owner} */
 let owner;
@@ -54,8 +49,6 @@ let tellCreated = () => {};
 /** @type {(source: Source) => void} */
 let tellWoken = () => {};
 
-/** A unit that stays open, as a stream does, may use any number of sockets. */
-const maxAsked = 256;
 /** The longest timer that the hooks stay on for, so that work which a unit puts off is known to be its own. */
 const longestSequel = 100;
 
@@ -133,7 +126,7 @@ function wake(woken) {
   const lead = at - since - turn.see(at);
   awake = true;
   source = woken;
-  owner = (woken.replies && nextInLine(woken, woken.replies, at)) ?? woken.owner;
+  owner = (woken.replies && nextInLine(woken, woken.replies, at, followingSince)) ?? woken.owner;
   asked = woken.asked || (owner?.asked?.get(woken) ?? 0);
   isDriver = woken.kind === kinds.socket;
   since = seen = woken.woke = at;
@@ -155,38 +148,15 @@ function wake(woken) {
   if (context.get() !== owner) context.enter(owner);
 }
 
-/**
- * Returns the unit whose reply a socket has, of those that are in line for one.
- * @param {Source} socket
- * @param {Replies} replies
- * @param {number} at
- */
-function nextInLine(socket, replies, at) {
-  replies.seeFrom(followingSince);
-  for (const { unit, asked: when } of replies.tidy(at)) {
-    if (unit?.asked?.get(socket) === when) unit.asked.delete(socket); // so no later callback seems to answer it
-  }
-  return replies.read(at, /** @type {any} */ (executionAsyncResource()).bytesRead);
-}
-
-/** @param {Source} woken */
-function namePeer(woken) {
-  const { _host, remoteAddress, remotePort } = /** @type {any} */ (woken.socket);
-  const host = _host ?? remoteAddress;
-  facts.write(fact.peer, host ? `${host}:${remotePort}` : 'socket', woken.id);
-  woken.socket = undefined;
-  woken.isNamed = true;
-}
-
 // A tick that a microtask asks for runs once there are no more microtasks. If other ticks
 // have run or been asked for meanwhile, there may be more.
 
 function afterMicrotasks() {
   ranSinceDrained = false;
-  makingOwn = true;
-  nextTick(afterTicks);
-  makingOwn = false;
+  ownResource(askForTick);
 }
+
+const askForTick = () => nextTick(afterTicks);
 
 const afterTicks = hook(() => {
   if (ranSinceDrained) {
@@ -275,58 +245,16 @@ function left() {
   }
 }
 
-const onCreated = hook(created);
-const onEntered = hook(entered);
-const onLeft = hook(left);
-
-/** How many callbacks are under way that are no concern of the probe's. */
-let ignored = 0;
-
-// The application's own hooks bring promises here too, and those must cost next to nothing.
-const hooks = createHook({
-  init(id, type, trigger, resource) {
-    if (type === 'PROMISE') return;
-    if (makingOwn) marks.set(resource, own);
-    else onCreated(id, type, trigger, resource);
-  },
-  before() {
-    const resource = executionAsyncResource();
-    const mark = resource instanceof NativePromise ? own : marks.get(resource);
-    if (mark === own || ignored > 0) ignored++;
-    else onEntered(resource, mark);
-  },
-  after() {
-    if (ignored > 0) ignored--;
-    else onLeft();
-  },
-  .../** @type {object} */ ({ trackPromises: false }),
-});
-
-/** Before Node 24.16, enabling a hook also hooks every promise, unless this keeps it from that. */
-function enableWithoutPromises() {
-  const { createHook: hookPromises } = promiseHooks;
-  if (!hasPromiseHooks()) promiseHooks.createHook = () => () => {};
-  try {
-    hooks.enable();
-  } finally {
-    promiseHooks.createHook = hookPromises;
-  }
-}
-
-/** Whether the application's own hooks need promises followed. Node then marks each with a symbol. */
-function hasPromiseHooks() {
-  return Object.getOwnPropertySymbols((async () => {})()).length > 0;
-}
+const hooks = new AsyncHook(hook(created), hook(entered), hook(left));
 
 /** @param {boolean} on whether callbacks are followed from now on */
 function follow(on) {
   if (on === following) return;
   following = on;
   since = followingSince = now();
-  ignored = 0;
   facts.write(fact.following, '', on ? 1 : 0);
   if (on) {
-    enableWithoutPromises();
+    hooks.enable();
   } else {
     hooks.disable();
     context.follow?.(false);
@@ -376,46 +304,11 @@ function conclude(unit, at) {
 }
 
 /**
- * A reply is parsed in a callback of its socket, which many units use in turn. So a socket
- * belongs to whoever wrote to it last or, if it is pipelined, to whoever has waited longest.
- * This returns when the unit asked. The running code must just have been sighted.
- * @param {Source} socket
- * @param {Owner} unit
- * @param {import('./calls.cjs').Call | undefined} call if its protocol is known
- */
-function awaitReply(socket, unit, call) {
-  const earlier = socket.owner;
-  socket.owner = unit;
-  if (unit?.isOpen) {
-    const earlierAsked = Number(earlier?.asked?.get(socket));
-    const isBusy = earlier !== unit && !socket.lease && earlierAsked > Math.max(socket.woke, followingSince);
-    if (call && !call.isUnknown && isBusy && !socket.replies) {
-      socket.replies = new Replies();
-      socket.replies.add(earlier, earlierAsked);
-    }
-    if (!unit.asked || unit.asked.size === maxAsked) unit.asked = new Map();
-    unit.asked.set(socket, seen);
-  }
-  if (call?.isPipelined) socket.replies ??= new Replies();
-  socket.replies?.seeFrom(followingSince);
-  socket.replies?.add(unit, seen, call?.isPipelined && !call.blocks);
-  return seen;
-}
-
-/**
  * Reports whether a driver is writing in answer to a reply, which is part of the same call.
  * @param {Source} socket
  */
 function isAnswering(socket) {
   return awake && isDriver && source === socket && sight() === socket.owner && asked > 0;
-}
-
-/**
- * Reports whether a socket has had nothing to read since its owner last asked.
- * @param {Source} socket
- */
-function awaitsReply(socket) {
-  return Number(socket.owner?.asked?.get(socket)) > socket.woke;
 }
 
 /** @param {typeof tellAnswer} tell is called when a callback answers a unit's call */
@@ -441,20 +334,6 @@ function finish(at) {
 }
 
 /**
- * Makes a resource whose callbacks are the probe's own.
- * @template T
- * @param {() => T} make
- */
-function ownResource(make) {
-  makingOwn = true;
-  try {
-    return make();
-  } finally {
-    makingOwn = false;
-  }
-}
-
-/**
  * Notes that one of the probe's own callbacks has run, which is not on the way to the next.
  * @param {number} at when it ended
  */
@@ -464,8 +343,6 @@ function ownCallbackEnded(at) {
 
 module.exports = {
   adopt,
-  awaitReply,
-  awaitsReply,
   busyTime: () => busy,
   carry,
   conclude,
@@ -474,11 +351,11 @@ module.exports = {
   followingSince: () => followingSince,
   isAnswering,
   isFollowing: () => following,
+  lastSeen: () => seen,
   leaveDriver,
   onAnswer,
   onResource,
   ownCallbackEnded,
-  ownResource,
   running: () => (awake ? context.get() : undefined),
   runningSource: () => (awake ? source : undefined),
   sequelDue: () => sequelDue,

@@ -2,6 +2,7 @@
 // described once, and has the line of code that makes it.
 'use strict';
 
+const { awaitReply } = require('./askers.cjs');
 const callbacks = require('./callbacks.cjs');
 const { now } = require('./clock.cjs');
 const { fact, facts } = require('./facts.cjs');
@@ -129,7 +130,8 @@ function send(source, call, isNewConnection) {
   const running = callbacks.sight();
   const { lease } = source;
   const unit = lease ? lease.owner : running;
-  const at = callbacks.awaitReply(source, unit, call);
+  const at = callbacks.lastSeen();
+  awaitReply(source, unit, call, at, callbacks.followingSince());
   if (!call || !unit?.isOpen) return;
   const isOnStack = unit === running;
   const origin = (isOnStack ? sites.origin() : lease?.origin) ?? lease?.stack;

@@ -4,6 +4,7 @@
 
 const { clearTimeout, setTimeout } = require('node:timers');
 
+const { ownResource } = require('./asynchook.cjs');
 const callbacks = require('./callbacks.cjs');
 const { now } = require('./clock.cjs');
 const { fact, facts } = require('./facts.cjs');
@@ -48,7 +49,7 @@ class Heartbeat {
 
   #sleep() {
     turn.due = this.#board.due;
-    this.#timer = callbacks.ownResource(this.#setTimer).unref();
+    this.#timer = ownResource(this.#setTimer).unref();
   }
 
   #setTimer = () => setTimeout(this.#wake, Math.max(1, Math.ceil(this.#board.due - now())));

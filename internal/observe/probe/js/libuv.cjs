@@ -4,6 +4,7 @@
 
 const { fstat } = require('node:fs');
 
+const { ownResource } = require('./asynchook.cjs');
 const callbacks = require('./callbacks.cjs');
 const calls = require('./calls.cjs');
 const { now } = require('./clock.cjs');
@@ -46,7 +47,7 @@ function queue(source) {
  */
 function mark(source, queued) {
   const onAnswer = guard(() => takeUp(source, queued));
-  callbacks.ownResource(() => fstat(stderr, onAnswer));
+  ownResource(() => fstat(stderr, onAnswer));
   charge(2 * Math.min(now() - queued, longestMarking)); // its answer takes about as long again
 }
 

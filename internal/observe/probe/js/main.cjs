@@ -5,6 +5,7 @@
 const { Server } = require('node:net');
 const { Worker } = require('node:worker_threads');
 
+const { ownResource } = require('./asynchook.cjs');
 const { Board } = require('./board.cjs');
 const { Budget } = require('./budget.cjs');
 const callbacks = require('./callbacks.cjs');
@@ -68,7 +69,7 @@ class Probe {
     const workerData = { ...late?.workerData, isLate: late !== undefined, address, readOnly, sampleInterval, ports, epoch, board: this.#board.memory, facts: facts.memory, canFollow: budget.isPossible };
     this.#board.due = now();
     const script = late?.sentinel ?? require.resolve('./sentinel.cjs');
-    this.#sentinel = callbacks.ownResource(() => startUnseen(script, { eval: late !== undefined, workerData, transferList: ports }));
+    this.#sentinel = ownResource(() => startUnseen(script, { eval: late !== undefined, workerData, transferList: ports }));
     this.#sentinel.on('error', fail);
     this.#sentinel.on('message', guard((message) => this.#hear(message)));
     this.#sentinel.on('exit', stop);

@@ -7,7 +7,7 @@
 
 const { MessageChannel } = require('node:worker_threads');
 
-const callbacks = require('./callbacks.cjs');
+const { ownResource } = require('./asynchook.cjs');
 const { now } = require('./clock.cjs');
 const { serveSourceMaps } = require('./sourcemaps.cjs');
 const { before } = require('./wrap.cjs');
@@ -19,7 +19,7 @@ const startPatience = 2000;
 
 class Sampler {
   #board;
-  #maps = callbacks.ownResource(() => new MessageChannel());
+  #maps = ownResource(() => new MessageChannel());
   /** @type {Pick<Console, 'profile' | 'profileEnd'> | undefined} */
   #v8;
   #slice = 0;

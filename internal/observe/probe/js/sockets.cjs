@@ -4,6 +4,7 @@
 
 const { Socket } = require('node:net');
 
+const { awaitsReply } = require('./askers.cjs');
 const callbacks = require('./callbacks.cjs');
 const calls = require('./calls.cjs');
 const { guard, hook } = require('./guard.cjs');
@@ -79,7 +80,7 @@ const followedWrite = hook((socket, chunk) => {
   if (made.length > 0 || callbacks.isAnswering(source)) return;
   // An exchange that is no call, such as preparing a statement, must not seem to be more of the last one's reply.
   if (!source.protocol) calls.send(source, unknownCall(socket), false);
-  else if (!callbacks.awaitsReply(source)) calls.send(source, undefined, false);
+  else if (!awaitsReply(source)) calls.send(source, undefined, false);
 });
 
 const unfollowedWrite = guard((socket, chunk) => {

@@ -3,6 +3,7 @@
 const assert = require('node:assert/strict');
 const { after, test } = require('node:test');
 
+const { awaitReply } = require('../js/askers.cjs');
 const callbacks = require('../js/callbacks.cjs');
 const { Source, kinds } = require('../js/sources.cjs');
 
@@ -15,7 +16,7 @@ function aheadAfter(meanwhile) {
     const unit = { id, isOpen: true };
     callbacks.adopt(unit);
     callbacks.sight();
-    callbacks.awaitReply(socket, unit, { name: 'GET shop:80', shape: '' });
+    awaitReply(socket, unit, { name: 'GET shop:80', shape: '' }, callbacks.lastSeen(), callbacks.followingSince());
   };
   callbacks.follow(true);
   write(1);
