@@ -124,11 +124,15 @@ func (q *inquiry) victims(delaysBy blame, calls []*Call) string {
 	return " That fills libuv's threads, so other work waits for one."
 }
 
+// mostlyNew is the share of its calls from which a peer's connections are not being kept.
+const mostlyNew = 0.8
+
+func (c *Call) opensConnections() bool { return c.NewConnections >= mostlyNew }
+
 // findNewConnections looks for peers to which nearly every call opens a connection. Calls
-// that are rare would find theirs closed anyway.
+// that are rare would find theirs closed anyway, and a slow backend's take far longer than connecting does.
 func (q *inquiry) findNewConnections() {
 	const (
-		nearlyAll = 0.8
 		leastRate = 1.0 // a second, in each process
 		leastWait = 2 * time.Millisecond
 	)
@@ -138,7 +142,10 @@ func (q *inquiry) findNewConnections() {
 		}
 		return "its database"
 	}
-	for _, calls := range grouped(q.unclaimed(func(c *Call) bool { return c.NewConnections >= nearlyAll }), peer) {
+	isFault := func(c *Call) bool {
+		return c.opensConnections() && (c.Class != Backend || !q.isSlow(c) && !c.givesUp())
+	}
+	for _, calls := range grouped(q.unclaimed(isFault), peer) {
 		first, count := calls[0], 0
 		for _, c := range calls {
 			count += c.Count
@@ -147,7 +154,7 @@ func (q *inquiry) findNewConnections() {
 		if count < fewestCalls || q.ofTime(time.Duration(count)*time.Second) < leastRate || isCheap {
 			continue
 		}
-		f := q.claim(aboutShare("no-keep-alive", first.NewConnections, nearlyAll), calls, (*Call).own)
+		f := q.claim(aboutShare("no-keep-alive", first.NewConnections, mostlyNew), calls, (*Call).own)
 		f.Headline = f.Tasks[0] + " opens a connection for each call to " + peer(first)
 		f.Cause = fmt.Sprintf("%s opens a new connection for %s of its calls to %s, which take %v each.",
 			subject(f.Tasks), format.Percent(first.NewConnections), peer(first), first.Wait.Mean)
@@ -240,7 +247,7 @@ func (q *inquiry) findLongTransactions() {
 }
 
 // locksRows matches the queries that do.
-var locksRows = regexp.MustCompile(`^(UPDATE|DELETE|INSERT)\b| FOR (UPDATE|SHARE)$`).MatchString
+var locksRows = regexp.MustCompile(`^(UPDATE|DELETE|INSERT)\b|` + lockingClause).MatchString
 
 // claimWaitsForLocks gives a long transaction the slow queries in it that lock rows, if their time varies as a queue's does.
 func (q *inquiry) claimWaitsForLocks(f *finding, task *Task) {

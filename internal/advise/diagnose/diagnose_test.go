@@ -108,6 +108,9 @@ func TestEachCauseHasOneEntryWithItsOwnCure(t *testing.T) {
 			call.Unanswered = 24
 			call.Wait.P50, call.Wait.P99, call.Wait.Max = stats.Millis(5*ms), stats.Millis(2*time.Second), stats.Millis(2*time.Second)
 		}, "slow-call", "4% of them get no answer before a timeout"},
+		"a slow backend with no keep-alive": {func(_ *Evidence, t *Task) {
+			t.calls(Backend, "GET prices:80", 1, 600*ms).NewConnections = 1
+		}, "slow-call", "Its calls also open new connections"},
 		"an ORM's models": {func(_ *Evidence, t *Task) {
 			t.blocks()
 			t.Code[&stacks.Frame{Function: report.Function{Name: "init", File: "/app/node_modules/mongoose/lib/document.js"}}] = 2 * t.Loop
@@ -190,6 +193,15 @@ func TestEachCauseHasOneEntryWithItsOwnCure(t *testing.T) {
 			check.Contains(t, advice[0].Text, tc.text)
 			check.Equal(t, "it has a headline", advice[0].Headline != "", true)
 		})
+	}
+}
+
+func TestOneBriefHoldAmongManyRequestsIsNoCause(t *testing.T) {
+	for holds, want := range map[time.Duration]int{1: 0, 2: 1} {
+		e, task := service()
+		task.blocks()
+		e.Span, task.Loop, task.Blocking = 4*time.Second, 600*ms, holds*task.Held
+		check.Equal(t, fmt.Sprintf("causes for %d holds", holds), len(Measured(e)), want)
 	}
 }
 

@@ -26,10 +26,13 @@ const (
 	inOneCommand = "Send them as one command, such as MGET, or in one pipeline."
 )
 
+// lockingClause is a pattern for the end of the name of a SELECT that locks its rows.
+const lockingClause = ` FOR (UPDATE|SHARE)$`
+
 // callRemedies has the particular before the general.
 var callRemedies = []callRemedy{
 	{SQL, regexp.MustCompile(`(?i)^SELECT (pg_advisory|GET_LOCK)`), 50 * time.Millisecond, "It waits for a lock. Keep that for less time, or lock less at once.", inOneQuery},
-	{SQL, regexp.MustCompile(` FOR (UPDATE|SHARE)$`), 20 * time.Millisecond,
+	{SQL, regexp.MustCompile(lockingClause), 20 * time.Millisecond,
 		"It locks rows, so it waits for any transaction that has them. Make those shorter, or have them lock different rows. If it is slow by itself, run EXPLAIN ANALYZE on it.", inOneQuery},
 	{SQL, regexp.MustCompile(`^(INSERT|UPDATE|DELETE|COMMIT)`), 50 * time.Millisecond,
 		"Run EXPLAIN ANALYZE on it, and look for a missing index, or for a lock that it waits for.", "Write them all with one statement."},

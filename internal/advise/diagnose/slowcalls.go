@@ -55,6 +55,8 @@ func (q *inquiry) addSlowCalls(calls []*Call, isOfTail bool, crowded map[string]
 	if first.givesUp() {
 		f.Cause += fmt.Sprintf(" %s of them get no answer before a timeout.", format.Percent(ratio(first.Unanswered, first.Count)))
 		f.Cure += " Until then, a shorter timeout would bound the wait."
+	} else if first.opensConnections() && first.Class == Backend && first.Count >= fewestRequests {
+		f.Cure += " Its calls also open new connections, so keeping those alive would save the handshakes."
 	}
 	pool := q.fullPoolOf(first)
 	if pool >= 0 && q.hasMostOf(q.Pools[pool], calls) { // others wait for little else, whoever they were seen behind

@@ -17,8 +17,11 @@ type leavers map[ownCode]map[int]int
 func (p *process) learnLeavers(samples []sample) {
 	l := p.service.findings.leavers
 	for _, s := range samples {
+		if s.task != background {
+			continue
+		}
 		task, isKnown := p.peer.timeline.LeftBy(s.at)
-		if s.task != background || !isKnown {
+		if !isKnown {
 			continue
 		}
 		code := ownCodeOf(s.stack)

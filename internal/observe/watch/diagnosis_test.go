@@ -46,6 +46,7 @@ func TestTheFirstAdviceIsTheTrueCauseAndGoesWithIt(t *testing.T) {
 		"work-after-answer":     {id: "blocking-task", task: "GET /order", text: "Work after the answer to GET /order holds the loop"},
 		"shared-refresh":        {"slow-call", "GET /top", "", "SELECT pg_sleep", true},
 		"hung-backend":          {"slow-call", "GET /page/:id", "suggestions", "no answer before a timeout", false},
+		"dead-backend":          {"slow-call", "GET /page/:id", "suggestions", "100% of them get no answer", false},
 		"few-jobs-at-once":      {id: "jobs-queued", task: "job render", text: "Raise the Worker's concurrency", needsServer: true},
 		"no-keep-alive":         {id: "no-keep-alive", text: "keepAlive"},
 		"agent-sockets":         {id: "connections-exhausted", text: "maxSockets"},

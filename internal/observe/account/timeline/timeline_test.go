@@ -148,19 +148,25 @@ func TestACallThatAPoolSendsInAnothersCallbackHasItsWholeWait(t *testing.T) {
 func TestAWaitThatATimeoutEndsIsForTheCallThatHadNoAnswer(t *testing.T) {
 	const call, sleep, timer = 1, 2, socket + 1
 	for _, c := range []struct {
-		sentAt time.Duration
-		status int
-		want   string
-	}{{2 * ms, 504, "GET api"}, {900 * ms, 504, infer.Timer}, {2 * ms, 200, infer.Timer}} {
-		sentAt, want := c.sentAt, c.want
+		sentAt, firedAt time.Duration
+		status          int
+		want            string
+	}{
+		{2 * ms, 1001 * ms, 504, "GET api"},
+		{900 * ms, 1001 * ms, 504, infer.Timer},
+		{2 * ms, 1001 * ms, 200, "GET api"}, // it has a fallback
+		{2 * ms, 31 * ms, 504, "GET api"},
+		{2 * ms, 31 * ms, 200, infer.Timer}, // it may not have been waiting for the call
+	} {
+		sentAt, fired, want := c.sentAt, c.firedAt, c.want
 		s := newScript(t, &probe.Place{ID: call, Name: "GET api", Protocol: probe.HTTP}, &probe.Place{ID: sleep, Name: infer.Timer})
 		s.request(1, 1, 1, 2)
 		s.tell(&probe.Called{At: sentAt, Unit: 1, Source: socket, Place: call})
-		s.tell(&probe.Woke{At: 1001 * ms, Ready: probe.Ready{From: 1001 * ms, By: 1001 * ms}, Source: timer, Kind: probe.Timer, Owner: 1})
-		s.tell(&probe.Called{At: ms, Unit: 1, Source: timer, Place: sleep}, &probe.Ran{Until: 1002 * ms, Owner: 1, Asked: ms})
-		s.last = 1002
+		s.tell(&probe.Woke{At: fired, Ready: probe.Ready{From: fired, By: fired}, Source: timer, Kind: probe.Timer, Owner: 1})
+		s.tell(&probe.Called{At: ms, Unit: 1, Source: timer, Place: sleep}, &probe.Ran{Until: fired + ms, Owner: 1, Asked: ms})
+		s.last = fired/ms + 1
 		calls := s.end(1, c.status).Calls
-		check.Equal(t, "its calls", fmt.Sprint(len(calls), calls[0].Place.Name, calls[0].Unanswered, calls[0].Waited), fmt.Sprint(1, want, want != infer.Timer, 999*ms))
+		check.Equal(t, "its calls", fmt.Sprint(len(calls), calls[0].Place.Name, calls[0].Unanswered, calls[0].Waited), fmt.Sprint(1, want, want != infer.Timer, fired-2*ms))
 	}
 }
 

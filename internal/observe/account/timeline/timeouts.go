@@ -33,9 +33,12 @@ func (r *request) dropTimeouts(calls []*call) []*call {
 	return kept
 }
 
+// leastTimeout is longer than a request pauses of its own accord, beside a call that it does not wait for.
+const leastTimeout = 100 * time.Millisecond
+
 // findUnanswered takes a request's calls once they have names. A wait that a timer ended was for a call
 // that had no answer, if that was out for about as long. Since nobody may have been waiting for that
-// one, the request must have failed, or others must have had its answer.
+// one, the timer must be as long as a timeout, the request must have failed, or others must have had its answer.
 func (t *Timeline) findUnanswered(r *request, calls []*call) {
 	for _, c := range calls {
 		if c.first.kind != probe.Timer {
@@ -47,7 +50,7 @@ func (t *Timeline) findUnanswered(r *request, calls []*call) {
 		isAwaited := func(s *sent) bool {
 			isAnswered := func(later *sent) bool { return later.source == s.source && later.at >= s.at && later.call != nil }
 			isAsLong := 2*(c.to-s.at) > c.length() && 2*c.length() > c.to-s.at
-			matters := s.place.hasAnswered || r.status >= http.StatusInternalServerError
+			matters := c.length() >= leastTimeout || s.place.hasAnswered || r.status >= http.StatusInternalServerError
 			return s.place.Protocol != 0 && isAsLong && matters && !slices.ContainsFunc(r.sent, isAnswered)
 		}
 		if i := slices.IndexFunc(r.sent, isAwaited); i >= 0 {
