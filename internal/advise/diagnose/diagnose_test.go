@@ -108,6 +108,10 @@ func TestEachCauseHasOneEntryWithItsOwnCure(t *testing.T) {
 			call.Unanswered = 24
 			call.Wait.P50, call.Wait.P99, call.Wait.Max = stats.Millis(5*ms), stats.Millis(2*time.Second), stats.Millis(2*time.Second)
 		}, "slow-call", "4% of them get no answer before a timeout"},
+		"a backend that is always given up on": {func(_ *Evidence, t *Task) {
+			t.calls(Backend, "GET prices:80", 1, 150*ms).Unanswered = 600
+			t.Calls[0].Wait.P99 = stats.Millis(150 * ms)
+		}, "slow-call", "100% of them get no answer"},
 		"a slow backend with no keep-alive": {func(_ *Evidence, t *Task) {
 			t.calls(Backend, "GET prices:80", 1, 600*ms).NewConnections = 1
 		}, "slow-call", "Its calls also open new connections"},
@@ -258,6 +262,20 @@ func TestAServiceWithASlowTailIsNotHealthyThoughNoCauseIsFound(t *testing.T) {
 		task.Parts[part] += 3 * time.Second
 		text, _ := Summary(e, nil)
 		check.Contains(t, text, want)
+	}
+}
+
+func TestAServiceThatWaitsLongForWhatWasNotSeenIsNotHealthy(t *testing.T) {
+	for want, fault := range map[string]func(*Task){
+		"GET /a takes 201 ms, and for most of that it has no call of its own": func(t *Task) { t.Parts[engine.PartIO] = 600 * 200 * ms },
+		"GET /a takes 3.0 s, and for most of that":                            func(t *Task) { t.calls(Other, "shared setTimeout", 1, 3*time.Second) },
+		"GET /a waits 500 ms for a timer. If that is a timeout":               func(t *Task) { t.calls(Timer, "setTimeout", 1, 500*ms) },
+	} {
+		e, task := service()
+		fault(task)
+		text, room := Summary(e, Measured(e))
+		check.Contains(t, text, "No cause stands out, but "+want)
+		check.Equal(t, "headroom", room, nil)
 	}
 }
 

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/format"
 	"github.com/tuneloop/tuneloop/internal/measure/report"
 )
@@ -53,6 +55,9 @@ func summary(e *Evidence, advice []report.Advice) (string, *report.Headroom) {
 	case requests < fewestRequests:
 		return "No cause stands out, but " + format.Count(requests, "request") + " cannot show much.", nil
 	}
+	if wait := openEndedWait(e); wait != "" {
+		return "No cause stands out, but " + wait, nil
+	}
 	room := headroom(e)
 	if room.Factor < littleRoom {
 		return fmt.Sprintf("No one cause stands out, but there is little room: %s is %s busy%s.", room.Limit, format.Percent(room.Use), busiest(e, room)), room
@@ -63,6 +68,31 @@ func summary(e *Evidence, advice []report.Advice) (string, *report.Headroom) {
 	text := fmt.Sprintf("The service is healthy: no cause of waiting stands out. %s is the nearest limit, at %s busy, which leaves room for about %s times this traffic before queues grow.",
 		format.Capitalised(room.Limit), format.Percent(room.Use), format.Number(room.Factor))
 	return text + longestCall(e) + unseen(e), room
+}
+
+// openEndedWait is some words on a task that spends most of a long time on a wait whose other end was
+// not seen, or "". Anything could be wrong there, so the service is not called healthy, and its room is not known.
+func openEndedWait(e *Evidence) string {
+	const long, longTimer = 100 * time.Millisecond, 250 * time.Millisecond
+	for _, t := range e.Tasks {
+		if t.Background || t.Units < fewestCalls || t.meanLatency() < long {
+			continue
+		}
+		unnamed := t.Parts[engine.PartIO]
+		for _, c := range t.Calls {
+			if c.Class == Timer && c.Wait.P50.Duration() >= longTimer && 2*c.own() > t.latency() {
+				return fmt.Sprintf("%s waits %v for a timer%s%s. If that is a timeout or a pause before a retry, what it calls is failing.", t.Name, c.Wait.P50, in(c.site()), at(c.site()))
+			}
+			if !strings.HasPrefix(c.Name, sharedPrefix) {
+				unnamed -= c.Elapsed
+			}
+		}
+		if 2*unnamed > t.latency() {
+			return fmt.Sprintf("%s takes %s, and for most of that it has no call of its own under way. It may wait in a limiter or for a lock, or for another request, a job or its client.",
+				t.Name, format.Duration(t.meanLatency()))
+		}
+	}
+	return ""
 }
 
 // longestCall tells of the call that takes the most time, if it is long and most of its route's. It is too short to be a fault, but may be what the user came for.

@@ -239,12 +239,16 @@ func (q *inquiry) holderOf(pool *Pool) *Call {
 // poolCure takes a size of 0 for one that is not known.
 func (q *inquiry) poolCure(pool *Pool, size int) string {
 	const usualMaxConnections = 90 // a server keeps a few for itself
-	text := "Raise its limit"
-	if option := sizeOptions[strings.TrimRight(pool.Name, "_0123456789")]; option != "" {
-		text = "Raise its " + option
-	}
+	kind := strings.TrimRight(pool.Name, "_0123456789")
+	text := "Raise its " + cmp.Or(sizeOptions[kind], "limit")
 	if size > 0 {
 		text += fmt.Sprintf(" from %d to %d", pool.Size, size)
+	}
+	if maker := poolMakers[kind]; maker != "" {
+		text = "That is one connection, which runs one query at a time. Use " + maker + " in its place"
+		if size > 0 {
+			text += fmt.Sprintf(", with %d connections", size)
+		}
 	}
 	if size > 0 && q.Processes > 1 {
 		text += fmt.Sprintf(", which makes %d across the %d processes", size*q.Processes, q.Processes)

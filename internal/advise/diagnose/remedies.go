@@ -74,6 +74,9 @@ var sizeOptions = map[string]string{
 	"mongodb": "maxPoolSize", "agent": "maxSockets", "undici": "connections", "generic_pool": "max", "p_queue": "concurrency",
 }
 
+// poolMakers say what makes a pool in each library whose single connections are followed.
+var poolMakers = map[string]string{"pg_client": "a pg.Pool", "mysql_connection": "createPool"}
+
 // A codeRemedy is what to do about time under one of Node's or V8's own functions.
 type codeRemedy struct {
 	id string

@@ -96,12 +96,15 @@ func (q *inquiry) isSlow(c *Call) bool {
 	case c.Count < fewestCalls && !q.isSharedOften(c): // the first finds every cache cold
 		return usual >= 5*slow
 	}
-	return usual >= slow || q.isOutOfLine(c)
+	return usual >= slow || q.isOutOfLine(c) || 2*c.Unanswered > c.Count
 }
+
+// sharedPrefix begins the name of a wait for another request's call.
+const sharedPrefix = "shared "
 
 // sharersOf are the waits of other requests for a call's answer.
 func (q *inquiry) sharersOf(c *Call) []*Call {
-	return slices.DeleteFunc(q.calls(), func(other *Call) bool { return other.Name != "shared "+c.Name })
+	return slices.DeleteFunc(q.calls(), func(other *Call) bool { return other.Name != sharedPrefix+c.Name })
 }
 
 // isSharedOften reports whether far more requests have waited for a call than can come during one. It has then

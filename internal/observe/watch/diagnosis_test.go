@@ -18,7 +18,7 @@ import (
 // diagnosed runs a program in testdata/diagnosis to its end. A shortage of cores is the test machine's own fault.
 func diagnosed(t *testing.T, name, cured string) *report.Report {
 	port, _ := strconv.Atoi(os.Getenv("TUNELOOP_STORES"))
-	env := append(testenv.NewestNode(t, 22), "CURED="+cured, "PGHOST=127.0.0.1", "PGUSER=postgres", fmt.Sprint("PGPORT=", port), fmt.Sprint("REDIS_PORT=", port+1))
+	env := append(testenv.NewestNode(t, 22), "CURED="+cured, "PGHOST=127.0.0.1", "PGUSER=postgres", fmt.Sprint("PGPORT=", port), fmt.Sprint("REDIS_PORT=", port+1), fmt.Sprint("MYSQL_PORT=", port+3))
 	s := startWith(t, Options{}, env, "node diagnosis/"+name+".cjs")
 	s.ends(0)
 	rep := s.Report()
@@ -47,6 +47,9 @@ func TestTheFirstAdviceIsTheTrueCauseAndGoesWithIt(t *testing.T) {
 		"shared-refresh":        {"slow-call", "GET /top", "", "SELECT pg_sleep", true},
 		"hung-backend":          {"slow-call", "GET /page/:id", "suggestions", "no answer before a timeout", false},
 		"dead-backend":          {"slow-call", "GET /page/:id", "suggestions", "100% of them get no answer", false},
+		"one-pg-client":         {"connections-exhausted", "GET /user", "search", "Use a pg.Pool in its place", true},
+		"one-mysql-connection":  {"connections-exhausted", "GET /user", "search", "Use createPool in its place", true},
+		"returned-query":        {"slow-call", "GET /login", "findToken", "SELECT pg_am", true},
 		"few-jobs-at-once":      {id: "jobs-queued", task: "job render", text: "Raise the Worker's concurrency", needsServer: true},
 		"no-keep-alive":         {id: "no-keep-alive", text: "keepAlive"},
 		"agent-sockets":         {id: "connections-exhausted", text: "maxSockets"},

@@ -59,7 +59,10 @@ func lineOfClient(t *testing.T, client string) int {
 func TestPromisesAreHookedOnlyForALineThatNoStackHas(t *testing.T) {
 	const tellOfHooks = `--import 'data:text/javascript,import { promiseHooks } from "node:v8"; const { createHook } = promiseHooks;` +
 		`promiseHooks.createHook = (hooks) => { console.log("hooked"); return createHook(hooks); };'`
-	for client, needsHooks := range map[string]bool{"pg": false, "knex": false, "mysql2": false, "mongodb": false, "crypto": false, "postgresJs": true} {
+	for client, needsHooks := range map[string]bool{
+		"pg": false, "mysql2": false, "crypto": false, "postgresJs": true,
+		"quickKnex": false, "knex": true, // the stack has only who awaits the call, which will do unless that is slow
+	} {
 		t.Run(client, func(t *testing.T) {
 			testenv.NeedStores(t)
 			env := testenv.NewestNode(t, 22)

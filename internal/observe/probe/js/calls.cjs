@@ -7,6 +7,8 @@ const callbacks = require('./callbacks.cjs');
 const { now } = require('./clock.cjs');
 const { fact, facts } = require('./facts.cjs');
 const sites = require('./sites.cjs');
+const { kinds } = require('./sources.cjs');
+const { turn } = require('./turns.cjs');
 
 /**
  * @typedef {object} Call
@@ -38,7 +40,7 @@ const protocols = [undefined, 'sql', 'mongodb', 'redis', 'http']; // probe.Proto
 const flags = { pipelined: 1, unknown: 2, newConnection: 1, behindAnother: 2 };
 
 /** @type {Place} of the calls past maxPlaces */
-const nowhere = { id: 0, isFound: true, traces: 0, misses: 0 };
+const nowhere = { ...sites.newPlace(0), isFound: true };
 /** @type {Map<string | number, Map<string, Map<number, Place>>>} by route, name and variant */
 const places = new Map();
 /** @type {Map<string, number>} the places of no unit's, by their names and lines */
@@ -69,7 +71,7 @@ function placeOf(unit, call) {
   let place = shapes?.get(variant);
   if (!place) {
     if (placeCount === maxPlaces) return nowhere;
-    place = { id: ++placeCount, isFound: false, traces: 0, misses: 0 };
+    place = sites.newPlace(++placeCount);
     places.set(route, (places.get(route) ?? new Map()).set(call.name, (shapes ?? new Map()).set(variant, place)));
     const statement = withStatements && hasRoom ? (call.statement ?? '') : '';
     facts.write(fact.place, `${call.name.slice(0, maxName)}\0${statement}`, place.id, call.isLoose ? 0 : variant, (call.isPipelined ? flags.pipelined : 0) | (call.isUnknown ? flags.unknown : 0), protocols.indexOf(call.protocol));
@@ -87,7 +89,7 @@ function placeOf(unit, call) {
 function findLine(unit, place, origin, isOnStack, mostMisses) {
   if (isOnStack) sites.lookOnStack(place);
   sites.offer(place, origin, isOnStack);
-  if (!place.isFound && place.misses >= mostMisses) sites.deepen();
+  if (!place.isFound && !place.isRough && place.misses >= mostMisses) sites.deepen();
   sites.seek(place, unit.kind);
 }
 
@@ -139,6 +141,7 @@ function send(source, call, isNewConnection) {
   findLine(unit, place, origin, isOnStack, isNewConnection || call.isUnknown ? misses.connecting : misses.usual);
   if (lease?.place) sites.offer(lease.place, origin, isOnStack);
   if (lease) lease.place = lease.stack = undefined;
+  source.place = place;
   const isBehind = source.replies !== undefined && source.replies.next !== unit;
   facts.write(fact.called, '', at, unit.id, source.id, place.id, (isNewConnection ? flags.newConnection : 0) | (isBehind ? flags.behindAnother : 0));
 }
@@ -150,10 +153,12 @@ function send(source, call, isNewConnection) {
  * @param {number} asked
  */
 function answered(source, unit, asked) {
-  if (!source.call) return;
-  const place = placeOf(unit, source.call);
-  findLine(unit, place, source.origin, false, misses.connecting);
-  facts.write(fact.called, '', asked || now(), unit.id, source.id, place.id);
+  if (source.call) {
+    source.place = placeOf(unit, source.call);
+    findLine(unit, source.place, source.origin, false, misses.connecting);
+    facts.write(fact.called, '', asked || now(), unit.id, source.id, source.place.id);
+  }
+  if (source.place && asked > 0 && source.kind !== kinds.timer) sites.noteWait(source.place, turn.from - asked);
 }
 
 /**

@@ -162,6 +162,9 @@ function release(slot) {
   if (lease) end(lease);
 }
 
+/** @type {(connection: object) => boolean} whether a pool has ever lent it */
+const isOfPool = (connection) => leases.get(connection) !== undefined;
+
 const sight = hook(callbacks.sight);
 const switchTo = hook(callbacks.switchTo);
 
@@ -206,4 +209,4 @@ function knobs() {
   return all;
 }
 
-module.exports = { ask, end, grant, inNameOf, knobs, meet, release, useSocket };
+module.exports = { ask, end, grant, inNameOf, isOfPool, knobs, meet, release, useSocket };

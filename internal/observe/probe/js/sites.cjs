@@ -18,9 +18,11 @@ const { newMark } = require('./marks.cjs');
  * @typedef {object} Place
  * @property {number} id
  * @property {boolean} isFound
- * @property {boolean} [isLookedFor] on the stack
+ * @property {boolean} isLookedFor on the stack
+ * @property {boolean} isRough the line that it has only awaits the call, which a function may have made and returned
  * @property {number} traces how many units have been traced for it
  * @property {number} misses how many of those traces were not deep enough to show its line
+ * @property {number} slowCalls
  */
 /** @typedef {{ earlier: Origin | undefined, stack?: unknown, isDoubtful: boolean, isShallow: boolean }} Origin one stack, and those that led to it */
 /** @typedef {import('./units.cjs').Unit} Unit */
@@ -36,6 +38,7 @@ const attempts = 25;
 const [quickAttempts, attemptGap] = [5, 250];
 /** Only from this one on is a doubtful origin better than none. */
 const doubtfulAttempt = 3;
+const [slowCall, slowCallsForLine] = [15, 3];
 const maxWanted = 1000;
 const [mostStacks, mostFrames, enoughOwn] = [150, 250, 16];
 /** A frame past either of these is in a bundle, where libraries look like the application. */
@@ -52,7 +55,7 @@ const slowKinds = new Set();
 const tracedKinds = new Map();
 /** @type {{ place: Place, origin: Origin }[]} those that have yet to be reported */
 const unread = [];
-/** @type {Origin} of all code in a trace that is not deep, which cannot tell what led to a promise's callback */
+/** @type {Origin} of code of which only the stack is known, since no trace tells what led to a promise's callback */
 const shallow = { earlier: undefined, isDoubtful: false, isShallow: true };
 /** @type {{ unit: Unit, left: number, unhook: Function | undefined } | undefined} */
 let trace;
@@ -65,6 +68,9 @@ let lastTended = 0;
 let running = () => undefined;
 /** @type {(url: string) => void} */
 let metScript = () => {};
+
+/** @type {(id: number) => Place} */
+const newPlace = (id) => ({ id, isFound: false, isLookedFor: false, isRough: false, traces: 0, misses: 0, slowCalls: 0 });
 
 /**
  * V8 only formats a stack when it is read.
@@ -104,33 +110,57 @@ const isLibrary = (frame) => fileOf(frame).includes('node_modules');
 const isPlainlyOwn = (frame) => !isLibrary(frame) && Number(frame.getLineNumber()) < bundleLine && Number(frame.getColumnNumber()) < bundleColumn;
 
 /**
- * Reports the frames that led to a place, the latest first.
+ * Yields the frames that led to a call, the latest first. Those that only await it come
+ * after the first of the application's that made it, since V8 has none for a function that returned its promise.
+ * @param {Origin} origin
+ */
+function* framesLeadingTo(origin) {
+  /** @type {NodeJS.CallSite[]} */
+  const awaiting = [];
+  /** @type {Origin | undefined} */
+  let next = origin;
+  for (let stacks = 0; next && stacks < mostStacks; stacks++) {
+    const frames = framesOf(next);
+    if (next.isDoubtful || frames.some((frame) => !frame.isAsync() && isPlainlyOwn(frame))) {
+      yield* frames;
+      yield* awaiting.splice(0);
+    } else {
+      yield* frames.filter((frame) => !frame.isAsync());
+      if (awaiting.length < mostFrames) awaiting.push(...frames.filter((frame) => frame.isAsync()));
+    }
+    next = next.earlier;
+  }
+  yield* awaiting;
+}
+
+/**
  * @param {Place} place
  * @param {Origin} origin
  */
 function report(place, origin) {
   const told = new Set();
   let [libraries, own] = [0, 0];
-  /** @type {Origin | undefined} */
-  let next = origin;
-  for (let stacks = 0; next && stacks < mostStacks && told.size < mostFrames && (libraries === 0 || own < enoughOwn); stacks++) {
-    for (const frame of framesOf(next)) {
-      const [file, line, column] = [fileOf(frame), Number(frame.getLineNumber()), Number(frame.getColumnNumber())];
-      const key = `${line}:${column}:${file}`;
-      if (told.has(key) || file.startsWith('data:')) continue;
-      if (isLibrary(frame)) libraries++;
-      else own++;
-      metScript(file);
-      const start = [Number(frame.getEnclosingLineNumber()), Number(frame.getEnclosingColumnNumber())];
-      facts.write(fact.frame, `${(frame.getFunctionName() ?? '').slice(0, 200)}\0${file}`, place.id, told.size, line, column, start[0], start[1]);
-      told.add(key);
-    }
-    next = next.earlier;
+  for (const frame of framesLeadingTo(origin)) {
+    if (told.size === mostFrames || (libraries > 0 && own >= enoughOwn)) return;
+    const [file, line, column] = [fileOf(frame), Number(frame.getLineNumber()), Number(frame.getColumnNumber())];
+    const key = `${line}:${column}:${file}`;
+    if (told.has(key) || file.startsWith('data:')) continue;
+    if (isLibrary(frame)) libraries++;
+    else own++;
+    metScript(file);
+    const start = [Number(frame.getEnclosingLineNumber()), Number(frame.getEnclosingColumnNumber())];
+    facts.write(fact.frame, `${(frame.getFunctionName() ?? '').slice(0, 200)}\0${file}`, place.id, told.size, line, column, start[0], start[1]);
+    told.add(key);
   }
 }
 
-/** @type {(origin: Origin | undefined) => boolean} */
-const hasOwnLine = (origin) => origin !== undefined && (framesOf(origin).some(isPlainlyOwn) || hasOwnLine(origin.earlier));
+/** @param {Origin} origin */
+function ownFrameOf(origin) {
+  for (const frame of framesLeadingTo(origin)) {
+    if (isPlainlyOwn(frame)) return frame;
+  }
+  return undefined;
+}
 
 /**
  * Looks for a place's line the first time that the running code makes its call. It returns the stack if the line is on it.
@@ -138,11 +168,25 @@ const hasOwnLine = (origin) => origin !== undefined && (framesOf(origin).some(is
  */
 function lookOnStack(place) {
   if (place.isFound || place.isLookedFor) return undefined;
-  const origin = capture(undefined);
+  const origin = capture(shallow);
   place.isLookedFor = true;
-  place.isFound = hasOwnLine(origin);
-  unread.push({ place, origin });
-  return place.isFound ? origin : undefined;
+  if (takeShallow(place, origin)) return origin;
+  if (!place.isRough) unread.push({ place, origin }); // in a bundle or a package, tuneloop may know the application's code
+  return undefined;
+}
+
+/**
+ * Takes a place's line from an origin that is not deep, and reports whether that has one.
+ * @param {Place} place
+ * @param {Origin} origin
+ */
+function takeShallow(place, origin) {
+  const own = ownFrameOf(origin);
+  if (!own) return false;
+  place.isFound = !own.isAsync();
+  if (place.isFound || !place.isRough) unread.push({ place, origin });
+  place.isRough = !place.isFound;
+  return true;
 }
 
 /** The stack, if the application's own code is on it, and a key for those lines. */
@@ -159,8 +203,11 @@ function ownLine() {
  * @param {Origin} origin
  */
 function tell(id, origin) {
-  unread.push({ place: { id, isFound: true, traces: 0, misses: 0 }, origin });
+  unread.push({ place: newPlace(id), origin });
 }
+
+/** @type {(place: Place) => boolean} */
+const isSought = (place) => !place.isFound && (tracesAreDeep || !place.isRough);
 
 /**
  * Has some units of a kind traced, until they show a place's line.
@@ -168,7 +215,7 @@ function tell(id, origin) {
  * @param {number} kind
  */
 function seek(place, kind) {
-  if (place.isFound || place.traces >= attempts) return;
+  if (!isSought(place) || place.traces >= attempts) return;
   if (wanted.size === maxWanted) wanted.clear();
   wanted.set(kind, (wanted.get(kind) ?? new Set()).add(place));
 }
@@ -180,11 +227,23 @@ function seek(place, kind) {
  * @param {boolean} isOnStack the code that makes the call is running now
  */
 function offer(place, origin, isOnStack) {
-  if (place.isFound || !origin || (origin.isDoubtful && place.traces < doubtfulAttempt)) return;
+  if (place.isFound || !origin || (origin.isDoubtful && (place.isRough || place.traces < doubtfulAttempt))) return;
   const whole = isOnStack ? capture(origin) : origin;
-  place.isFound = !whole.isShallow || hasOwnLine(whole);
-  if (place.isFound) unread.push({ place, origin: whole });
-  else place.misses = Math.min(place.misses + 1, place.traces);
+  if (!whole.isShallow) {
+    place.isFound = true;
+    unread.push({ place, origin: whole });
+  } else if (!takeShallow(place, whole) && !place.isRough) {
+    place.misses = Math.min(place.misses + 1, place.traces);
+  }
+}
+
+/**
+ * A rough line will do for a call until it is slow enough for advice to name it.
+ * @param {Place} place
+ * @param {number} wait that is sure not to have been for the loop
+ */
+function noteWait(place, wait) {
+  if (place.isRough && wait >= slowCall && ++place.slowCalls === slowCallsForLine) deepen();
 }
 
 function deepen() {
@@ -242,7 +301,7 @@ function consider(unit) {
   const want = isWanted(unit.kind) ? wanted.get(unit.kind) : undefined;
   if (!want) return;
   for (const place of want) {
-    if (place.isFound || place.traces++ >= attempts) want.delete(place);
+    if (!isSought(place) || place.traces++ >= attempts) want.delete(place);
   }
   if (want.size === 0) {
     wanted.delete(unit.kind);
@@ -295,4 +354,4 @@ function start(whoIsRunning, onScript) {
 
 const origin = () => (trace && running() === trace.unit ? current : undefined);
 
-module.exports = { consider, created, deepen, entered, isWanted, learn, lookOnStack, note, offer, origin, ownLine, resume, seek, start, tell, tend };
+module.exports = { consider, created, deepen, entered, isWanted, learn, lookOnStack, newPlace, note, noteWait, offer, origin, ownLine, resume, seek, start, tell, tend };

@@ -67,6 +67,8 @@ class Source {
   call;
   /** @type {import('./sites.cjs').Origin | undefined} how it came to be made, if that was traced */
   origin;
+  /** @type {import('./sites.cjs').Place | undefined} of its last call */
+  place;
 
   // These are a timer's.
   delay = 0;

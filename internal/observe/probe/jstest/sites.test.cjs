@@ -7,7 +7,7 @@ const sites = require('../js/sites.cjs');
 
 test('a line that is not found at once is sought for some seconds, and then no more', () => {
   const kind = 1;
-  sites.seek({ id: 1, isFound: false, traces: 0, misses: 0 }, kind);
+  sites.seek(sites.newPlace(1), kind);
   const tracedAt = [];
   for (let at = 10; at < 20_000; at += 10) {
     sites.tend(at);

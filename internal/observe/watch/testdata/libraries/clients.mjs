@@ -30,6 +30,11 @@ async function postgresJs(library, times) {
   return () => Promise.all(Array.from({ length: times }, query));
 }
 
+function knex(seconds) {
+  const query = require('knex')({ client: 'pg', connection: postgres, pool: { min: 0, max: 2 } });
+  return async () => await query('pg_am').select(query.raw(`pg_sleep(${seconds})`)).whereNot('amname', 'secret').limit(1); // knex quickKnex
+}
+
 async function undici(library) {
   const pool = new (require(library).Pool)(await origin(), { connections: 2 });
   return async () => await (await pool.request({ method: 'GET', path: '/secret' })).body.text(); // undici undici7
@@ -53,10 +58,8 @@ const clients = {
     const pool = new (require('pg').Pool)({ ...postgres, max: 2 });
     return () => pool.query({ name: 'kept', text: "select pg_sleep(0.05), 'secret', $1 from pg_am limit 1", values: ['secret'] }); // pg
   },
-  knex() {
-    const knex = require('knex')({ client: 'pg', connection: postgres, pool: { min: 0, max: 2 } });
-    return async () => await knex('pg_am').select(knex.raw('pg_sleep(0.05)')).whereNot('amname', 'secret').limit(1); // knex
-  },
+  knex: () => knex(0.05),
+  quickKnex: () => knex(0),
   postgresJs: () => postgresJs('postgres', 1),
   postgresJs3: () => postgresJs('postgres3', 1),
   postgresJsBatch: () => postgresJs('postgres', 10),

@@ -1,0 +1,77 @@
+// Follows a connection of no pool that many units share. Its driver sends one command at a time, so it is a queue with one slot.
+'use strict';
+
+const callbacks = require('./callbacks.cjs');
+const { hook } = require('./guard.cjs');
+const { newMark } = require('./marks.cjs');
+const queues = require('./queues.cjs');
+
+/** @typedef {import('./queues.cjs').Lease} Lease */
+
+/**
+ * What the probe knows of one driver's connections.
+ * @typedef {object} Driver
+ * @property {import('./queues.cjs').QueueKind} kind
+ * @property {string} send the method of a command that is called when its turn comes
+ * @property {(connection: any) => boolean} isBusy
+ * @property {(connection: any) => unknown} socket
+ */
+
+/**
+ * @typedef {object} Use
+ * @property {number} lastUnit the ID of the last that was seen to give it a command, or 0
+ * @property {boolean} isShared one unit has had to wait for another, as none does for a connection of its own
+ * @property {Lease[]} leases those that have yet to end, in order
+ */
+
+/** @type {ReturnType<typeof newMark<Use>>} */
+const uses = newMark();
+
+/**
+ * Takes a command that the running code is giving to a connection. It reports whether that has a lease.
+ * @param {Driver} driver
+ * @param {object} connection
+ * @param {any} command
+ */
+function enqueue(driver, connection, command) {
+  if (queues.isOfPool(connection) || Object.hasOwn(command, driver.send)) return false;
+  const use = uses.get(connection) ?? { lastUnit: 0, isShared: false, leases: [] };
+  uses.set(connection, use);
+  if (!use.isShared) noteUser(use, driver.isBusy(connection));
+  const lease = use.isShared ? queues.ask(connection, driver.kind) : undefined;
+  if (!lease) return false;
+  use.leases.push(lease);
+  const send = command[driver.send];
+  const begin = hook(() => {
+    for (const earlier of use.leases.splice(0, use.leases.indexOf(lease))) queues.end(earlier); // some may have timed out
+    queues.grant(lease, command, driver.socket(connection));
+  });
+  const sendInTurn = queues.inNameOf(lease, (/** @type {unknown[]} */ ...args) => Reflect.apply(send, command, args));
+  const value = (/** @type {unknown[]} */ ...args) => {
+    begin();
+    return sendInTurn(...args);
+  };
+  Object.defineProperty(command, driver.send, { value, configurable: true, writable: true });
+  return true;
+}
+
+/**
+ * @param {Use} use
+ * @param {boolean} isBusy
+ */
+function noteUser(use, isBusy) {
+  const unit = callbacks.running()?.id ?? 0;
+  use.isShared = isBusy && unit > 0 && use.lastUnit > 0 && unit !== use.lastUnit;
+  use.lastUnit = unit;
+}
+
+/**
+ * Says that the command which a connection was running has had its whole answer.
+ * @param {object} connection
+ */
+function finish(connection) {
+  const first = uses.get(connection)?.leases[0];
+  if (first?.state === 'held') queues.end(first);
+}
+
+module.exports = { enqueue, finish };
