@@ -58,6 +58,7 @@ func inquire(e *Evidence, crowded map[string]bool) []*finding {
 	q.findDeadlocks()
 	q.findLeakedSlots()
 	q.findNewConnections()
+	q.findBlockedConnections()
 	q.findRepeatedCalls()
 	q.findLongTransactions()
 	q.findSleepingLoops()

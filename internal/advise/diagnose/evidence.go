@@ -32,11 +32,12 @@ type Evidence struct {
 	Code stacks.Times
 	// Unattributed is the waiting in each queue behind work that was not followed.
 	Unattributed map[engine.Queue]time.Duration
-	// ThreadHolders is how long requests waited for libuv's threads behind each kind of call.
-	ThreadHolders map[ThreadHolder]time.Duration
-	Pools         []*Pool // in the order of their engine.Queue
-	Heap          Heap
-	Stuck         *Stuck // or nil
+	// These are how long requests waited behind each kind of call: for libuv's threads, and on a connection that they share.
+	ThreadHolders, ConnectionHolders map[CallAhead]time.Duration
+
+	Pools []*Pool // in the order of their engine.Queue
+	Heap  Heap
+	Stuck *Stuck // or nil
 }
 
 // Stuck is a hold on a loop that has yet to end.
@@ -145,8 +146,8 @@ type Holder struct {
 	Site report.Function
 }
 
-// A ThreadHolder is a call that takes libuv's threads.
-type ThreadHolder struct {
+// A CallAhead is one that others wait behind.
+type CallAhead struct {
 	Call string
 	Site report.Function // nameless if it is not known
 }

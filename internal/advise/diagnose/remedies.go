@@ -29,6 +29,9 @@ const (
 // lockingClause is a pattern for the end of the name of a SELECT that locks its rows.
 const lockingClause = ` FOR (UPDATE|SHARE)$`
 
+// blockingCommand matches those that Redis answers only when it has something to tell.
+var blockingCommand = regexp.MustCompile(`^redis (B[LRZ]|XREAD|WAIT)`)
+
 // callRemedies has the particular before the general.
 var callRemedies = []callRemedy{
 	{SQL, regexp.MustCompile(`(?i)^SELECT (pg_advisory|GET_LOCK)`), 50 * time.Millisecond, "It waits for a lock. Keep that for less time, or lock less at once.", inOneQuery},
@@ -39,7 +42,7 @@ var callRemedies = []callRemedy{
 	{SQL, nil, 50 * time.Millisecond, "Run EXPLAIN ANALYZE on it: it may lack an index, or read more rows than it needs.", inOneQuery},
 	{MongoDB, nil, 50 * time.Millisecond, "Run explain() on it: it may lack an index, or read more documents than it needs.",
 		"Use one call: $in, $lookup, populate or bulkWrite."},
-	{Redis, regexp.MustCompile(`^redis (B[LRZ]|XREAD|WAIT)`), 0, "", inOneCommand},
+	{Redis, blockingCommand, 0, "", inOneCommand},
 	{Redis, regexp.MustCompile(`^redis KEYS`), 10 * time.Millisecond, "KEYS walks every key while Redis does nothing else. Use SCAN, or keep a set of the keys.", inOneCommand},
 	{Redis, nil, 20 * time.Millisecond, "Redis runs one command at a time, so ask it for less at once.", inOneCommand},
 	{Backend, nil, 300 * time.Millisecond, "The time goes in that service. Mend it there, keep its answers for a while, or answer without waiting for it.",

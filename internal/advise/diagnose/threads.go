@@ -105,7 +105,7 @@ func (f *finding) nameLongest(calls []*Call) {
 }
 
 // longestThreadHolder goes by the calls' names first, since only some of those of no request have a site.
-func (q *inquiry) longestThreadHolder() (holder ThreadHolder) {
+func (q *inquiry) longestThreadHolder() (holder CallAhead) {
 	names := map[string]time.Duration{}
 	for h, delay := range q.ThreadHolders {
 		names[h.Call] += delay

@@ -20,16 +20,33 @@ const maxCallRows = 1500
 
 // A callTable is what the units of each task have waited for. One that was only timed counts as the one like it.
 type callTable struct {
-	rows   map[callKey]*callRow
-	units  map[int]int                       // by task
-	delays map[*timeline.Place]time.Duration // of others' calls, behind those of a place on its connection
-	// threadDelays are the same for libuv's threads, where the call ahead may be no unit's.
-	threadDelays map[threadHolder]time.Duration
+	rows  map[callKey]*callRow
+	units map[int]int // by task
+	// These are how long calls were queued behind others: on a connection, and for libuv's threads.
+	connectionDelays, threadDelays callDelays
 }
 
-type threadHolder struct {
+// A callAhead is one that others were queued behind. It may be no unit's.
+type callAhead struct {
 	place *timeline.Place
 	from  *sources
+}
+
+type callDelays map[callAhead]time.Duration
+
+func (d callDelays) merge(other callDelays) {
+	for ahead, delay := range other {
+		d[ahead] += delay
+	}
+}
+
+func (d callDelays) bySite() map[diagnose.CallAhead]time.Duration {
+	all := map[diagnose.CallAhead]time.Duration{}
+	for ahead, delay := range d {
+		site, _ := ahead.from.siteOf(ahead.place)
+		all[diagnose.CallAhead{Call: ahead.place.Name, Site: site}] += delay
+	}
+	return all
 }
 
 type callKey struct {
@@ -58,7 +75,7 @@ type callRow struct {
 }
 
 func newCallTable() *callTable {
-	return &callTable{rows: map[callKey]*callRow{}, units: map[int]int{}, delays: map[*timeline.Place]time.Duration{}, threadDelays: map[threadHolder]time.Duration{}}
+	return &callTable{rows: map[callKey]*callRow{}, units: map[int]int{}, connectionDelays: callDelays{}, threadDelays: callDelays{}}
 }
 
 // row is nil if there are too many.
@@ -91,9 +108,9 @@ func (t *callTable) add(unit *timeline.Unit, from *sources) {
 		switch {
 		case call.Behind == nil:
 		case row.class == diagnose.Libuv:
-			t.threadDelays[threadHolder{call.Behind, from}] += call.Queued
+			t.threadDelays[callAhead{call.Behind, from}] += call.Queued
 		default:
-			t.delays[call.Behind] += call.Queued
+			t.connectionDelays[callAhead{call.Behind, from}] += call.Queued
 		}
 	}
 }
@@ -140,12 +157,8 @@ func (t *callTable) merge(other *callTable) {
 	for task, units := range other.units {
 		t.units[task] += units
 	}
-	for place, d := range other.delays {
-		t.delays[place] += d
-	}
-	for holder, d := range other.threadDelays {
-		t.threadDelays[holder] += d
-	}
+	t.connectionDelays.merge(other.connectionDelays)
+	t.threadDelays.merge(other.threadDelays)
 	for key, theirs := range other.rows {
 		if row := t.row(key); row != nil {
 			row.merge(theirs)
@@ -187,7 +200,7 @@ func (t *callTable) byTask(names []string) map[string][]*diagnose.Call {
 			merged[id] = &callRow{holding: map[string]time.Duration{}}
 		}
 		merged[id].merge(row)
-		delays[id] += t.delays[row.place]
+		delays[id] += t.connectionDelays[callAhead{row.place, row.sources}]
 	}
 	calls := map[string][]*diagnose.Call{}
 	for id, row := range merged {
@@ -203,16 +216,6 @@ func (t *callTable) byTask(names []string) map[string][]*diagnose.Call {
 		slices.SortFunc(list, func(a, b *diagnose.Call) int { return cmp.Or(stats.CompareCalls(a.Call, b.Call), a.Variant-b.Variant) })
 	}
 	return calls
-}
-
-// threadHolders are the calls behind which others have waited for libuv's threads.
-func (t *callTable) threadHolders() map[diagnose.ThreadHolder]time.Duration {
-	holders := map[diagnose.ThreadHolder]time.Duration{}
-	for holder, d := range t.threadDelays {
-		site, _ := holder.from.siteOf(holder.place)
-		holders[diagnose.ThreadHolder{Call: holder.place.Name, Site: site}] += d
-	}
-	return holders
 }
 
 type site struct{ own, caller report.Function }

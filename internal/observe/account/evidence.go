@@ -19,7 +19,8 @@ func (b *Book) Evidence(w Window) *diagnose.Evidence {
 	e := &diagnose.Evidence{
 		Command: b.options.Command, Span: t.span, Processes: max(s.size(), s.requestLog.processes()), Machine: p.peer.machine,
 		Workers: p.poolSize(), Threads: p.peer.timeline.Libuv(), Throttled: p.frozen > (p.now-p.began)/50,
-		Heap: s.heapEvidence(names), Errors: t.ended.errors, Died: p.peer.died, Code: t.code, Fixed: t.fixed, ThreadHolders: t.calls.threadHolders(),
+		Heap: s.heapEvidence(names), Errors: t.ended.errors, Died: p.peer.died, Code: t.code, Fixed: t.fixed,
+		ThreadHolders: t.calls.threadDelays.bySite(), ConnectionHolders: t.calls.connectionDelays.bySite(),
 	}
 	e.Heap.Scavenging, e.Heap.Collecting, e.Heap.LongestPause = t.scavenging, t.collecting, t.longestPause
 

@@ -60,7 +60,7 @@ var decoders = [...]func(c *cells, text string) Fact{
 		return &Place{int(c[0]), name, statement, int(c[1]), c.has(2, 1), c.has(2, 2), Protocol(c[3])}
 	},
 	19: func(c *cells, _ string) Fact {
-		return &Called{c.time(0), c.unit(1), int64(c[2]), int(c[3]), c.has(4, 1), c.has(4, 2)}
+		return &Called{c.time(0), c.unit(1), int64(c[2]), int(c[3]), c.has(4, 1), c.has(4, 2), c.has(4, 4)}
 	},
 	20: func(c *cells, text string) Fact {
 		function, url, _ := strings.Cut(text, "\x00")

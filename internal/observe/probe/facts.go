@@ -225,11 +225,12 @@ const (
 // Called is a call. It comes as that is sent on a socket, and otherwise as it is answered.
 type Called struct {
 	At            time.Duration
-	Unit          UnitID // or Nobody, for a call on libuv's threads
+	Unit          UnitID // or Nobody, for a call on libuv's threads or one that Blocks
 	Source        int64
 	Place         int
 	NewConnection bool
 	BehindAnother bool // another unit's call is under way on its connection
+	Blocks        bool // it is no unit's, and its server puts off the answers to any behind it
 }
 
 // TakenUp says that one of libuv's threads has become free for a source's call. It comes before the first slice of the answer.

@@ -50,6 +50,7 @@ func TestTheFirstAdviceIsTheTrueCauseAndGoesWithIt(t *testing.T) {
 		"one-pg-client":         {"connections-exhausted", "GET /user", "search", "Use a pg.Pool in its place", true},
 		"one-mysql-connection":  {"connections-exhausted", "GET /user", "search", "Use createPool in its place", true},
 		"returned-query":        {"slow-call", "GET /login", "findToken", "SELECT pg_am", true},
+		"blocking-consumer":     {"slow-call", "GET /session", "nextMail", "redis BLPOP in nextMail blocks the same connection", true},
 		"few-jobs-at-once":      {id: "jobs-queued", task: "job render", text: "Raise the Worker's concurrency", needsServer: true},
 		"no-keep-alive":         {id: "no-keep-alive", text: "keepAlive"},
 		"agent-sockets":         {id: "connections-exhausted", text: "maxSockets"},

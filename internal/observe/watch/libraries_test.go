@@ -72,7 +72,8 @@ func TestPromisesAreHookedOnlyForALineThatNoStackHas(t *testing.T) {
 				s.get("/call")
 			}
 			s.counts(20)
-			check.Equal(t, "the line", s.Report().Tasks["GET /call"].Calls[0].Line, lineOfClient(t, client))
+			usual := slices.MaxFunc(s.Report().Tasks["GET /call"].Calls, func(a, b stats.Call) int { return cmp.Compare(a.PerRequest, b.PerRequest) })
+			check.Equal(t, "the line", usual.Line, lineOfClient(t, client))
 			check.Equal(t, "hooked", strings.Contains(s.output(), "hooked"), needsHooks)
 		})
 	}

@@ -77,6 +77,7 @@ func (t *Timeline) calls(r *request) []*call {
 		c.waitForAddress(calls)
 		t.waitOnConnection(r, c)
 		t.pipelines.shareBatch(c)
+		t.pipelines.waitBehindConsumer(c)
 	}
 	for _, l := range r.leases {
 		calls = t.useLease(r, l, calls)

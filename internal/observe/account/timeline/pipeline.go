@@ -9,6 +9,12 @@ const slowCommand = 5 * time.Millisecond
 type pipelines struct {
 	quickest map[string]time.Duration // the least that each command has taken
 	slow     []slowSent               // the latest that are known to be, or not yet known not to be
+	// consumers are the latest blocking command of no unit's on each connection.
+	consumers map[int64]*sent
+}
+
+func newPipelines() pipelines {
+	return pipelines{quickest: map[string]time.Duration{}, consumers: map[int64]*sent{}}
 }
 
 type slowSent struct {
@@ -20,6 +26,25 @@ func (p *pipelines) noteSent(s *sent, by *unit) {
 	const most = 64
 	if least, isKnown := p.quickest[s.place.Name]; s.place.Pipelined && (!isKnown || least >= slowCommand) {
 		p.slow = keepAbout(append(p.slow, slowSent{s, by}), most)
+	}
+}
+
+func (p *pipelines) noteConsumer(s *sent) {
+	if len(p.consumers) == maxSources {
+		clear(p.consumers)
+	}
+	p.consumers[s.source] = s
+}
+
+// waitBehindConsumer puts a long wait down to any blocking command that the call's connection has lately had. A consumer
+// sends one after another, and only some are followed.
+func (p *pipelines) waitBehindConsumer(c *call) {
+	const lately, usualCommand = 30 * time.Second, time.Millisecond
+	if c.sent == nil || c.Took < slowCommand {
+		return
+	}
+	if consumer := p.consumers[c.sent.source]; consumer != nil && consumer.at > c.to-lately {
+		c.behind, c.queued = consumer.place, c.Took-min(p.quickest[c.sent.place.Name], usualCommand)
 	}
 }
 

@@ -90,6 +90,9 @@ func (t *Timeline) called(f *probe.Called) {
 	if c := t.loop.callback; c != nil && c.source == f.Source && f.Unit == probe.Nobody {
 		c.answers = place
 	}
+	if place != nil && f.Blocks {
+		t.pipelines.noteConsumer(&sent{at: f.At, source: f.Source, place: place})
+	}
 	if place == nil || u == nil {
 		return
 	}

@@ -108,7 +108,7 @@ func New(tasks Tasks, arrivals Arrivals) *Timeline {
 		open: map[probe.UnitID]*unit{}, justEnded: map[probe.UnitID]*unit{}, holds: map[engine.Queue][]*hold{}, waits: map[waitKey]*infer.Waits{},
 		pools:  pools{numbered: map[int]int{}, leases: map[int64]*lease{}, pooled: map[int64]bool{}},
 		places: places{byID: map[int]*Place{}, answered: map[int64]*Place{}},
-		shared: map[string]*Place{}, pipelines: pipelines{quickest: map[string]time.Duration{}}, hidden: map[string]*hiddenQueue{},
+		shared: map[string]*Place{}, pipelines: newPipelines(), hidden: map[string]*hiddenQueue{},
 		soleCalls: map[string]string{},
 		peers:     peers{bySource: map[int64]*peer{}},
 		threads:   threads{libuv: usualLibuv, waits: map[int64]period{}, freeSince: map[int64]time.Duration{}},

@@ -6,6 +6,7 @@ const { awaitReply } = require('./askers.cjs');
 const callbacks = require('./callbacks.cjs');
 const { now } = require('./clock.cjs');
 const { fact, facts } = require('./facts.cjs');
+const lines = require('./lines.cjs');
 const sites = require('./sites.cjs');
 const { kinds } = require('./sources.cjs');
 const { turn } = require('./turns.cjs');
@@ -37,7 +38,7 @@ const [maxShapes, maxLooseShapes] = [32, 8];
  */
 const misses = { usual: 1, connecting: 3 };
 const protocols = [undefined, 'sql', 'mongodb', 'redis', 'http']; // probe.Protocol
-const flags = { pipelined: 1, unknown: 2, newConnection: 1, behindAnother: 2 };
+const flags = { pipelined: 1, unknown: 2, newConnection: 1, behindAnother: 2, blocks: 4 };
 
 /** @type {Place} of the calls past maxPlaces */
 const nowhere = { ...sites.newPlace(0), isFound: true };
@@ -134,6 +135,7 @@ function send(source, call, isNewConnection) {
   const unit = lease ? lease.owner : running;
   const at = callbacks.lastSeen();
   awaitReply(source, unit, call, at, callbacks.followingSince());
+  if (call?.blocks && !unit?.isOpen) tellOfConsumer(source, call, at);
   if (!call || !unit?.isOpen) return;
   const isOnStack = unit === running;
   const origin = (isOnStack ? sites.origin() : lease?.origin) ?? lease?.stack;
@@ -144,6 +146,18 @@ function send(source, call, isNewConnection) {
   source.place = place;
   const isBehind = source.replies !== undefined && source.replies.next !== unit;
   facts.write(fact.called, '', at, unit.id, source.id, place.id, (isNewConnection ? flags.newConnection : 0) | (isBehind ? flags.behindAnother : 0));
+}
+
+/**
+ * Reports a blocking call of no unit's, as a consumer's loop makes. Units' calls on that connection wait behind it.
+ * @param {import('./sources.cjs').Source} source
+ * @param {Call} call
+ * @param {number} at
+ */
+function tellOfConsumer(source, call, at) {
+  const line = lines.ofRunning(call.name);
+  if (line || !source.consumer) source.consumer = placeOfNobody(call.name, line);
+  facts.write(fact.called, '', at, 0, source.id, source.consumer, flags.blocks);
 }
 
 /**

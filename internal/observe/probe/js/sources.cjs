@@ -85,6 +85,8 @@ class Source {
   protocol;
   /** @type {Map<string | number, import('./calls.cjs').Call> | undefined} those that are prepared */
   statements;
+  /** The ID of the place of a blocking call that no unit made on it, or 0. */
+  consumer = 0;
   /** Its driver tells of its calls, so its writes are not read. */
   isToldOf = false;
   /** @type {import('./queues.cjs').Lease | undefined} of whoever has it */
