@@ -194,10 +194,20 @@ func (f *finding) blameLeaver(doer *Task) []string {
 
 // mostParsed is the call whose replies are most of a task's work, or nil.
 func (t *Task) mostParsed() *Call {
-	if i := slices.IndexFunc(t.Calls, func(c *Call) bool { return 2*c.Parsing > t.Loop && c.Class != Other }); i >= 0 {
-		return t.Calls[i]
+	if c := t.longestToParse(); c != nil && 2*c.Parsing > t.Loop {
+		return c
 	}
 	return nil
+}
+
+// longestToParse is nil if a task makes no call to a known server.
+func (t *Task) longestToParse() (longest *Call) {
+	for _, c := range t.Calls {
+		if c.Class != Other && (longest == nil || c.Parsing > longest.Parsing) {
+			longest = c
+		}
+	}
+	return longest
 }
 
 // blameReply ends a finding's first sentence with the call whose reply is too large.

@@ -183,6 +183,10 @@ func TestEachCauseHasOneEntryWithItsOwnCure(t *testing.T) {
 			e.Heap.Live, e.Heap.Limit, e.Heap.Growth = 200*megabyte, 240*megabyte, 2*megabyte
 		}, "memory-leak", "full in 20 s"},
 		"a leak outside it": {func(e *Evidence, _ *Task) { e.Heap.OutsideGrowth = megabyte }, "memory-leak", "RSS that grows, and not the heap"},
+		"scavenges of one query's rows": {func(e *Evidence, t *Task) {
+			e.Heap.Scavenging, e.Heap.SemiSpace = 5*time.Second, 16*megabyte
+			t.calls(SQL, "SELECT a", 1, ms).Parsing = t.Loop / 3
+		}, "frequent-scavenges", "GET /a has 100% of the other work, so it probably makes most of them. Reading the reply to SELECT a is 33% of that."},
 		"scavenges": {func(e *Evidence, _ *Task) {
 			e.Heap.Scavenging, e.Heap.SemiSpace = 5*time.Second, 16*megabyte-4096
 		}, "frequent-scavenges", "--max-semi-space-size=64"},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 	"time"
 
 	"github.com/tuneloop/tuneloop/engine"
@@ -133,6 +134,31 @@ func (q *inquiry) findFrequentScavenges() {
 	larger := min(max(4*size, 64*megabyte), largest) / megabyte
 	f.Cure = fmt.Sprintf("Try --max-semi-space-size=%d, which takes up to three times that many MB. They would be fewer, but longer if the objects stay in use.", larger)
 	f.vary = fmt.Sprintf("node.max-semi-space-size=%d,%d", max(size/megabyte, 1), larger)
+	q.blameAllocator(f)
+}
+
+// blameAllocator adds to a finding on scavenges any task that has most of the loop's work. The objects that it keeps in
+// use as it runs are copied whatever the size of their space, so the flag may do nothing.
+func (q *inquiry) blameAllocator(f *finding) {
+	const most = 0.7
+	var work time.Duration
+	for _, t := range q.Tasks {
+		work += t.Loop
+	}
+	i := slices.IndexFunc(q.Tasks, func(t *Task) bool { return ratio(t.Loop, work) >= most && t.Name != UnknownRoute })
+	if i < 0 {
+		return
+	}
+	task := q.Tasks[i]
+	f.Tasks = []string{task.Name}
+	f.Cause += fmt.Sprintf(" %s has %s of the other work, so it probably makes most of them.", task.Name, format.Percent(ratio(task.Loop, work)))
+	if site, _ := hottest(task.Code, scaled(task.Code.Total(), leading)); site.InApplication() {
+		f.Function = site
+	} else if call := task.longestToParse(); call != nil && ratio(call.Parsing, task.Loop) >= leading {
+		f.Call, f.Function = call.Name, call.site()
+		f.Cause += fmt.Sprintf(" Reading the reply to %s%s is %s of that.", call.Name, in(f.Function), format.Percent(min(ratio(call.Parsing, task.Loop), 1)))
+	}
+	f.Cure = "Have it fetch or build less at once, if it can. " + f.Cure
 }
 
 // perTime words a rate in bytes a second.

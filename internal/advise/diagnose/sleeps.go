@@ -20,8 +20,8 @@ func (q *inquiry) findSleepingLoops() {
 		f := q.claim(about("sleep-loop", each, SlowUnit), calls, (*Call).own)
 		f.Function = first.arranger()
 		f.Headline = fmt.Sprintf("%s sleeps for %s%s", f.Tasks[0], format.Duration(each), in(f.Function))
-		f.Cause = fmt.Sprintf("%s sleeps%s. %s of its requests do, about %.0f times and for %s in all.",
-			subject(f.Tasks), in(f.Function), format.Percent(ratio(first.Units, first.Task.Units)), first.repeats(), format.Duration(each))
+		f.Cause = fmt.Sprintf("%s sleeps%s. %s of its requests do, about %s times and for %s in all.",
+			subject(f.Tasks), in(f.Function), format.Percent(ratio(first.Units, first.Task.Units)), format.Number(first.repeats()), format.Duration(each))
 		f.Cure = "If that polls for a rate limit or a lock, raise the limit or ask less of it. If it retries, mend what fails. If it only pauses, pause less."
 		f.vary = anotherFolder
 	}

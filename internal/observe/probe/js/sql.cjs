@@ -48,8 +48,9 @@ function tokenize(sql, dialect) {
       continue;
     }
     const isValue = Boolean(literal || open) || /^(true|false)$/i.test(match[0]);
+    const placeholder = open ? '? …' : '?';
     if (match[0] === ')') depth--;
-    all.push({ text: isValue ? '?' : match[0], isName: Boolean(name) && !isValue, depth, spaced });
+    all.push({ text: isValue ? placeholder : match[0], isName: Boolean(name) && !isValue, depth, spaced });
     if (open) break;
     if (match[0] === '(') depth++;
     spaced = false;

@@ -31,6 +31,10 @@ test('lists of any length are one statement', () => {
   assert.equal(shape("insert into t values (1, 'a'), (2, 'b')"), shape("insert into t values (3, 'c')"));
 });
 
+test('a statement says where the rest of it is dropped', () => {
+  assert.equal(describeSql("select a from t where b = 'it\\'s' or c = 1", 'mysql').statement, 'select a from t where b = ? …');
+});
+
 test("a query's attributes are not read as its text", () => {
   const packet = Buffer.from('\x0c\0\0\0\x03\x01\x01secretabc', 'latin1');
   assert.equal(mysql.read(packet, new Map())[0].name, 'SQL');
