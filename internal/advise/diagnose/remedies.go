@@ -75,6 +75,7 @@ func callRemedyOf(c *Call) callRemedy {
 var sizeOptions = map[string]string{
 	"pg": "max", "knex": "pool.max", "sequelize": "pool.max", "mysql": "connectionLimit", "mariadb": "connectionLimit",
 	"mongodb": "maxPoolSize", "agent": "maxSockets", "undici": "connections", "generic_pool": "max", "p_queue": "concurrency",
+	"bottleneck": "maxConcurrent",
 }
 
 // poolMakers say what makes a pool in each library whose single connections are followed.

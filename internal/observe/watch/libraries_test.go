@@ -102,6 +102,7 @@ func TestEachClientsCallHasItsNameItsLineAndItsQueue(t *testing.T) {
 		"sequelizePool":   {"setTimeout", "sequelize", true, false},
 		"genericPool":     {"setTimeout", "generic_pool", true, false},
 		"pQueue":          {"setTimeout", "p_queue", true, false},
+		"bottleneck":      {`GET 127.0.0.1:\d+`, "bottleneck", true, false},
 		"pLimit":          {"setTimeout", "queue_settimeout", false, false},
 		"byHand":          {"setTimeout", "queue_settimeout", false, false},
 		"zlib":            {"zlib.gzip", "", false, false},

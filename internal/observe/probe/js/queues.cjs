@@ -170,7 +170,7 @@ const switchTo = hook(callbacks.switchTo);
 
 /**
  * A queue calls back from within whoever gave a slot up. This has it run as the lease's owner's.
- * @param {Lease} lease
+ * @param {Pick<Lease, 'owner' | 'origin'>} lease
  * @param {Function} callback
  * @returns {(this: unknown, ...args: unknown[]) => unknown}
  */

@@ -22,6 +22,7 @@ const { define } = require('./wrap.cjs');
 /** @type {Library[]} */
 const libraries = [
   require('./libraries/agent.cjs'),
+  require('./libraries/bottleneck.cjs'),
   require('./libraries/bullmq.cjs'),
   require('./libraries/express.cjs'),
   require('./libraries/fastify.cjs'),

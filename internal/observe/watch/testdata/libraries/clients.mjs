@@ -95,6 +95,10 @@ const clients = {
     const queue = new (await load('p-queue')).default({ concurrency: 2 });
     return () => queue.add(() => sleep(50)); // pQueue
   },
+  async bottleneck() {
+    const [url, limiter] = [await origin(), new (require('bottleneck'))({ maxConcurrent: 2 })];
+    return () => limiter.schedule(async () => (await fetch(`${url}/secret`)).text()); // bottleneck
+  },
   async pLimit() {
     const limit = (await load('p-limit')).default(2);
     return () => limit(() => sleep(50)); // pLimit
