@@ -24,6 +24,8 @@ const (
 type costCurve struct {
 	starts []time.Duration // of each stretch
 	excess []float64       // the logarithm of how many times their routes' later cost its requests had
+	// backlogged is how many at the start had requests pile up in their sockets. Those are then read in batches, which hides what they cost.
+	backlogged int
 }
 
 // costCurve is empty if there are too few requests.
@@ -57,12 +59,36 @@ func (r *requestLog) costCurve() (c costCurve) {
 	for stretch := range c.excess {
 		c.excess[stretch] /= weight
 	}
+	if len(r.turns) == 0 { // or a cure may be what ended it
+		c.backlogged = backloggedStretches(requests)
+	}
 	return c
 }
 
-// coldStretches is how many at the start cost clearly more than the later half does. That
-// is while V8 compiles the code, and caches fill.
-func (c costCurve) coldStretches() (cold int) {
+// backloggedStretches is how many at the start left requests unread for far longer than any of the later
+// half does, though they came no faster. It takes the requests in order.
+func backloggedStretches(requests []logged) (count int) {
+	const longer, slack, faster = 4, 10 * time.Millisecond, 1.3
+	var unread, lengths [stretches]time.Duration
+	for stretch := range stretches {
+		own := requests[stretch*len(requests)/stretches : (stretch+1)*len(requests)/stretches]
+		for _, req := range own {
+			unread[stretch] += req.unread / time.Duration(len(own))
+		}
+		lengths[stretch] = own[len(own)-1].start - own[0].start
+	}
+	worstLater, shortestLater := slices.Max(unread[stretches/2:]), slices.Min(lengths[stretches/2:])
+	for count < stretches/2 && unread[count] > longer*worstLater+slack && faster*lengths[count].Seconds() > shortestLater.Seconds() {
+		count++
+	}
+	return count
+}
+
+// coldStretches is how many at the start are unlike the later half, while V8 compiles the code and caches fill.
+func (c costCurve) coldStretches() int { return max(c.dearStretches(), c.backlogged) }
+
+// dearStretches is how many at the start cost clearly more.
+func (c costCurve) dearStretches() (cold int) {
 	if c.excess == nil {
 		return 0
 	}

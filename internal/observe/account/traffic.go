@@ -122,8 +122,12 @@ func (r *requestLog) coldStart(curve costCurve) string {
 	if !found || !r.hasFirst {
 		return ""
 	}
-	return fmt.Sprintf("The first %s of traffic were a cold start, in which requests cost %.1f times as much. A saved scenario leaves that out, and --warmup leaves it out of every figure.",
-		format.Duration(warm-r.traffic().from), coldness)
+	sign := fmt.Sprintf("cost %.1f times as much", coldness)
+	if curve.backlogged > curve.dearStretches() {
+		sign = "piled up"
+	}
+	return fmt.Sprintf("The first %s of traffic were a cold start, in which requests %s. A saved scenario leaves that out, and --warmup leaves it out of every figure.",
+		format.Duration(warm-r.traffic().from), sign)
 }
 
 func (r *requestLog) unexplainedMisses() (missed int) {

@@ -52,6 +52,22 @@ func TestAColdStartIsNotSaved(t *testing.T) {
 	}
 }
 
+func TestABacklogAtTheStartIsAColdStartUnlessTheTrafficMadeIt(t *testing.T) {
+	for gap, want := range map[time.Duration]int{50 * ms: 3, 10 * ms: 0} {
+		var requests []logged
+		var at time.Duration
+		for i := range 400 {
+			req := logged{start: at, unread: ms}
+			at += 50 * ms
+			if i < 60 {
+				req.unread, at = 300*ms, req.start+gap
+			}
+			requests = append(requests, req)
+		}
+		check.Equal(t, "stretches with a request every "+gap.String(), backloggedStretches(requests), want)
+	}
+}
+
 func TestRequestsOfAProcessThatIsNearlyWarmAreSavedAsWarm(t *testing.T) {
 	b, p := newServer(Options{})
 	for _, work := range slices.Concat(slices.Repeat([]time.Duration{20 * ms}, 40), slices.Repeat([]time.Duration{12 * ms}, 120), slices.Repeat([]time.Duration{10 * ms}, 240)) {
