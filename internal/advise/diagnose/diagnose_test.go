@@ -283,6 +283,12 @@ func TestAServiceThatWaitsLongForWhatWasNotSeenIsNotHealthy(t *testing.T) {
 	}
 }
 
+func TestALongQueryOnASingleConnectionIsNoLeak(t *testing.T) {
+	e, task := service()
+	e.Pools = []*Pool{{Name: "pg_client", Size: 1, Leaks: []Leak{{Task: task.Name, Slots: 1}}}}
+	check.Equal(t, "advice", Measured(e), []report.Advice{})
+}
+
 func TestACallInATransactionStillFillsItsOwnPool(t *testing.T) {
 	e, task := service()
 	task.calls(SQL, "BEGIN", 1, ms/10).Resource = "outer"

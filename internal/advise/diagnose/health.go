@@ -55,12 +55,12 @@ func summary(e *Evidence, advice []report.Advice) (string, *report.Headroom) {
 	case requests < fewestRequests:
 		return "No cause stands out, but " + format.Count(requests, "request") + " cannot show much.", nil
 	}
-	if wait := openEndedWait(e); wait != "" {
-		return "No cause stands out, but " + wait, nil
-	}
 	room := headroom(e)
 	if room.Factor < littleRoom {
 		return fmt.Sprintf("No one cause stands out, but there is little room: %s is %s busy%s.", room.Limit, format.Percent(room.Use), busiest(e, room)), room
+	}
+	if wait := openEndedWait(e); wait != "" {
+		return "No cause stands out, but " + wait, nil
 	}
 	if tail := slowTail(e); tail != "" {
 		return "No cause stands out, but " + tail, room

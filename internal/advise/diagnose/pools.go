@@ -19,12 +19,18 @@ const (
 	longWait  = 10 * time.Millisecond
 )
 
+// kind is the name of the first of its library's queues.
+func (p *Pool) kind() string { return strings.TrimRight(p.Name, "_0123456789") }
+
+// maker is "" unless the queue is that of a single connection. Only its driver has that slot, so no code can leak it.
+func (p *Pool) maker() string { return poolMakers[p.kind()] }
+
 // isDeadlocked reports whether a pool has stood still for longer than any of its calls takes, and nothing
 // explains that but requests which each keep a slot and wait for another.
 func (q *inquiry) isDeadlocked(pool *Pool) bool {
 	explains := func(c *Call) bool { return c.Resource == pool.Name && 2*c.Wait.Max.Duration() > pool.Standstill }
 	isLeaking := len(pool.Leaks) > 0 && pool.Leaks[0].Task != ""
-	return pool.Standstill > 0 && !isLeaking && !slices.ContainsFunc(q.calls(), explains)
+	return pool.Standstill > 0 && pool.maker() == "" && !isLeaking && !slices.ContainsFunc(q.calls(), explains)
 }
 
 func (q *inquiry) findDeadlocks() {
@@ -45,7 +51,7 @@ func (q *inquiry) findDeadlocks() {
 
 func (q *inquiry) findLeakedSlots() {
 	for i, pool := range q.Pools {
-		if len(pool.Leaks) == 0 || q.isDeadlocked(pool) {
+		if len(pool.Leaks) == 0 || pool.maker() != "" || q.isDeadlocked(pool) {
 			continue
 		}
 		worst, lost := pool.Leaks[0], 0
@@ -239,12 +245,11 @@ func (q *inquiry) holderOf(pool *Pool) *Call {
 // poolCure takes a size of 0 for one that is not known.
 func (q *inquiry) poolCure(pool *Pool, size int) string {
 	const usualMaxConnections = 90 // a server keeps a few for itself
-	kind := strings.TrimRight(pool.Name, "_0123456789")
-	text := "Raise its " + cmp.Or(sizeOptions[kind], "limit")
+	text := "Raise its " + cmp.Or(sizeOptions[pool.kind()], "limit")
 	if size > 0 {
 		text += fmt.Sprintf(" from %d to %d", pool.Size, size)
 	}
-	if maker := poolMakers[kind]; maker != "" {
+	if maker := pool.maker(); maker != "" {
 		text = "That is one connection, which runs one query at a time. Use " + maker + " in its place"
 		if size > 0 {
 			text += fmt.Sprintf(", with %d connections", size)

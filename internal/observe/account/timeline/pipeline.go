@@ -1,20 +1,28 @@
 package timeline
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // slowCommand is the least time of one that may hold up a batch.
 const slowCommand = 5 * time.Millisecond
 
 // pipelines are what is known of the calls that share their connections.
 type pipelines struct {
-	quickest map[string]time.Duration // the least that each command has taken
-	slow     []slowSent               // the latest that are known to be, or not yet known not to be
-	// consumers are the latest blocking command of no unit's on each connection.
-	consumers map[int64]*sent
+	quickest  map[string]time.Duration // the least that each command has taken
+	slow      []slowSent               // the latest that are known to be, or not yet known not to be
+	consumers map[int64]consumer       // by their connections
+}
+
+// A consumer is code of no unit's that sends blocking commands, one after another.
+type consumer struct {
+	seen  period // from its first command to its last
+	place *Place
 }
 
 func newPipelines() pipelines {
-	return pipelines{quickest: map[string]time.Duration{}, consumers: map[int64]*sent{}}
+	return pipelines{quickest: map[string]time.Duration{}, consumers: map[int64]consumer{}}
 }
 
 type slowSent struct {
@@ -33,18 +41,19 @@ func (p *pipelines) noteConsumer(s *sent) {
 	if len(p.consumers) == maxSources {
 		clear(p.consumers)
 	}
-	p.consumers[s.source] = s
+	first := cmp.Or(p.consumers[s.source].seen.from, s.at)
+	p.consumers[s.source] = consumer{period{first, s.at}, s.place}
 }
 
-// waitBehindConsumer puts a long wait down to any blocking command that the call's connection has lately had. A consumer
-// sends one after another, and only some are followed.
+// waitBehindConsumer puts a long wait down to any blocking command that the call's connection has lately had. Only some
+// of a consumer's are followed.
 func (p *pipelines) waitBehindConsumer(c *call) {
 	const lately, usualCommand = 30 * time.Second, time.Millisecond
 	if c.sent == nil || c.Took < slowCommand {
 		return
 	}
-	if consumer := p.consumers[c.sent.source]; consumer != nil && consumer.at > c.to-lately {
-		c.behind, c.queued = consumer.place, c.Took-min(p.quickest[c.sent.place.Name], usualCommand)
+	if other, exists := p.consumers[c.sent.source]; exists && other.seen.from < c.to && other.seen.to > c.began-lately {
+		c.behind, c.queued = other.place, c.Took-min(p.quickest[c.sent.place.Name], usualCommand)
 	}
 }
 

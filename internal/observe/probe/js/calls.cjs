@@ -143,7 +143,7 @@ function send(source, call, isNewConnection) {
   findLine(unit, place, origin, isOnStack, isNewConnection || call.isUnknown ? misses.connecting : misses.usual);
   if (lease?.place) sites.offer(lease.place, origin, isOnStack);
   if (lease) lease.place = lease.stack = undefined;
-  source.place = place;
+  source.place = source.replies ? undefined : place; // the next reply may be to an earlier call
   const isBehind = source.replies !== undefined && source.replies.next !== unit;
   facts.write(fact.called, '', at, unit.id, source.id, place.id, (isNewConnection ? flags.newConnection : 0) | (isBehind ? flags.behindAnother : 0));
 }
@@ -173,6 +173,7 @@ function answered(source, unit, asked) {
     facts.write(fact.called, '', asked || now(), unit.id, source.id, source.place.id);
   }
   if (source.place && asked > 0 && source.kind !== kinds.timer) sites.noteWait(source.place, turn.from - asked);
+  source.place = undefined;
 }
 
 /**

@@ -5,6 +5,7 @@ const callbacks = require('./callbacks.cjs');
 const { hook } = require('./guard.cjs');
 const { newMark } = require('./marks.cjs');
 const queues = require('./queues.cjs');
+const { sourceOfSocket } = require('./sources.cjs');
 
 /** @typedef {import('./queues.cjs').Lease} Lease */
 
@@ -19,10 +20,13 @@ const queues = require('./queues.cjs');
 
 /**
  * @typedef {object} Use
- * @property {number} lastUnit the ID of the last that was seen to give it a command, or 0
+ * @property {number} lastUnit the ID of the last that was seen to give it a command
  * @property {boolean} isShared one unit has had to wait for another, as none does for a connection of its own
  * @property {Lease[]} leases those that have yet to end, in order
  */
+
+/** A driver may drop commands that have timed out, and their leases end only when a later one begins. */
+const maxLeases = 4096;
 
 /** @type {ReturnType<typeof newMark<Use>>} */
 const uses = newMark();
@@ -34,11 +38,9 @@ const uses = newMark();
  * @param {any} command
  */
 function enqueue(driver, connection, command) {
-  if (queues.isOfPool(connection) || Object.hasOwn(command, driver.send)) return false;
-  const use = uses.get(connection) ?? { lastUnit: 0, isShared: false, leases: [] };
-  uses.set(connection, use);
-  if (!use.isShared) noteUser(use, driver.isBusy(connection));
-  const lease = use.isShared ? queues.ask(connection, driver.kind) : undefined;
+  const use = sharedUseOf(driver, connection);
+  if (!use || use.leases.length === maxLeases || Object.hasOwn(command, driver.send)) return false;
+  const lease = queues.ask(connection, driver.kind);
   if (!lease) return false;
   use.leases.push(lease);
   const send = command[driver.send];
@@ -56,13 +58,19 @@ function enqueue(driver, connection, command) {
 }
 
 /**
- * @param {Use} use
- * @param {boolean} isBusy
+ * Returns a connection's use if it is shared, having noted that the running code uses it.
+ * @param {Driver} driver
+ * @param {object} connection
  */
-function noteUser(use, isBusy) {
-  const unit = callbacks.running()?.id ?? 0;
-  use.isShared = isBusy && unit > 0 && use.lastUnit > 0 && unit !== use.lastUnit;
-  use.lastUnit = unit;
+function sharedUseOf(driver, connection) {
+  const earlier = uses.get(connection);
+  if (earlier?.isShared) return earlier;
+  const unit = callbacks.running()?.id;
+  if (!unit || sourceOfSocket(driver.socket(connection))?.wasLent) return undefined;
+  const isShared = earlier !== undefined && earlier.lastUnit !== unit && driver.isBusy(connection);
+  const use = { lastUnit: unit, isShared, leases: [] };
+  uses.set(connection, use);
+  return isShared ? use : undefined;
 }
 
 /**
@@ -74,4 +82,12 @@ function finish(connection) {
   if (first?.state === 'held') queues.end(first);
 }
 
-module.exports = { enqueue, finish };
+/**
+ * Says that a connection has failed, and will answer none of its commands.
+ * @param {object} connection
+ */
+function abandon(connection) {
+  for (const lease of uses.get(connection)?.leases.splice(0) ?? []) queues.end(lease);
+}
+
+module.exports = { abandon, enqueue, finish };

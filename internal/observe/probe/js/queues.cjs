@@ -22,6 +22,7 @@ const distinctLeases = 8;
  * @typedef {object} QueueKind
  * @property {string} name of its first queue; the next ends in _2
  * @property {string} [field] one that the constructor assigns, which shows the order in which they are made
+ * @property {number} [most] of its queues that are followed, if an application may make any number
  * @property {(queue: any) => unknown} size the most slots, or 0 for no limit
  * @property {(queue: any) => unknown} [timeout] the longest wait for one, or 0 for no limit
  * @property {(queue: any) => boolean} [closed]
@@ -60,16 +61,16 @@ let leased = 0;
  * @param {QueueKind} kind
  */
 function meet(queue, kind) {
-  let entry = byQueue.get(queue);
-  if (!entry && known.length < maxQueues) {
-    const ordinal = (made.get(kind.name) ?? 0) + 1;
-    made.set(kind.name, ordinal);
-    const name = ordinal === 1 ? kind.name : `${kind.name}_${ordinal}`;
-    const asks = Array.from({ length: distinctLeases }, (_, nth) => ({ name, shape: String(nth) }));
-    entry = { name, calls: asks, kind, queue: new WeakRef(queue), number: 0, out: 0, size: -1, timeout: 0 };
-    known.push(entry);
-    byQueue.set(queue, entry);
-  }
+  const met = byQueue.get(queue);
+  if (met || known.length === maxQueues) return met;
+  const ordinal = (made.get(kind.name) ?? 0) + 1;
+  if (ordinal > (kind.most ?? Infinity)) return undefined;
+  made.set(kind.name, ordinal);
+  const name = ordinal === 1 ? kind.name : `${kind.name}_${ordinal}`;
+  const asks = Array.from({ length: distinctLeases }, (_, nth) => ({ name, shape: String(nth) }));
+  const entry = { name, calls: asks, kind, queue: new WeakRef(queue), number: 0, out: 0, size: -1, timeout: 0 };
+  known.push(entry);
+  byQueue.set(queue, entry);
   return entry;
 }
 
@@ -135,7 +136,9 @@ function grant(lease, slot, socket) {
  */
 function useSocket(lease, socket) {
   lease.socket = sourceOfSocket(socket);
-  if (lease.socket && lease.owner) lease.socket.lease = lease;
+  if (!lease.socket) return;
+  lease.socket.wasLent = true;
+  if (lease.owner) lease.socket.lease = lease;
 }
 
 /**
@@ -161,9 +164,6 @@ function release(slot) {
   const lease = Object(slot) === slot ? leases.get(Object(slot)) : undefined;
   if (lease) end(lease);
 }
-
-/** @type {(connection: object) => boolean} whether a pool has ever lent it */
-const isOfPool = (connection) => leases.get(connection) !== undefined;
 
 const sight = hook(callbacks.sight);
 const switchTo = hook(callbacks.switchTo);
@@ -209,4 +209,4 @@ function knobs() {
   return all;
 }
 
-module.exports = { ask, end, grant, inNameOf, isOfPool, knobs, meet, release, useSocket };
+module.exports = { ask, end, grant, inNameOf, knobs, meet, release, useSocket };

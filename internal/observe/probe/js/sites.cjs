@@ -163,7 +163,7 @@ function ownFrameOf(origin) {
 }
 
 /**
- * Looks for a place's line the first time that the running code makes its call. It returns the stack if the line is on it.
+ * Looks for a place's line the first time that the running code makes its call. It returns the stack if that has one, however rough.
  * @param {Place} place
  */
 function lookOnStack(place) {

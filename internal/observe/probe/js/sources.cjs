@@ -67,7 +67,7 @@ class Source {
   call;
   /** @type {import('./sites.cjs').Origin | undefined} how it came to be made, if that was traced */
   origin;
-  /** @type {import('./sites.cjs').Place | undefined} of its last call */
+  /** @type {import('./sites.cjs').Place | undefined} of the call that its next callback answers */
   place;
 
   // These are a timer's.
@@ -91,6 +91,7 @@ class Source {
   isToldOf = false;
   /** @type {import('./queues.cjs').Lease | undefined} of whoever has it */
   lease;
+  wasLent = false;
   /** @type {import('./replies.cjs').Replies | undefined} if several units may await one at once */
   replies;
 

@@ -7,7 +7,7 @@ const { before } = require('../wrap.cjs');
 
 /** @type {import('../connections.cjs').Driver} */
 const driver = {
-  kind: { name: 'mysql_connection', size: () => 1, closed: (connection) => connection._closing },
+  kind: { name: 'mysql_connection', most: 8, size: () => 1, closed: (connection) => connection._closing },
   send: 'start',
   isBusy: (connection) => Boolean(connection._command),
   socket: (connection) => connection.stream,
@@ -28,5 +28,5 @@ function addCommand(connection, [command]) {
 module.exports = {
   name: "mysql2's Connection",
   file: /[\\/]mysql2[\\/]lib[\\/](base[\\/])?connection\.js$/,
-  loaded: (Connection) => before(Connection.prototype, 'addCommand', addCommand),
+  loaded: ({ prototype }) => before(prototype, '_notifyError', connections.abandon) && before(prototype, 'addCommand', addCommand),
 };

@@ -15,11 +15,12 @@ const sockets = newMark();
  * @param {any} queue
  * @param {any[]} args of addCommand
  */
-function add(queue, [[command]]) {
+function add(queue, [words]) {
   const source = sockets.get(queue);
   if (!source || !callbacks.isFollowing()) return;
   source.isToldOf = true;
-  calls.send(source, redis.describeCommand(/^[\w.]{1,24}$/.test(String(command)) ? String(command) : 'command'), false);
+  const command = String(words[0]);
+  calls.send(source, redis.describeCommand(/^[\w.]{1,24}$/.test(command) ? command : 'command', () => words.join(' ')), false);
 }
 
 /** @type {import('../registry.cjs').Library} */

@@ -6,7 +6,7 @@ const { before } = require('../wrap.cjs');
 
 /** @type {import('../connections.cjs').Driver} */
 const driver = {
-  kind: { name: 'pg_client', size: () => 1, closed: (client) => client._ended },
+  kind: { name: 'pg_client', most: 8, size: () => 1, closed: (client) => client._ended },
   send: 'submit',
   isBusy: (client) => !client.readyForQuery,
   socket: (client) => client.connection.stream,
@@ -26,5 +26,5 @@ function lookAtQueue(client) {
 module.exports = {
   name: "pg's Client",
   file: /[\\/]pg[\\/]lib[\\/]client\.js$/,
-  loaded: (Client) => before(Client.prototype, '_pulseQueryQueue', lookAtQueue),
+  loaded: ({ prototype }) => before(prototype, '_errorAllQueries', connections.abandon) && before(prototype, '_pulseQueryQueue', lookAtQueue),
 };
