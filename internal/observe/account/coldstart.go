@@ -65,23 +65,34 @@ func (r *requestLog) costCurve() (c costCurve) {
 	return c
 }
 
-// backloggedStretches is how many at the start left requests unread for far longer than any of the later
-// half does, though they came no faster. It takes the requests in order.
+// backloggedStretches is how many at the start left a tenth of their requests unread for longer than the later
+// half did any but a hundredth, though they came no faster. It takes the requests in order.
 func backloggedStretches(requests []logged) (count int) {
-	const longer, slack, faster = 4, 10 * time.Millisecond, 1.3
-	var unread, lengths [stretches]time.Duration
-	for stretch := range stretches {
-		own := requests[stretch*len(requests)/stretches : (stretch+1)*len(requests)/stretches]
-		for _, req := range own {
-			unread[stretch] += req.unread / time.Duration(len(own))
+	const slack, faster = 2 * time.Millisecond, 1.3
+	later := requests[len(requests)/2:]
+	laterTail, laterRate := unreadAt(later, 0.99), rateOf(later)
+	for ; count < stretches/2; count++ {
+		own := requests[count*len(requests)/stretches : (count+1)*len(requests)/stretches]
+		if unreadAt(own, 0.9) <= laterTail+slack || rateOf(own) > faster*laterRate {
+			break
 		}
-		lengths[stretch] = own[len(own)-1].start - own[0].start
-	}
-	worstLater, shortestLater := slices.Max(unread[stretches/2:]), slices.Min(lengths[stretches/2:])
-	for count < stretches/2 && unread[count] > longer*worstLater+slack && faster*lengths[count].Seconds() > shortestLater.Seconds() {
-		count++
 	}
 	return count
+}
+
+// unreadAt is a quantile of how long some requests lay in their sockets.
+func unreadAt(requests []logged, share float64) time.Duration {
+	waits := make([]time.Duration, len(requests))
+	for i, req := range requests {
+		waits[i] = req.unread
+	}
+	slices.Sort(waits)
+	return waits[int(share*float64(len(waits)-1))]
+}
+
+// rateOf is how many of some requests, which are in order, came in a second.
+func rateOf(requests []logged) float64 {
+	return float64(len(requests)-1) / (requests[len(requests)-1].start - requests[0].start).Seconds()
 }
 
 // coldStretches is how many at the start are unlike the later half, while V8 compiles the code and caches fill.
