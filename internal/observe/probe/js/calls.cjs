@@ -95,7 +95,7 @@ function findLine(unit, place, origin, isOnStack, mostMisses) {
 }
 
 /**
- * Returns the ID of the place at which the running code asks for a slot. A line that is not on the stack yet often is by the first call.
+ * Returns the ID of the place at which the running code asks for a slot. A line that is not on the stack yet may be once it has one.
  * @param {import('./queues.cjs').Lease} lease
  * @param {Unit} unit
  * @param {Call} ask
@@ -141,8 +141,7 @@ function send(source, call, isNewConnection) {
   const origin = (isOnStack ? sites.origin() : lease?.origin) ?? lease?.stack;
   const place = placeOf(unit, call);
   findLine(unit, place, origin, isOnStack, isNewConnection || call.isUnknown ? misses.connecting : misses.usual);
-  if (lease?.place) sites.offer(lease.place, origin, isOnStack);
-  if (lease) lease.place = lease.stack = undefined;
+  if (lease) lease.stack = undefined;
   source.place = source.replies ? undefined : place; // the next reply may be to an earlier call
   const isBehind = source.replies !== undefined && source.replies.next !== unit;
   facts.write(fact.called, '', at, unit.id, source.id, place.id, (isNewConnection ? flags.newConnection : 0) | (isBehind ? flags.behindAnother : 0));

@@ -4,6 +4,7 @@
 const { guard, hook } = require('./guard.cjs');
 const { newMark } = require('./marks.cjs');
 const queues = require('./queues.cjs');
+const sites = require('./sites.cjs');
 const { around, before, define } = require('./wrap.cjs');
 
 /** @typedef {import('./queues.cjs').Lease} Lease */
@@ -14,6 +15,9 @@ const followed = newMark();
 
 const onAsk = hook(queues.ask);
 const onGrant = hook((lease, connection) => queues.grant(lease, connection, connection?.connection?.stream ?? connection?.stream ?? connection?.socket));
+
+/** By the time that a promise settles, V8 knows who awaits it, as it may not have when that was made. */
+const findAwaiter = guard((/** @type {import('./sites.cjs').Place} */ place) => sites.offer(place, sites.origin(), true));
 
 /**
  * @param {Lease} lease
@@ -36,6 +40,7 @@ function grantingCallback(lease, callback) {
 function grantingPromise(lease, promise) {
   return promise.then(
     (connection) => {
+      if (lease.place) findAwaiter(lease.place);
       onGrant(lease, connection);
       return connection;
     },

@@ -37,7 +37,7 @@ const distinctLeases = 8;
  * @property {import('./context.cjs').Owner} owner
  * @property {import('./sites.cjs').Origin | undefined} origin how its owner came to ask, if that was traced
  * @property {import('./sites.cjs').Origin | undefined} stack with which it asked, if that was read, until its first call
- * @property {import('./sites.cjs').Place | undefined} place where its owner asked, until its first call, which may show that line
+ * @property {import('./sites.cjs').Place | undefined} place where its owner asked, if that was followed
  * @property {import('./sources.cjs').Source | undefined} socket
  */
 
