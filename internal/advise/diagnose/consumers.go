@@ -1,11 +1,6 @@
 package diagnose
 
-import (
-	"fmt"
-	"time"
-
-	"github.com/tuneloop/tuneloop/internal/measure/report"
-)
+import "fmt"
 
 // findBlockedConnections looks for commands that wait on their connection behind one which is meant to block.
 func (q *inquiry) findBlockedConnections() {
@@ -16,23 +11,11 @@ func (q *inquiry) findBlockedConnections() {
 	for _, calls := range grouped(q.unclaimed(isBlocked), func(c *Call) string { return c.Behind }) {
 		first := calls[0]
 		f := q.claim(about("slow-call", first.Queued.Mean.Duration(), longWait), calls, (*Call).queued)
-		f.Call, f.Function = first.Behind, q.siteOfConnectionHolder(first.Behind)
+		f.Call, f.Function = first.Behind, longestSiteOf(first.Behind, q.ConnectionHolders)
 		f.Headline = fmt.Sprintf("%s waits %v behind %s", f.Tasks[0], first.Queued.Mean, f.Call)
 		f.Cause = fmt.Sprintf("%s waits %v to have %s answered, because %s%s blocks the same connection.",
 			subject(f.Tasks), first.Queued.Mean, first.Name, f.Call, in(f.Function))
 		f.Cure = "Give that command a connection of its own, as duplicate() makes."
 		f.vary = anotherFolder
 	}
-}
-
-// siteOfConnectionHolder is where the call of that name is made that others wait behind the longest, if that is known.
-func (q *inquiry) siteOfConnectionHolder(name string) report.Function {
-	sites := map[report.Function]time.Duration{}
-	for ahead, delay := range q.ConnectionHolders {
-		if ahead.Call == name && ahead.Site.File != "" {
-			sites[ahead.Site] = delay
-		}
-	}
-	site, _ := largest(sites, report.Function.Compare)
-	return site
 }

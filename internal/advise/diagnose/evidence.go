@@ -152,6 +152,18 @@ type CallAhead struct {
 	Site report.Function // nameless if it is not known
 }
 
+// longestSiteOf is where the call of that name is made that others wait behind the longest, if that is known.
+func longestSiteOf(call string, delays map[CallAhead]time.Duration) report.Function {
+	sites := map[report.Function]time.Duration{}
+	for ahead, delay := range delays {
+		if ahead.Call == call && ahead.Site.File != "" {
+			sites[ahead.Site] = delay
+		}
+	}
+	site, _ := largest(sites, report.Function.Compare)
+	return site
+}
+
 // A Leak is the slots that one place has taken, and still has long after their requests ended.
 type Leak struct {
 	Task  string // or "", if its requests were not followed
@@ -281,12 +293,16 @@ func (e *Evidence) ofTime(d time.Duration) float64 {
 	return ratio(d, e.Span*time.Duration(max(e.Processes, 1)))
 }
 
-func (e *Evidence) loopUse() float64 {
-	var busy time.Duration
+// work is the time for which all tasks had the loop.
+func (e *Evidence) work() (total time.Duration) {
 	for _, t := range e.Tasks {
-		busy += t.Loop
+		total += t.Loop
 	}
-	return e.ofTime(busy + e.Heap.Scavenging + e.Heap.Collecting)
+	return total
+}
+
+func (e *Evidence) loopUse() float64 {
+	return e.ofTime(e.work() + e.Heap.Scavenging + e.Heap.Collecting)
 }
 
 // useOf is the share of a pool's time that its calls take.

@@ -141,10 +141,7 @@ func (q *inquiry) findFrequentScavenges() {
 // use as it runs are copied whatever the size of their space, so the flag may do nothing.
 func (q *inquiry) blameAllocator(f *finding) {
 	const most = 0.7
-	var work time.Duration
-	for _, t := range q.Tasks {
-		work += t.Loop
-	}
+	work := q.work()
 	i := slices.IndexFunc(q.Tasks, func(t *Task) bool { return ratio(t.Loop, work) >= most && t.Name != UnknownRoute })
 	if i < 0 {
 		return

@@ -8,7 +8,6 @@ import (
 
 	"github.com/tuneloop/tuneloop/engine"
 	"github.com/tuneloop/tuneloop/internal/format"
-	"github.com/tuneloop/tuneloop/internal/measure/report"
 	"github.com/tuneloop/tuneloop/internal/model/scenario"
 )
 
@@ -111,13 +110,7 @@ func (q *inquiry) longestThreadHolder() (holder CallAhead) {
 		names[h.Call] += delay
 	}
 	holder.Call, _ = largest(names, cmp.Compare)
-	sites := map[report.Function]time.Duration{}
-	for h, delay := range q.ThreadHolders {
-		if h.Call == holder.Call && h.Site.File != "" {
-			sites[h.Site] = delay
-		}
-	}
-	holder.Site, _ = largest(sites, report.Function.Compare)
+	holder.Site = longestSiteOf(holder.Call, q.ThreadHolders)
 	return holder
 }
 

@@ -37,12 +37,12 @@ func (p *pipelines) noteSent(s *sent, by *unit) {
 	}
 }
 
-func (p *pipelines) noteConsumer(s *sent) {
+func (p *pipelines) noteConsumer(source int64, place *Place, at time.Duration) {
 	if len(p.consumers) == maxSources {
 		clear(p.consumers)
 	}
-	first := cmp.Or(p.consumers[s.source].seen.from, s.at)
-	p.consumers[s.source] = consumer{period{first, s.at}, s.place}
+	first := cmp.Or(p.consumers[source].seen.from, at)
+	p.consumers[source] = consumer{period{first, at}, place}
 }
 
 // waitBehindConsumer puts a long wait down to any blocking command that the call's connection has lately had. Only some

@@ -91,7 +91,7 @@ func (t *Timeline) called(f *probe.Called) {
 		c.answers = place
 	}
 	if place != nil && f.Blocks {
-		t.pipelines.noteConsumer(&sent{at: f.At, source: f.Source, place: place})
+		t.pipelines.noteConsumer(f.Source, place, f.At)
 	}
 	if place == nil || u == nil {
 		return
